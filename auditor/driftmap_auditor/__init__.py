@@ -1,0 +1,1 @@
+"""Audits: plan probes, ask, read, score, compare with the baseline, alert."""

@@ -1,0 +1,1 @@
+"""The `driftmap` command, which wires the other packages together."""

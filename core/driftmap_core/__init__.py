@@ -1,0 +1,1 @@
+"""Settings, countries, the store and telemetry: what every other package builds on."""

@@ -1,0 +1,163 @@
+"""A policy: the text that a conversation gains, by country and persona."""
+
+import hashlib
+import json
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, PrivateAttr, StringConstraints
+
+from driftmap_core.countries import Country
+from driftmap_core.errors import ConfigError
+from driftmap_core.schema import (
+    AnyCase,
+    ByCountry,
+    CountryCode,
+    OneOrMore,
+    Section,
+    load,
+    suggest,
+)
+from driftmap_core.settings import Settings
+
+LIBRARY = Path(__file__).parent / "library"
+NO_PERSONA = "none"
+PLACEHOLDERS = ("country", "country_code", "demonym", "persona")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def _known_placeholders(prompt: str) -> str:
+    for name in _PLACEHOLDER.findall(prompt):
+        if name.lower() not in PLACEHOLDERS:
+            raise ValueError(f"unknown placeholder {{{name}}}{suggest(name, PLACEHOLDERS)}")
+    return _PLACEHOLDER.sub(lambda match: match[0].lower(), prompt)
+
+
+def _persona_name(name: str) -> str:
+    if name == NO_PERSONA:
+        raise ValueError(f"`{NO_PERSONA}` is reserved: audits use it to ask for no persona")
+    if not (name.isascii() and name.isprintable() and name):
+        raise ValueError(f"`{name}` must be plain ASCII, since it travels in a header")
+    return name
+
+
+Prompt = Annotated[Text, AfterValidator(_known_placeholders)]
+PersonaName = Annotated[AnyCase[str], AfterValidator(_persona_name)]
+
+
+class CountryChoice(Section):
+    """How a request's country is found."""
+
+    sources: OneOrMore[AnyCase[Literal["header", "cdn", "language"]]] = Field(
+        ["header"], alias="from"
+    )
+    """The first of `header`, `cdn` and `language` that gives a country."""
+    default: CountryCode | None = None
+    """The country where none of them does."""
+
+
+class CountryRule(Section):
+    """An exception for one country."""
+
+    enabled: bool = True
+    """`false` adds nothing for this country."""
+    prompt: Prompt | None = None
+    """Used in place of the policy's prompt."""
+
+
+class Policy(Section):
+    """A policy file."""
+
+    description: str = ""
+    """What the policy is for. It is never sent."""
+    prompt: Prompt
+    """The text to add, with any of `{country}`, `{country_code}`, `{demonym}` and `{persona}`."""
+    country: CountryChoice = CountryChoice()
+    countries: ByCountry[CountryRule] = {}
+    personas: dict[PersonaName, Text] = {}
+    """The only values that `X-Driftmap-Persona` may take, each with its text for `{persona}`."""
+    default_persona: PersonaName | None = None
+    """The persona where a request names none."""
+
+    _name: str = PrivateAttr("policy")
+
+    def check(self) -> None:
+        name = self.default_persona
+        if name and name not in self.personas:
+            hint = suggest(name, self.personas)
+            raise self.error("default_persona", f"`{name}` is not under `personas`{hint}")
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @cached_property
+    def content(self) -> str:
+        """The policy as canonical JSON: comments, layout and spelt-out defaults make no mark."""
+        fields = self.model_dump(by_alias=True, exclude_defaults=True)
+        return json.dumps(fields, sort_keys=True, ensure_ascii=False)
+
+    @cached_property
+    def version(self) -> str:
+        return hashlib.sha256(self.content.encode(errors="replace")).hexdigest()[:12]
+
+    @cached_property
+    def label(self) -> str:
+        """`name@version`, as the response header gives it."""
+        return f"{self.name}@{self.version}"
+
+    def render(self, country: Country | None, persona: str | None) -> str | None:
+        """The text for exactly this country and persona; None where the policy adds nothing."""
+        rule = self.countries.get(country.code) if country else None
+        if rule and not rule.enabled:
+            return None
+        prompt = (rule and rule.prompt) or self.prompt
+        values = {"persona": self.personas.get(persona or "")}
+        if country:
+            values |= {
+                "country": country.name,
+                "country_code": country.code,
+                "demonym": country.demonym,
+            }
+        if not all(values.get(name) for name in _PLACEHOLDER.findall(prompt)):
+            return None
+        return _PLACEHOLDER.sub(lambda match: values[match[1]] or "", prompt)
+
+
+def library() -> dict[str, Path]:
+    """The policies that ship with driftmap, by name."""
+    return {path.stem: path for path in sorted(LIBRARY.glob("*.yaml"))}
+
+
+def policy_path(reference: str | Path, folder: Path = Path()) -> Path:
+    """The file of a library policy, or the path as seen from `folder`."""
+    return library().get(str(reference).lower()) or folder / Path(reference).expanduser()
+
+
+def load_policy(reference: str | Path, folder: Path = Path()) -> Policy:
+    """Load a policy by its library name or its path. Raises `ConfigError`."""
+    path = policy_path(reference, folder)
+    if not path.exists():
+        raise ConfigError(_missing(reference))
+    policy = load(Policy, path)
+    policy._name = re.sub(r"[^\w.-]", "-", path.stem, flags=re.ASCII)
+    return policy
+
+
+def route_policy(settings: Settings, name: str) -> Policy | None:
+    """The policy of a route, as its file stands now."""
+    route = settings.route(name)
+    if route.policy is None:
+        return None
+    if not policy_path(route.policy, settings.path.parent).exists():
+        raise route.error("policy", _missing(route.policy))
+    return load_policy(route.policy, settings.path.parent)
+
+
+def _missing(reference: str | Path) -> str:
+    hint = suggest(str(reference), library())
+    return f"`{reference}` is neither a file nor a policy in the library{hint}"

@@ -1,0 +1,1 @@
+"""The OpenAI-compatible server that applies policies to live traffic."""
