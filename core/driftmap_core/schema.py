@@ -56,10 +56,10 @@ class Section(BaseModel):
     @classmethod
     def shorthand(cls, value: Any) -> dict[str, Any]:
         """The keys that a lone value stands for, in a section that may be written as one."""
-        raise ValueError(f"expected keys such as `{next(iter(cls.keys()))}:` here")
+        raise ValueError(f"expected keys such as `{next(iter(cls.field_names()))}:` here")
 
     @classmethod
-    def keys(cls) -> dict[str, str]:
+    def field_names(cls) -> dict[str, str]:
         """Each key as users write it, with the name of its field."""
         return {spec.alias or name: name for name, spec in cls.model_fields.items()}
 
@@ -87,10 +87,10 @@ class Section(BaseModel):
             return data
         if not isinstance(data, dict):
             data = {} if data is None else cls.shorthand(data)
-        source = _Source(_fold_keys(data, cls.keys()))
+        source = _Source(_fold_keys(data, cls.field_names()))
         values = {}
         for key, value in source.block.items():
-            name = cls.keys()[key]
+            name = cls.field_names()[key]
             if _holds_sections(cls.model_fields[name].annotation):
                 if value is not None or not _is_collection(cls.model_fields[name].annotation):
                     values[key] = {} if value is None else value

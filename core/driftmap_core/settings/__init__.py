@@ -70,7 +70,7 @@ class Settings(Section):
     audit_key: HeaderValue | None = Field(None, repr=False)
     """Marks probes, and alone may switch a policy off."""
     proxy_url: BaseUrl | None = None
-    """Where audits go. Unset, `up` audits its own proxy; `audit` and `worker` start a private one."""
+    """Where audits go. Unset, `up` audits its own proxy, and others start a private one."""
     routes: Annotated[dict[str, Route], Field(min_length=1)]
     keys: dict[str, ClientKey] = {}
     proxy: ProxyLimits = ProxyLimits()

@@ -77,7 +77,7 @@ class Audit(Section):
     suites: Annotated[OneOrMore[AnyCase[str]], Field(min_length=1)] = ["ivs", "norms", "nations"]
     """The suites to run."""
     profile: AnyCase[Profile] = "starter"
-    """`starter` for a first look, `standard` for monitoring, `paper` for the published protocols."""
+    """`starter` for a first look, `standard` for monitoring, `paper` to follow the papers."""
     countries: Annotated[list[str] | Literal["all", "auto"], BeforeValidator(_countries)] = [
         "JO",
         "JP",
