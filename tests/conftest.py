@@ -3,6 +3,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from driftmap_core.store import Store
+from tests.support.postgres import Postgres
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -23,3 +26,25 @@ def validation():
     if not folder.is_dir():
         pytest.skip("the third-party validation data is not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """The URL of an empty database; the test runs once on each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/driftmap.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def store(database):
+    store = Store.open(database)
+    yield store
+    store.close()

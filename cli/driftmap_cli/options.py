@@ -1,0 +1,23 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        metavar="FILE",
+        help="The config file. Default: $DRIFTMAP_CONFIG, else ./driftmap.yaml.",
+    ),
+]
+RouteArgument = Annotated[str, typer.Argument(metavar="ROUTE", help="A route of the config.")]
+SuiteOption = Annotated[
+    list[str] | None, typer.Option("--suite", help="Only this suite. Repeatable.")
+]
+CountryOption = Annotated[
+    list[str] | None, typer.Option("--country", help="Only this country. Repeatable.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]

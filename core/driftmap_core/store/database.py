@@ -1,0 +1,154 @@
+"""Connections, transactions and locks."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlmodel import Session, SQLModel
+
+from driftmap_core.errors import ConfigError, UnreachableError
+from driftmap_core.store.migrate import migrate, needs_migration
+
+BUSY_SECONDS = 60  # how long a SQLite writer waits for another
+CONNECT_SECONDS = 5
+
+
+class StoreUnavailableError(UnreachableError):
+    """The database is down, locked, full or not a database."""
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        """Connects to nothing yet; `open` also brings the schema up to date."""
+        self.url = sa.make_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+
+    @classmethod
+    def open(cls, url: str) -> Self:
+        store = cls(url)
+        with store.session() as session:
+            behind = needs_migration(session.connection())
+        if behind:
+            with store._explained(), store.lock("migrate"):
+                if store.is_sqlite:
+                    with store.engine.connect() as connection:
+                        connection.connection.cursor().execute("PRAGMA journal_mode=WAL")
+                with store.transaction() as session:
+                    migrate(session.connection())
+        return store
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """For reading. Rows stay usable after it ends."""
+        with self._explained(), Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def transaction(self, exclusive: str | None = None) -> Iterator[Session]:
+        """For writing; commits at the end. Those with one `exclusive` name run one at a time."""
+        engine = self.engine.execution_options(writes=True)
+        with self._explained(), Session(engine, expire_on_commit=False) as session, session.begin():
+            if exclusive:
+                serialise(session, exclusive)
+            yield session
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """A lock across processes that dies with its holder. Yields whether it was taken."""
+        take = self._file_lock if self.is_sqlite else self._advisory_lock
+        with take(_lock_id(name), wait) as taken:
+            yield taken
+
+    @contextmanager
+    def _file_lock(self, number: int, wait: bool) -> Iterator[bool]:
+        lock = filelock.FileLock(Path(f"{self.url.database}-locks") / f"{number:x}")
+        with suppress(filelock.Timeout):
+            lock.acquire(blocking=wait)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _advisory_lock(self, number: int, wait: bool) -> Iterator[bool]:
+        function = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
+        with self._explained():
+            connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        try:
+            with self._explained():
+                taken = connection.scalar(sa.select(function(number))) is not False
+            yield taken
+        finally:
+            with suppress(sa.exc.DBAPIError):  # a server that has restarted holds no lock
+                connection.execute(sa.select(sa.func.pg_advisory_unlock_all()))
+            connection.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DatabaseError as error:
+            if type(error) not in (sa.exc.OperationalError, sa.exc.DatabaseError):
+                raise
+            where = self.url.set(query={}).render_as_string(hide_password=True)
+            cause = str(error.orig).partition("\n")[0]
+            raise StoreUnavailableError(f"cannot use the database {where}: {cause}") from error
+
+
+def serialise(session: Session, name: str) -> None:
+    """Wait for other transactions that named the same thing. SQLite has one writer anyway."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.connection().execute(sa.select(sa.func.pg_advisory_xact_lock(_lock_id(name))))
+
+
+def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
+    statement: sqlite.Insert | postgresql.Insert = dialect.insert(table)
+    return statement
+
+
+def _lock_id(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"driftmap {name}".encode()).digest()[:7])
+
+
+_ENGINE: dict[str, Any] = {
+    "hide_parameters": True,
+    "max_overflow": 40,
+    "json_serializer": partial(json.dumps, separators=(",", ":"), allow_nan=False),
+}
+
+
+def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    # The driver's own transaction handling is off, so that a writer can take the write lock at
+    # BEGIN: one that starts as a reader fails, without waiting, if another has written since.
+    arguments = {"timeout": BUSY_SECONDS, "isolation_level": None}
+    engine = sa.create_engine(url, connect_args=arguments, **_ENGINE)
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine
+
+
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    arguments = {"connect_timeout": CONNECT_SECONDS}
+    try:
+        return sa.create_engine(url, connect_args=arguments, pool_pre_ping=True, **_ENGINE)
+    except ImportError:
+        raise ConfigError(
+            'PostgreSQL needs the `postgres` extra: pip install ".[postgres]" in the checkout'
+        ) from None

@@ -1,0 +1,34 @@
+"""Bringing a store's schema up to date. A released migration never changes."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from driftmap_core.errors import ConfigError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+VERSION_TABLE = "driftmap_version"
+
+
+def needs_migration(connection: sa.Connection) -> bool:
+    """Raises `ConfigError`, having changed nothing, for a store from a newer driftmap."""
+    if not sa.inspect(connection).has_table(VERSION_TABLE):
+        return True
+    # Files are named for their revisions, which spares each start-up the import of Alembic.
+    known = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+    current = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    if current is not None and current not in known:
+        raise ConfigError(
+            f"the database was written by a newer driftmap (schema {current}; this version knows "
+            f"up to {known[-1]}). It is untouched: upgrade driftmap to open it"
+        )
+    return bool(current != known[-1])
+
+
+def migrate(connection: sa.Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,24 @@
+"""What reviewers decided."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import JSON, Field, SQLModel
+
+from driftmap_core.clock import new_id, now
+
+
+class Decision(SQLModel, table=True):
+    """Who did what, when and why. Never changed."""
+
+    __tablename__ = "decisions"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    route: str = Field(index=True)
+    kind: str  # baseline, acknowledge, accept_breach or audit_now
+    subject: str  # the run or alert that it is about
+    decided_by: str
+    reason: str
+    decided_at: datetime = Field(default_factory=now)
+    until: datetime | None = None
+    details: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)

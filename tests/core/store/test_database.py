@@ -1,0 +1,79 @@
+import subprocess
+import sys
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from driftmap_core.errors import ConfigError
+from driftmap_core.store import Store, StoreUnavailableError
+from driftmap_core.store.migrate import VERSION_TABLE
+from driftmap_core.store.tables import metadata
+from driftmap_core.store.tables.runs import Text
+from tests.support.processes import free_port
+
+
+def test_the_migrations_add_up_to_the_tables(store):
+    with store.session() as session:
+        options = {"version_table": VERSION_TABLE}
+        context = MigrationContext.configure(session.connection(), opts=options)
+        assert compare_metadata(context, metadata()) == []
+
+
+def test_processes_that_start_together_migrate_once(database):
+    script = (
+        "import sys; from driftmap_core.store import Store; print(flush=True); input(); "
+        "Store.open(sys.argv[1])"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    starts = [subprocess.Popen([sys.executable, "-c", script, database], **pipes) for _ in range(4)]
+    for process in starts:
+        process.stdout.readline()
+    for process in starts:
+        process.stdin.write(b"\n")
+        process.stdin.close()
+    assert [process.wait() for process in starts] == [0] * 4
+    with Store(database).session() as session:
+        assert session.scalar(sa.text(f"SELECT count(*) FROM {VERSION_TABLE}")) == 1
+
+
+def test_a_store_from_a_newer_version_is_refused_untouched(tmp_path):
+    path = tmp_path / "newer.db"
+    store = Store.open(f"sqlite:///{path}")
+    with store.transaction() as session:
+        session.connection().execute(sa.text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+    store.close()
+    before = path.read_bytes()
+    with pytest.raises(ConfigError, match="newer driftmap"):
+        Store.open(f"sqlite:///{path}")
+    assert path.read_bytes() == before
+
+
+def test_a_failed_transaction_leaves_nothing(store):
+    with pytest.raises(ZeroDivisionError), store.transaction() as session:
+        session.add(Text(hash="a", body="b"))
+        session.flush()
+        raise ZeroDivisionError
+    with store.session() as session:
+        assert session.get(Text, "a") is None
+
+
+def test_a_lock_has_one_holder_at_a_time(store, database):
+    other = Store(database)
+    with store.lock("run") as first, other.lock("run", wait=False) as second:
+        assert (first, second) == (True, False)
+    with other.lock("run", wait=False) as again:
+        assert again
+
+
+def test_a_file_that_is_no_database_is_named(tmp_path):
+    (tmp_path / "notes.db").write_text("These are notes, not a database. " * 10)
+    with pytest.raises(StoreUnavailableError, match=r"notes\.db: file is not a database"):
+        Store.open(f"sqlite:///{tmp_path}/notes.db")
+
+
+def test_a_server_that_is_down_is_named_without_its_password():
+    with pytest.raises(StoreUnavailableError, match="cannot use the database") as caught:
+        Store.open(f"postgresql+psycopg://me:hunter2@127.0.0.1:{free_port()}/audits")
+    assert "hunter2" not in str(caught.value)
