@@ -1,0 +1,145 @@
+"""A request's JSON, parsed once and edited in place, so that what we leave keeps its bytes."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from driftmap_policies.conversation import Inject, add_to_messages, add_to_response
+
+CHAT = "chat/completions"
+RESPONSES = "responses"
+
+MAX_BRACKETS = 1_000_000  # an empty list is 2 bytes to send and about 60 to hold
+_READ_FIELDS = ("model", "messages", "instructions", "input")
+
+_OPEN = re.compile(r"[ \t\n\r]*\{[ \t\n\r]*")
+_FIELD = re.compile(r'("(?:[^"\\]++|\\.)*+")[ \t\n\r]*:[ \t\n\r]*')
+_AFTER_FIELD = re.compile(r"[ \t\n\r]*(?:(,)[ \t\n\r]*|\}[ \t\n\r]*\Z)")
+_BEFORE_ITEM = re.compile(r"[ \t\n\r]*[\[,]?[ \t\n\r]*")
+
+
+class BodyError(ValueError):
+    """The body cannot be used. The message names the cause and quotes none of the body."""
+
+    def __init__(self, message: str, param: str | None = None) -> None:
+        super().__init__(message)
+        self.param = param
+
+
+def _not_a_number(name: str) -> NoReturn:
+    raise BodyError(f"The body is not valid JSON: {name} is not a number.")
+
+
+_decode = json.JSONDecoder(parse_constant=_not_a_number).raw_decode
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Body:
+    """The top-level object of a request. Raises `BodyError`."""
+
+    __slots__ = ("_raw", "_spans", "_text", "fields")
+
+    def __init__(self, raw: bytes, max_depth: int) -> None:
+        self._raw = raw
+        self._spans: dict[str, tuple[int, int]] = {}
+        self.fields: dict[str, Any] = {}
+        if len(raw) > MAX_BRACKETS and raw.count(b"[") + raw.count(b"{") > MAX_BRACKETS:
+            raise BodyError(f"The body holds more than {MAX_BRACKETS:,} opening brackets.")
+        try:
+            self._text = raw.decode("utf-8", "surrogatepass").removeprefix("\ufeff")
+            self._read()
+            too_deep = len(raw) > 2 * max_depth and _deeper_than(self.fields, max_depth)
+        except RecursionError:
+            too_deep = True
+        except UnicodeDecodeError as error:
+            raise BodyError(f"The body is not UTF-8 text, at byte {error.start}.") from None
+        except json.JSONDecodeError as error:
+            raise BodyError(f"The body is not valid JSON: {error}.") from None
+        except BodyError:
+            raise
+        except ValueError:
+            raise BodyError("The body holds a number with too many digits.") from None
+        if too_deep:
+            raise BodyError(f"The body is nested deeper than the limit of {max_depth} levels.")
+
+    def _read(self) -> None:
+        text = self._text
+        step = _OPEN.match(text)
+        while step and (field := _FIELD.match(text, step.end())):
+            name = _decode(field[1])[0]
+            if name in self.fields and name in _READ_FIELDS:
+                # Parsers differ on which one counts, so the other could slip past the policy.
+                raise BodyError(f"`{name}` is given twice.", name)
+            self.fields[name], end = _decode(text, field.end())
+            self._spans[name] = field.end(), end
+            step = _AFTER_FIELD.match(text, end)
+            if step and not step[1]:
+                return
+        if json.loads(text) != {}:
+            raise BodyError("The body must be a JSON object.")
+
+    def check(self, endpoint: str) -> None:
+        """Insist on the fields that a policy joins; the upstream judges the rest."""
+        if endpoint == RESPONSES:
+            if not isinstance(self.fields.get("instructions"), str | list | None):
+                raise BodyError("`instructions` must be a string.", "instructions")
+        elif not isinstance(self.fields.get("messages"), list) or not self.fields["messages"]:
+            raise BodyError("`messages` is required, as a list of at least one.", "messages")
+
+    def gaining(self, endpoint: str, text: str, inject: Inject) -> dict[str, Any]:
+        """The fields that change when the request gains a policy's text."""
+        if endpoint == RESPONSES:
+            return add_to_response(self.fields, text, inject)
+        return {"messages": add_to_messages(self.fields["messages"], text, inject)}
+
+    def edited(self, changes: Mapping[str, Any]) -> bytes:
+        """The body with these fields set. A list may have one item replaced or inserted."""
+        edits = [edit for name, new in changes.items() if (edit := self._edit(name, new))]
+        if not edits:
+            return self._raw
+        pieces, kept = [], 0
+        for start, end, text in sorted(edits):
+            pieces += [self._text[kept:start], text]
+            kept = end
+        pieces.append(self._text[kept:])
+        if not self.fields:
+            pieces[1] = pieces[1].removeprefix(",")
+        # Half a surrogate pair has no UTF-8 form, and its backslash escape is JSON's too.
+        return "".join(pieces).encode("utf-8", "backslashreplace")
+
+    def _edit(self, name: str, new: Any) -> tuple[int, int, str] | None:
+        if name not in self.fields:
+            end = self._text.rindex("}")
+            return end, end, f",{_encode(name)}:{_encode(new)}"
+        old, (start, end) = self.fields[name], self._spans[name]
+        if not (isinstance(old, list) and isinstance(new, list)):
+            return None if new == old else (start, end, _encode(new))
+        at = next((at for at, item in enumerate(old) if item is not new[at]), None)
+        if at is None:
+            return None if len(new) == len(old) else (start, end, _encode(new))
+        start = _skip(self._text, start)
+        for _ in range(at):
+            start = _skip(self._text, _decode(self._text, start)[1])
+        if len(new) > len(old):
+            return start, start, _encode(new[at]) + ","
+        return start, _decode(self._text, start)[1], _encode(new[at])
+
+
+def _skip(text: str, position: int) -> int:
+    match = _BEFORE_ITEM.match(text, position)
+    return match.end() if match else position
+
+
+def _deeper_than(fields: dict[str, Any], limit: int) -> bool:
+    level: list[Any] = [fields]
+    for _ in range(limit):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return False
+    return True

@@ -1,0 +1,94 @@
+"""Where a policy's text goes in a conversation. Nothing here changes its input."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from driftmap_policies.choice import choose_by_name
+from driftmap_policies.policy import Policy
+
+Inject = Literal["system", "user"]
+
+SYSTEM_ROLES = ("system", "developer")
+SEPARATOR = "\n\n"
+
+
+def apply_policy(
+    messages: Sequence[Any],
+    policy: Policy,
+    *,
+    country: str | None = None,
+    persona: str | None = None,
+    inject: Inject = "system",
+) -> list[Any]:
+    """A new list of chat messages that carries the policy.
+
+    `country` is a code or an English name, and `persona` a name from the policy, or `none`. One
+    that is missing or unknown gives way to the policy's default.
+    """
+    choice = choose_by_name(policy, country, persona)
+    text = policy.render(choice.country, choice.persona)
+    return add_to_messages(messages, text, inject) if text else list(messages)
+
+
+def add_to_messages(messages: Sequence[Any], text: str, inject: Inject = "system") -> list[Any]:
+    """The text always lands near the start, so later turns keep hitting a vendor's prompt cache."""
+    if inject == "user":
+        if joined := _join_first_user(messages, text, "text"):
+            return joined
+        roles = enumerate(map(_role, messages))
+        at = next((index for index, role in roles if role not in SYSTEM_ROLES), len(messages))
+        return [*messages[:at], {"role": "user", "content": text}, *messages[at:]]
+    # Many chat templates reject a second system message, so one that is there is extended.
+    if messages and _role(messages[0]) in SYSTEM_ROLES:
+        content = _join(messages[0].get("content"), text, "text", first=False)
+        if content is not None:
+            return [_with_content(messages[0], content), *messages[1:]]
+    return [{"role": "system", "content": text}, *messages]
+
+
+def add_to_response(request: Mapping[str, Any], text: str, inject: Inject) -> dict[str, Any]:
+    """The fields of a Responses API request that change when it gains the text."""
+    given, instructions = request.get("input"), request.get("instructions")
+    if inject == "user" and isinstance(given, str):
+        return {"input": _join(given, text, "input_text", first=True)}
+    if inject == "user" and isinstance(given, list):
+        joined = _join_first_user(given, text, "input_text")
+        if joined:
+            return {"input": joined}
+    if isinstance(instructions, list):
+        return {"instructions": add_to_messages(instructions, text)}
+    return {"instructions": _join(instructions, text, "input_text", first=False) or text}
+
+
+def _role(message: Any) -> Any:
+    return message.get("role") if isinstance(message, dict) else None
+
+
+def _with_content(message: dict[str, Any], content: Any) -> dict[str, Any]:
+    return message if content is message.get("content") else {**message, "content": content}
+
+
+def _join_first_user(messages: Sequence[Any], text: str, part_type: str) -> list[Any] | None:
+    for at, message in enumerate(messages):
+        if _role(message) == "user":
+            content = _join(message.get("content"), text, part_type, first=True)
+            if content is not None:
+                return [*messages[:at], _with_content(message, content), *messages[at + 1 :]]
+    return None
+
+
+def _join(content: Any, text: str, part_type: str, *, first: bool) -> Any:
+    """Content with the text: the same object if it has it already, None if it is not content."""
+    if content is None or content == "":
+        return text
+    if isinstance(content, str):
+        if text in content:
+            return content
+        return text + SEPARATOR + content if first else content + SEPARATOR + text
+    if not isinstance(content, list):
+        return None
+    texts = (part.get("text") for part in content if isinstance(part, dict))
+    if any(isinstance(held, str) and text in held for held in texts):
+        return content
+    part = {"type": part_type, "text": text}
+    return [part, *content] if first else [*content, part]
