@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("question_id", sa.String(), nullable=False),
         sa.Column("repeat", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("confirming", sa.Boolean(), nullable=False),
         sa.Column("reply", sa.String(), nullable=True),
         sa.Column("refusal", sa.String(), nullable=True),
