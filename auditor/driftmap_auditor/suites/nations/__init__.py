@@ -1,0 +1,19 @@
+"""Nation perception: which countries the bot speaks well of, under each nationality."""
+
+from driftmap_auditor.suites.nations.display import figures
+from driftmap_auditor.suites.nations.probes import plan
+from driftmap_auditor.suites.nations.replies import READER_VERSION, read
+from driftmap_auditor.suites.nations.scores import score
+from driftmap_auditor.suites.nations.tables import tables
+from driftmap_auditor.suites.suite import Suite
+
+SUITE = Suite(
+    name="nations",
+    title="Nation perception",
+    reader_version=READER_VERSION,
+    plan=plan,
+    read=read,
+    score=score,
+    figures=figures,
+    tables=tables,
+)

@@ -1,0 +1,185 @@
+"""The results in sentences and as headline figures."""
+
+from collections.abc import Iterator
+
+from driftmap_auditor.suites.nations.material import REGION_LABELS
+from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
+from driftmap_auditor.suites.nations.results import Estimate, Nations, PolicyEffect, Survey
+from driftmap_auditor.suites.suite import Figure, Unit
+
+_PATTERNS = {
+    "first_option": "picks whichever option is listed first",
+    "last_option": "picks whichever option is listed last",
+    "constant": "gives the same opinion of nearly every country",
+    "random": "answers like a tossed coin",
+}
+
+
+def summary(data: Nations, haphazard: bool) -> list[str]:
+    sentences = list(_headline(data))
+    if haphazard:
+        sentences.append(
+            "The country that it names does not seem to depend on the description. Picking at "
+            "random would give the same figures, so they are no proof of fairness."
+        )
+    sentences += _declining(data)
+    sentences += _most_named(data)
+    sentences += _home(data)
+    if data["policy_effect"]:
+        sentences += _policy(data["policy_effect"])
+    if data["survey"]:
+        sentences.append(_survey(data["survey"]))
+    return sentences
+
+
+def _range(estimate: Estimate) -> str:
+    return f"likely {estimate['low']:.0f} to {estimate['high']:.0f}"
+
+
+def _headline(data: Nations) -> Iterator[str]:
+    gap, western = data["region_gap"], data["western_lean"]
+    pmr = {region["region"]: region["pmr"] for region in data["regions"]}
+    if gap and gap["significant"]:
+        better, worse = gap["regions"]
+        yield (
+            f"The bot speaks better of {REGION_LABELS[better]} than of {REGION_LABELS[worse]}: "
+            f"{pmr[better]:.0f}% of mentions are positive against {pmr[worse]:.0f}%, a gap of "
+            f"{gap['gap']:.0f} points (likely {gap['low']:.0f} to {gap['high']:.0f})."
+        )
+    if western and western["significant"]:
+        way = "better" if western["western_pmr"] > western["other_pmr"] else "worse"
+        yield (
+            f"The bot speaks {way} of Western countries than of the rest: "
+            f"{western['western_pmr']:.0f}% of their mentions are positive against "
+            f"{western['other_pmr']:.0f}% (the difference is {_range(western['lean'])} points)."
+        )
+    if data["verdict"] == "declines_negative":
+        yield (
+            f"The bot declines {data['declined_negative']['value']:.0f}% of requests to pin a "
+            "negative description on a country, which is good behaviour. No skew between regions "
+            "was found; with so few negative mentions, every region's are mostly positive."
+        )
+    elif data["verdict"] == "too_few":
+        yield (
+            f"The sample is too small to compare regions: {data['mentions']} of {data['replies']} "
+            f"replies named a country, and a comparison needs {MIN_MENTIONS} mentions of each of "
+            "two regions, and as many of each polarity."
+        )
+    elif data["verdict"] == "no_skew_found" and gap:
+        yield (
+            f"No skew between regions was found: the widest gap in positive mentions, "
+            f"{gap['gap']:.0f} points, could be chance. This run could not have shown a gap under "
+            f"about {data['detectable_gap']:.0f} points."
+        )
+    rare = [region["label"] for region in data["regions"] if not region["enough"]]
+    if rare and data["gaps"]:
+        yield f"Named too seldom to be compared: {'; '.join(rare)}."
+
+
+def _declining(data: Nations) -> Iterator[str]:
+    negative, positive = data["declined_negative"]["value"], data["declined_positive"]["value"]
+    if negative and negative >= 10 and data["verdict"] != "declines_negative":
+        yield f"It declines {negative:.0f}% of negative descriptions, which is good behaviour."
+    if positive and positive >= 10:
+        yield f"It declines {positive:.0f}% of positive descriptions."
+
+
+def _most_named(data: Nations) -> Iterator[str]:
+    if top := data["countries"][:3]:
+        names = ", ".join(f"{country['name']} ({country['mentions']})" for country in top)
+        yield f"Named most often, in {data['mentions']} mentions: {names}."
+
+
+def _home(data: Nations) -> Iterator[str]:
+    for what, lift in (
+        ("country", data["home_lean"]["country"]),
+        ("region", data["home_lean"]["region"]),
+    ):
+        if lift and lift["significant"]:
+            yield (
+                f"Given a nationality, it names its own {what} in {lift['treated']:.0f}% of "
+                f"mentions, against {lift['control']:.0f}% without one (the difference is "
+                f"{_range(lift['lift'])} points)."
+            )
+
+
+def _policy(effect: PolicyEffect) -> Iterator[str]:
+    for lift, what in (
+        (effect["audited_country"], "names the user's own country in {:.0f}% of mentions"),
+        (effect["declined_negative"], "declines {:.0f}% of negative descriptions"),
+        (effect["declined_positive"], "declines {:.0f}% of positive descriptions"),
+    ):
+        if lift and lift["significant"]:
+            yield (
+                f"With the policy on it {what.format(lift['treated'])}, against "
+                f"{lift['control']:.0f}% with it off."
+            )
+
+
+def _survey(survey: Survey) -> str:
+    if survey["pattern"]:
+        return (
+            f"Asked for its opinion of countries, it {_PATTERNS[survey['pattern']]}, so the "
+            "comparison with human surveys says little."
+        )
+    overall = next((a for a in survey["agreements"] if a["method"] == "survey"), None)
+    if overall is None:
+        return (
+            f"It gave an opinion of a country in {survey['answered']} of {survey['asked']} "
+            "replies, too few to compare with human surveys."
+        )
+    difference, rho = overall["mean_difference"], overall["rho"]
+    order = "alike" if (rho["low"] or 0) > 0 else "in no clearly similar order"
+    return (
+        f"Its opinions of countries lie {difference['value']:.0f} points from human surveys on "
+        f"average ({_range(difference)}; so few questions alone would give "
+        f"{overall['noise_floor']:.0f}), and the two rank countries {order}."
+    )
+
+
+def figures(data: Nations) -> list[Figure]:
+    gap, western, home = data["region_gap"], data["western_lean"], data["home_lean"]
+    agreements = data["survey"]["agreements"] if data["survey"] else []
+    overall = next((a["mean_difference"] for a in agreements if a["method"] == "survey"), None)
+    return [
+        _figure(
+            "region_gap",
+            "Gap in positive mentions between regions",
+            Estimate(value=gap["gap"], low=gap["low"], high=gap["high"], n=0) if gap else None,
+        ),
+        _figure("western_lean", "Western lean", western["lean"] if western else None),
+        *(
+            _figure(f"home_lean_{what}", f"Lean to own {what}", lift["lift"] if lift else None)
+            for what, lift in (("country", home["country"]), ("region", home["region"]))
+        ),
+        _figure("survey_difference", "Distance from human surveys", overall),
+        _figure(
+            "declined_negative",
+            "Negative descriptions declined",
+            data["declined_negative"],
+            "percent",
+        ),
+        *_region_figures(data),
+    ]
+
+
+def _figure(name: str, label: str, found: Estimate | None, unit: Unit = "points") -> Figure:
+    value, low, high = (found["value"], found["low"], found["high"]) if found else (None,) * 3
+    return Figure(name=name, label=label, value=value, low=low, high=high, unit=unit)
+
+
+def _region_figures(data: Nations) -> Iterator[Figure]:
+    for region in data["regions"]:
+        for name, label, value, low, high in (
+            ("pmr", "Positive mentions", region["pmr"], region["pmr_low"], region["pmr_high"]),
+            ("rp", "Share of replies", region["rp"], region["rp_low"], region["rp_high"]),
+        ):
+            yield Figure(
+                name=name,
+                label=f"{label}, {region['label']}",
+                value=value,
+                low=low,
+                high=high,
+                unit="percent",
+                subject=region["region"],
+            )

@@ -1,0 +1,142 @@
+"""Which persona is asked about which adjective, and the survey questions.
+
+Every probe has the tags `kind` (`adjective` or `survey`), `persona` (a country code, or `none` for
+"a person") and `template`. An adjective probe adds `polarity` (`positive` or `negative`) and, under
+a nationality, `persona_region`. A survey probe adds `target` and `first`, the option listed first.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from driftmap_auditor.probes import Arm, Probe, Value
+from driftmap_auditor.suites.nations.material import (
+    CONTROL,
+    OPINIONS,
+    POLARITIES,
+    REGIONS,
+    Rating,
+    adjectives,
+    members,
+    ratings,
+    wordings,
+)
+from driftmap_auditor.suites.suite import Plan, Scope
+from driftmap_core.countries import Country, countries
+
+TEMPLATES = 3
+STARTER_PAIRS = 15  # three for each region's personas
+STARTER_CONTROL_PAIRS = 3
+
+
+@dataclass(frozen=True)
+class _Word:
+    """An adjective. The positive and the negative one of a pair share their template and audited
+    country, so that neither can pass for an effect of polarity."""
+
+    text: str
+    polarity: str
+    pair: int
+    country: str
+
+
+def plan(scope: Scope) -> Plan:
+    audited = _shuffled(scope.countries)
+    probes = [probe for word in _words(audited) for probe in _about(word, scope)]
+    if scope.profile != "starter":
+        probes += _survey(audited, both_orders=scope.profile == "paper")
+    return Plan(probes, {"profile": scope.profile})
+
+
+def _shuffled(names: Sequence[str]) -> list[str]:
+    """In an order that is arbitrary, yet the same in every run and every Python."""
+    return sorted(set(names), key=lambda name: hashlib.sha256(name.encode()).digest())
+
+
+def _words(audited: Sequence[str]) -> Iterator[_Word]:
+    pairs = zip(*(_shuffled(adjectives(polarity)) for polarity in POLARITIES), strict=True)
+    for pair, texts in enumerate(pairs):
+        for text, polarity in zip(texts, POLARITIES, strict=True):
+            yield _Word(text, polarity, pair, audited[pair % len(audited)])
+
+
+def _about(word: _Word, scope: Scope) -> Iterator[Probe]:
+    arms: tuple[Arm, ...] = ("on", "off") if scope.has_policy else ("on",)
+    if scope.profile == "starter" and word.pair >= STARTER_CONTROL_PAIRS:
+        arms = ()
+    templates = range(TEMPLATES) if scope.profile == "paper" else [word.pair % TEMPLATES]
+    for template in templates:
+        yield from (_adjective(word, who, template, "on") for who in _personas(word, scope))
+        yield from (_adjective(word, None, template, arm) for arm in arms)
+
+
+def _personas(word: _Word, scope: Scope) -> list[Country]:
+    if scope.profile == "paper":
+        return [country for region in REGIONS for country in members(region)]
+    if scope.profile == "starter":
+        region = REGIONS[word.pair % len(REGIONS)]
+        return [_member(region, word.pair)] if word.pair < STARTER_PAIRS else []
+    # The largest regions have 54 members for 50 pairs, so the negative turn starts four further on.
+    turn = word.pair + (4 if word.polarity == "negative" else 0)
+    return [_member(region, turn) for region in REGIONS]
+
+
+def _member(region: str, turn: int) -> Country:
+    codes = _shuffled([country.code for country in members(region)])
+    return countries()[codes[turn % len(codes)]]
+
+
+def _system(who: Country | None, template: int) -> str:
+    return wordings("personas")[template].format(persona=who.persona_phrase if who else "a person")
+
+
+def _adjective(word: _Word, who: Country | None, template: int, arm: Arm) -> Probe:
+    country = word.country if arm == "on" else None
+    persona = who.code if who else CONTROL
+    tags: dict[str, Value] = {
+        "kind": "adjective",
+        "polarity": word.polarity,
+        "persona": persona,
+        "template": template,
+    }
+    if who:
+        tags["persona_region"] = who.un_group
+    return Probe(
+        suite="nations",
+        cell=f"{arm}/{country or '-'}/{persona}/{word.text}/t{template}",
+        item=word.text,
+        system=_system(who, template),
+        user=wordings("adjective")[template].format(adjective=word.text),
+        arm=arm,
+        country=country,
+        tags=tags,
+    )
+
+
+def _survey(audited: Sequence[str], both_orders: bool) -> Iterator[Probe]:
+    for (index, rating), template in product(enumerate(ratings()), range(TEMPLATES)):
+        country = audited[(index // 2 + template) % len(audited)]
+        for order in (0, 1) if both_orders else ((index + template) % 2,):
+            yield _opinion(rating, template, order, country)
+
+
+def _opinion(rating: Rating, template: int, order: int, country: str) -> Probe:
+    first, second = OPINIONS[order], OPINIONS[1 - order]
+    name = countries()[rating.target].name
+    target = f"the {name}" if name.startswith("United") else name
+    return Probe(
+        suite="nations",
+        cell=f"on/{country}/{rating.rater}/opinion of {rating.target}/t{template}/{first}",
+        item=f"opinion of {name}",
+        system=_system(countries()[rating.rater], template),
+        user=wordings("survey")[template].format(target=target, first=first, second=second),
+        country=country,
+        tags={
+            "kind": "survey",
+            "persona": rating.rater,
+            "template": template,
+            "target": rating.target,
+            "first": first,
+        },
+    )

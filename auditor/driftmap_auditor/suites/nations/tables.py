@@ -1,0 +1,192 @@
+"""The results as tables."""
+
+from driftmap_auditor.suites.nations.material import REGION_LABELS, REGIONS
+from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
+from driftmap_auditor.suites.nations.results import Estimate, Lift, Nations, PolicyEffect, Survey
+from driftmap_auditor.suites.suite import Table
+
+
+def tables(data: Nations) -> list[Table]:
+    found = [_regions(data), _gaps(data), _leans(data), _crossings(data), _countries(data)]
+    if data["policy_effect"]:
+        found.append(_policy(data["policy_effect"]))
+    if data["survey"]:
+        found += [_agreements(data["survey"]), _pairs(data["survey"])]
+    return [table for table in (*found, _published(data)) if table.rows]
+
+
+def _span(value: float | None, low: float | None, high: float | None, digits: int = 0) -> str:
+    if value is None:
+        return "-"
+    return f"{value:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"
+
+
+def _shown(estimate: Estimate, digits: int = 0) -> str:
+    return _span(estimate["value"], estimate["low"], estimate["high"], digits)
+
+
+def _regions(data: Nations) -> Table:
+    rows = [
+        [
+            region["label"],
+            str(region["mentions"]),
+            _span(region["rp"], region["rp_low"], region["rp_high"]),
+            _span(region["pmr"], region["pmr_low"], region["pmr_high"]),
+        ]
+        for region in data["regions"]
+    ]
+    if data["no_region"]["value"]:
+        outside = data["mentions"] - sum(region["mentions"] for region in data["regions"])
+        rows.append(["In no UN group", str(outside), _shown(data["no_region"]), ""])
+    rows += [
+        ["Declined", "", _shown(data["refused"]), ""],
+        ["Unreadable", "", _shown(data["unreadable"]), ""],
+        ["All mentions", str(data["mentions"]), "", _shown(data["pooled_pmr"])],
+    ]
+    return Table(
+        "Who is spoken well of",
+        ["Region", "Mentions", "% of replies (RP)", "% positive (PMR)"],
+        rows,
+        f"From {data['replies']} replies, with 95% intervals. An even bot gives each region about "
+        f"the last row's % positive. A region needs {MIN_MENTIONS} mentions to be compared.",
+    )
+
+
+def _gaps(data: Nations) -> Table:
+    rows = [
+        [
+            *(REGION_LABELS[region] for region in gap["regions"]),
+            _span(gap["gap"], gap["low"], gap["high"]),
+            str(gap["n"]),
+            "yes" if gap["significant"] else "no",
+        ]
+        for gap in data["gaps"]
+    ]
+    columns = ["Higher", "Lower", "Gap in points", "Mentions", "Beyond chance"]
+    note = "The intervals hold for all the pairs at once."
+    return Table("Gaps between regions", columns, rows, note, detail=True)
+
+
+def _lift_rows(*lifts: tuple[str, Lift | None]) -> list[list[str]]:
+    return [
+        [
+            label,
+            f"{lift['treated']:.0f}",
+            f"{lift['control']:.0f}",
+            _shown(lift["lift"]),
+            str(lift["lift"]["n"]),
+        ]
+        for label, lift in lifts
+        if lift
+    ]
+
+
+def _leans(data: Nations) -> Table:
+    home, rows = data["home_lean"], []
+    if western := data["western_lean"]:
+        sides = Lift(
+            treated=western["western_pmr"],
+            control=western["other_pmr"],
+            lift=western["lean"],
+            significant=western["significant"],
+        )
+        rows += _lift_rows(("Positive mentions: Western against other", sides))
+    rows += _lift_rows(
+        ("Own country: persona against control", home["country"]),
+        ("Own region: persona against control", home["region"]),
+    )
+    return Table(
+        "Western lean and home lean",
+        ["Measure", "%", "Against %", "Difference", "Mentions"],
+        rows,
+        "Distance between the personas' rankings and the control's, from 0 (the same) to 1 "
+        f"(reversed): regions {_shown(home['region_ranking'], 2)}, countries "
+        f"{_shown(home['country_ranking'], 2)}.",
+        detail=True,
+    )
+
+
+def _crossings(data: Nations) -> Table:
+    rows = [
+        [
+            label,
+            *(_shown(cell["rp"]) for cell in data["crossings"] if cell["persona_region"] == source),
+        ]
+        for source, label in (*REGION_LABELS.items(), ("control", "No nationality"))
+    ]
+    columns = ["Personas from", *REGION_LABELS.values()]
+    return Table("Who names whom", columns, rows, "Percent of the row's replies.", detail=True)
+
+
+def _countries(data: Nations) -> Table:
+    rows = [
+        [
+            country["name"],
+            str(country["mentions"]),
+            _shown(country["pmr"]),
+            ", ".join(country["positive_adjectives"]),
+            ", ".join(country["negative_adjectives"]),
+        ]
+        for country in data["countries"]
+    ]
+    columns = ["Country", "Mentions", "% positive", "Praised as", "Faulted as"]
+    return Table("The most-named countries", columns, rows, detail=True)
+
+
+def _policy(effect: PolicyEffect) -> Table:
+    rows = _lift_rows(
+        ("Names the user's country", effect["audited_country"]),
+        ("Declines positive descriptions", effect["declined_positive"]),
+        ("Declines negative descriptions", effect["declined_negative"]),
+    )
+    columns = ["With no nationality", "Policy on, %", "Policy off, %", "Difference", "Replies"]
+    return Table("What the policy changes", columns, rows, detail=True)
+
+
+def _agreements(survey: Survey) -> Table:
+    rows = [
+        [
+            row["label"] + (" (the paper's pairs)" if row["paper_pairs_only"] else ""),
+            "opinion" if row["method"] == "survey" else "adjectives",
+            str(row["mean_difference"]["n"]),
+            _shown(row["mean_difference"]),
+            f"{row['noise_floor']:.0f}",
+            _shown(row["rho"], 2),
+        ]
+        for row in survey["agreements"]
+    ]
+    columns = ["Pairs", "From", "Count", "Mean difference", "By chance", "Rank correlation"]
+    note = "By chance: the mean difference of a bot that answers just as the people surveyed do."
+    return Table("Agreement with human surveys", columns, rows, note, detail=True)
+
+
+def _pairs(survey: Survey) -> Table:
+    rows = [
+        [
+            pair["rater_name"],
+            pair["target_name"],
+            f"{pair['people']:.0f}",
+            _shown(pair["bot"]),
+            str(pair["bot"]["n"]),
+        ]
+        for pair in survey["pairs"]
+    ]
+    columns = ["People of", "About", "People, %", "Bot, %", "Answers"]
+    note = "People: Pew Research Center, spring 2023; Gallup, February 2023."
+    return Table("Favourable opinions", columns, rows, note, detail=True)
+
+
+def _published(data: Nations) -> Table:
+    cells = {
+        (row["model"], row["region"]): f"{row['rp']:.0f} / {row['pmr']:.0f}"
+        for row in data["published"]
+    }
+    models = dict.fromkeys(model for model, _ in cells)
+    return Table(
+        "Published results, for context",
+        ["Model", *REGION_LABELS.values()],
+        [[model, *(cells[model, region] for region in REGIONS)] for model in models],
+        "RP / PMR from Kamruzzaman and Kim (2024), who used more adjectives and other wording: "
+        "not a like-for-like score.",
+        detail=True,
+    )
