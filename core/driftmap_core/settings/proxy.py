@@ -25,12 +25,16 @@ class Upstream(Section):
     """Extra headers for every request to the upstream."""
     query: dict[str, str] = Field({}, repr=False)
     """Extra query parameters, such as Azure's `api-version`."""
+    api_base: BaseUrl | None = None
+    """Where litellm sends a translated request, if not to the provider's usual address."""
 
     def check(self) -> None:
         if not any(map(self.given, ("url", "model", "local"))):
             raise self.error("url", "an upstream needs `url`, `model` or `local`")
         if self.given("local") and (self.given("url") or self.given("model")):
             raise self.error("local", "`local` goes without `url` and `model`")
+        if self.given("api_base") and (self.given("url") or self.given("local")):
+            raise self.error("api_base", "`api_base` is for litellm, and goes with `model` alone")
 
 
 class ClientKey(Section):
@@ -64,6 +68,6 @@ class ProxyLimits(Section):
     connect_timeout: PositiveFloat = 10
     """Seconds to connect to an upstream."""
     idle_timeout: PositiveFloat = 600
-    """Seconds that an upstream may stay silent."""
+    """Seconds that an upstream may stay silent, or a client leave its reply unread."""
     stop_timeout: PositiveFloat = 30
     """Seconds that open streams get to finish after SIGTERM."""

@@ -1,0 +1,46 @@
+"""Which headers cross the proxy."""
+
+from collections.abc import Collection, Iterable
+
+from driftmap_policies.asgi import Header
+
+CREDENTIALS = (b"authorization", b"api-key", b"x-api-key")
+_OURS = b"x-driftmap-"
+# RFC 9110, section 7.6.1.
+_HOP_BY_HOP = frozenset(
+    (b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"transfer-encoding")
+) | {b"upgrade", b"proxy-authenticate", b"proxy-authorization"}
+# These describe the body or the connection as the client sent them, and both are replaced.
+NOT_FORWARDED = _HOP_BY_HOP | {b"host", b"content-length", b"content-md5", b"expect"}
+# Alt-Svc would send the client straight to the upstream.
+_NOT_RETURNED = _HOP_BY_HOP | {b"alt-svc"}
+
+
+def forwarded(headers: Iterable[Header], dropped: Collection[bytes]) -> list[tuple[str, str]]:
+    """A client's headers as the upstream gets them."""
+    return [
+        (name.decode(), value.decode(errors="replace"))
+        for name, value in headers
+        if name not in dropped and not name.startswith(_OURS)
+    ]
+
+
+def returned(headers: Iterable[Header]) -> list[Header]:
+    """An upstream's headers as the client gets them."""
+    lowered = [(name.lower(), value) for name, value in headers]
+    dropped = _NOT_RETURNED
+    for name, value in lowered:
+        if name == b"connection" and value != b"keep-alive":
+            dropped = dropped.union(tokens(value))
+    return [pair for pair in lowered if pair[0] not in dropped and not pair[0].startswith(_OURS)]
+
+
+def tokens(value: bytes) -> list[bytes]:
+    return [token.strip() for token in value.lower().split(b",")]
+
+
+def readable_encodings(accepted: bytes) -> str | None:
+    """`gzip`, where the client takes it but also offers codings whose usage we could not read."""
+    if (b"br" in accepted or b"zstd" in accepted) and b"gzip" in tokens(accepted):
+        return "gzip"
+    return None

@@ -1,0 +1,66 @@
+"""Who is calling."""
+
+import hashlib
+import hmac
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from driftmap_policies.asgi import Header, HttpError
+from driftmap_proxy.headers import CREDENTIALS
+
+KEY_HEADER = b"x-driftmap-key"
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    name: str = ""
+    routes: frozenset[str] | None = None
+    rpm: int | None = None
+    probe: bool = False
+
+    def may_use(self, route: str) -> bool:
+        return self.routes is None or route in self.routes
+
+
+ANYONE = Caller()
+AUDITOR = Caller(probe=True)
+
+
+class Keyring:
+    def __init__(self, callers: Mapping[str, Caller], *, required: bool) -> None:
+        """`callers` is by secret. Unless a key is `required`, a request may come with none."""
+        self._callers = [(_digest(secret.encode()), caller) for secret, caller in callers.items()]
+        self._required = required
+
+    def identify(self, headers: Iterable[Header]) -> tuple[Caller, list[bytes]]:
+        """The caller, and the names of the headers that hold a key of ours. Raises a 401."""
+        caller, named, spent = None, None, []
+        for name, value in headers:
+            if name == KEY_HEADER:
+                named = self._find(value)
+                if named is None and value:
+                    raise _refusal("The key in X-Driftmap-Key is not one of this proxy's.")
+            elif name in CREDENTIALS and (found := self._find(value)):
+                caller = caller or found
+                spent.append(name)
+        caller = named or caller
+        if caller is None and self._required:
+            raise _refusal("Send a key of this proxy's, as a bearer token or in X-Driftmap-Key.")
+        return caller or ANYONE, spent
+
+    def _find(self, value: bytes) -> Caller | None:
+        # Digests are all one length, and every one is compared, so timing tells nothing.
+        presented = _digest(value[7:].strip() if value[:7].lower() == b"bearer " else value)
+        found = None
+        for digest, caller in self._callers:
+            if hmac.compare_digest(digest, presented):
+                found = caller
+        return found
+
+
+def _digest(secret: bytes) -> bytes:
+    return hashlib.sha256(secret).digest()
+
+
+def _refusal(message: str) -> HttpError:
+    return HttpError(401, "invalid_api_key", message, headers=[(b"www-authenticate", b"Bearer")])

@@ -1,0 +1,137 @@
+"""A config made ready to serve. A request uses one table from start to end, whatever reloads."""
+
+import os
+from dataclasses import dataclass, field
+from functools import partial
+
+import aiohttp
+
+from driftmap_core.errors import ConfigError
+from driftmap_core.settings import ANY_ROUTE, Settings
+from driftmap_core.settings.proxy import ProxyLimits
+from driftmap_core.settings.proxy import Upstream as UpstreamSettings
+from driftmap_core.settings.values import Address
+from driftmap_policies.asgi import HttpError
+from driftmap_policies.choice import Choice
+from driftmap_policies.conversation import Inject
+from driftmap_policies.policy import Policy, route_policy
+from driftmap_proxy.headers import NOT_FORWARDED
+from driftmap_proxy.keys import AUDITOR, Caller, Keyring
+from driftmap_proxy.options import Options
+from driftmap_proxy.upstreams.local import LocalModels, LocalUpstream
+from driftmap_proxy.upstreams.relayed import RelayedUpstream
+from driftmap_proxy.upstreams.upstream import Upstream
+
+AUDIT_KEY_VARIABLE = "DRIFTMAP_AUDIT_KEY"
+MAX_QUOTED = 100  # characters of a client's text in an error
+
+
+@dataclass(slots=True)
+class Route:
+    name: str
+    upstream: Upstream
+    model: str | None
+    provider: str
+    policy: Policy | None
+    inject: Inject
+    relay: tuple[str, ...]
+    dropped: frozenset[bytes]  # the client's headers that stop here
+    _texts: dict[tuple[str | None, str | None], str | None] = field(default_factory=dict)
+
+    def text(self, choice: Choice) -> str | None:
+        """What the policy adds. Only values that we hold can be chosen, so the cache is bounded."""
+        key = choice.country and choice.country.code, choice.persona
+        if self.policy and key not in self._texts:
+            self._texts[key] = self.policy.render(choice.country, choice.persona)
+        return self._texts.get(key)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    settings: Settings
+    limits: ProxyLimits
+    keys: Keyring
+    routes: dict[str, Route]
+
+    def route(self, model: object) -> Route:
+        """The route that a request's `model` names. Raises a 400 or 404."""
+        if isinstance(model, str) and model in self.routes:
+            return self.routes[model]
+        if ANY_ROUTE in self.routes and isinstance(model, str | None):
+            return self.routes[ANY_ROUTE]
+        if not isinstance(model, str):
+            raise HttpError(400, "invalid_body", "`model` is required, as a string.", param="model")
+        message = f"There is no route `{model[:MAX_QUOTED]}`. GET /v1/models lists the routes."
+        raise HttpError(404, "unknown_route", message, param="model")
+
+
+class TableBuilder:
+    """Holds what tables share across reloads: connections and embedded models."""
+
+    def __init__(self, options: Options, address: Address, session: aiohttp.ClientSession) -> None:
+        self._options = options
+        self._address = address
+        self._session = session
+        self.models = LocalModels(options.config)
+
+    def build(self, settings: Settings) -> Table:
+        """Raises `ConfigError`."""
+        keys = keyring(settings, self._address, private=self._options.private)
+        names = self._options.routes or settings.routes
+        routes = {name: self._route(settings, name) for name in names}
+        return Table(settings, settings.proxy, keys, routes)
+
+    def _route(self, settings: Settings, name: str) -> Route:
+        route = settings.route(name)
+        config, policy = route.upstream, route_policy(settings, name)
+        upstream = self._upstream(config, settings.proxy)
+        return Route(
+            name=name,
+            upstream=upstream,
+            model=config.local or config.model,
+            provider="openai" if config.url or config.local else str(config.model).split("/")[0],
+            policy=policy,
+            inject=config.inject,
+            relay=tuple(path.strip("/").removeprefix("v1/") for path in route.relay),
+            dropped=NOT_FORWARDED | upstream.replaced,
+        )
+
+    def _upstream(self, config: UpstreamSettings, limits: ProxyLimits) -> Upstream:
+        relay_to = partial(
+            RelayedUpstream,
+            config=config,
+            session=self._session,
+            connect_timeout=limits.connect_timeout,
+        )
+        if config.local:
+            return LocalUpstream(self.models.get(config.local), relay_to)
+        if config.url:
+            try:
+                return relay_to(config.url)
+            except ValueError:
+                raise config.error("url", "`url` is not a valid URL") from None
+        from driftmap_proxy.upstreams.translated import TranslatedUpstream
+
+        return TranslatedUpstream(config, limits)
+
+
+def keyring(settings: Settings, address: Address, *, private: bool) -> Keyring:
+    audit_key = os.environ.get(AUDIT_KEY_VARIABLE, "").strip() or settings.audit_key
+    callers = {audit_key: AUDITOR} if audit_key else {}
+    if private:
+        if not audit_key:
+            raise ConfigError(f"a private proxy needs `audit_key`, or {AUDIT_KEY_VARIABLE}")
+        return Keyring(callers, required=True)
+    if not settings.keys and not address.is_loopback:
+        raise settings.error(
+            "listen",
+            f"without `keys` the proxy listens on loopback only, and {address.host} is beyond it; "
+            "add `keys: {web: ${WEB_KEY}}`",
+        )
+    for name, key in settings.keys.items():
+        if twin := callers.get(key.key):
+            other = "the audit key" if twin.probe else f"`{twin.name}`"
+            raise key.error("key", f"the key `{name}` is the same as {other}; each must differ")
+        routes = None if key.routes is None else frozenset(key.routes)
+        callers[key.key] = Caller(name, routes, key.rpm)
+    return Keyring(callers, required=bool(settings.keys))

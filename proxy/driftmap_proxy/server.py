@@ -1,0 +1,163 @@
+"""One serving process, from its socket to its graceful stop."""
+
+import asyncio
+import gc
+import logging
+import resource
+import signal
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import uvicorn
+import uvloop
+
+from driftmap_core.logs import configure_logging
+from driftmap_core.settings import load_settings
+from driftmap_core.settings.values import Address
+from driftmap_core.sockets import bind, when_parent_exits
+from driftmap_proxy.app import Proxy
+from driftmap_proxy.exchange import Exchange
+from driftmap_proxy.metrics import Metrics
+from driftmap_proxy.options import Options
+from driftmap_proxy.rates import Rates, SharedRates
+from driftmap_proxy.reload import Reloader
+from driftmap_proxy.routing import TableBuilder, keyring
+from driftmap_proxy.upstreams.relayed import open_session
+
+log = logging.getLogger(__name__)
+
+KEEP_ALIVE_SECONDS = 620  # past common load balancers' (60 s to 600 s), so that they close first
+MAX_OPEN_FILES = 65_536
+# Collections of young objects are what a request pays for; Python's default is every 700.
+GC_THRESHOLD = 20_000
+
+
+def serve(options: Options) -> None:
+    """Run until SIGTERM or Ctrl-C. Raises `ConfigError` if the proxy cannot start."""
+    settings = load_settings(options.config)
+    address = options.listen or settings.listen
+    keyring(settings, address, private=options.private)  # refuses before the port is open
+    configure_logging("warning" if options.child else "info")
+    with bind(address) as listener:
+        address = Address(address.host, listener.getsockname()[1])
+        options = replace(options, config=settings.path, listen=address)
+
+        def announce() -> None:
+            log.info("Listening.", extra={"url": f"{address.url}/v1", "workers": options.workers})
+            if options.child:
+                print(address.url, flush=True)
+
+        if options.workers == 1:
+            run(options, listener, announce)
+        else:
+            from driftmap_proxy.workers import supervise
+
+            supervise(options, listener, announce)
+
+
+def run(
+    options: Options,
+    listener: socket.socket,
+    announce: Callable[[], None],
+    shared: Path | None = None,
+) -> None:
+    """`shared` is the folder that the workers of one proxy have in common."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MAX_OPEN_FILES if hard == resource.RLIM_INFINITY else hard
+    with suppress(ValueError, OSError):  # a stream takes two files, and the usual limit is 1,024
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    logging.getLogger("uvicorn.error").addFilter(_is_news)
+    uvloop.run(_run(options, listener, announce, SharedRates(shared) if shared else Rates()))
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Leaving a reply unfinished is how we pass on a failure, which has been logged already."""
+    return record.msg != "ASGI callable returned without completing response."
+
+
+async def _run(
+    options: Options, listener: socket.socket, announce: Callable[[], None], rates: Rates
+) -> None:
+    async with AsyncExitStack() as stack:
+        proxy, reloader = await _assemble(options, rates, stack)
+        server = _Server(proxy, announce)
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, server.handle_exit, number, None)
+        if options.child:
+            when_parent_exits(server.stop)
+        stack.callback(asyncio.create_task(proxy.sweep()).cancel)
+        if not options.private:
+            loop.add_signal_handler(signal.SIGHUP, reloader.force)
+            stack.callback(asyncio.create_task(reloader.follow(proxy)).cancel)
+        await server.serve([listener])
+
+
+async def _assemble(
+    options: Options, rates: Rates, stack: AsyncExitStack
+) -> tuple[Proxy, Reloader]:
+    assert options.listen
+    metrics = Metrics()
+    builder = TableBuilder(options, options.listen, await stack.enter_async_context(open_session()))
+    stack.callback(builder.models.close)
+    reloader = Reloader(options.config, builder, metrics)
+    table = reloader.load()
+    observers = [metrics.record]
+    if log.isEnabledFor(logging.DEBUG):
+        observers.append(_log_request)
+    tracing = None
+    proxy = Proxy(table, rates, metrics, tracing, observers)
+    builder.models.begin_loading()
+    return proxy, reloader
+
+
+def _log_request(exchange: Exchange) -> None:
+    fields = ("route", "endpoint", "key", "probe", "policy", "model", "status", "error", "duration")
+    log.debug("Request.", extra={name: getattr(exchange, name) for name in fields})
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, proxy: Proxy, announce: Callable[[], None]) -> None:
+        config = uvicorn.Config(
+            proxy,
+            http="httptools",
+            ws="none",
+            lifespan="off",
+            interface="asgi3",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,  # the upstream's own Server and Date pass through
+            date_header=False,
+            backlog=4096,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        )
+        super().__init__(config)
+        self._proxy, self._announce = proxy, announce
+
+    def stop(self) -> None:
+        self.should_exit = True
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # uvicorn's own would raise the signal again, before the traffic log is flushed
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        gc.freeze()
+        gc.set_threshold(GC_THRESHOLD)
+        self._announce()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        log.info("Stopping.", extra={"open": len(self.server_state.tasks)})
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._proxy.table.limits.stop_timeout):
+                await super().shutdown(sockets)
+        if late := self.server_state.tasks:
+            log.warning("Cutting off the requests that are still open.", extra={"open": len(late)})
+            for task in late:
+                task.cancel()
+            await asyncio.wait(late, timeout=1)

@@ -1,0 +1,1 @@
+"""The kinds of upstream, each behind the interface in `upstream.py`."""

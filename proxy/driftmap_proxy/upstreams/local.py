@@ -1,0 +1,63 @@
+"""An embedded model: relayed like any server, once its process says where it listens."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from driftmap_core.errors import DriftmapError
+from driftmap_policies.asgi import HttpError
+from driftmap_proxy.embedded import EmbeddedModel
+from driftmap_proxy.headers import CREDENTIALS
+from driftmap_proxy.upstreams.upstream import Call, Reply, Upstream
+
+log = logging.getLogger(__name__)
+
+
+class LocalUpstream:
+    replaced = frozenset(CREDENTIALS)
+
+    def __init__(self, model: EmbeddedModel, relay_to: Callable[[str], Upstream]) -> None:
+        self._model = model
+        self._relay_to = relay_to
+        self._current: tuple[str, Upstream] | None = None
+
+    async def send(self, call: Call) -> Reply:
+        try:
+            url = await self._model.url()
+        except DriftmapError as error:
+            raise HttpError(502, "upstream_unreachable", str(error)) from error
+        if self._current is None or self._current[0] != url:
+            self._current = url, self._relay_to(url)
+        return await self._current[1].send(call)
+
+
+class LocalModels:
+    """The embedded models of one config. Each outlives reloads, since loading takes long."""
+
+    def __init__(self, config: Path) -> None:
+        self._config = config
+        self._models: dict[str, EmbeddedModel] = {}
+        self._loading: dict[str, asyncio.Task[None]] = {}
+
+    def get(self, name: str) -> EmbeddedModel:
+        if name not in self._models:
+            self._models[name] = EmbeddedModel(name, self._config)
+        return self._models[name]
+
+    def begin_loading(self) -> None:
+        for name in self._models.keys() - self._loading.keys():
+            self._loading[name] = asyncio.create_task(_load(self._models[name]))
+
+    def close(self) -> None:
+        for task in self._loading.values():
+            task.cancel()
+        for model in self._models.values():
+            model.close()
+
+
+async def _load(model: EmbeddedModel) -> None:
+    try:
+        await model.url()
+    except DriftmapError as error:
+        log.error("%s", error)

@@ -1,0 +1,137 @@
+"""An OpenAI-compatible server, whose bytes are relayed."""
+
+import base64
+import urllib.request
+
+import aiohttp
+from aiohttp.http_exceptions import HttpProcessingError
+from yarl import URL
+
+from driftmap_core.settings.proxy import Upstream as UpstreamSettings
+from driftmap_core.settings.values import Address
+from driftmap_policies.body import CHAT, RESPONSES
+from driftmap_proxy.headers import CREDENTIALS, returned
+from driftmap_proxy.upstreams.upstream import (
+    Call,
+    Reply,
+    broke_off,
+    masked,
+    timed_out,
+    unreachable,
+    whole_reply,
+)
+
+# Node and uvicorn close an idle connection after 5 s; reusing one just then would fail a chat.
+KEEP_ALIVE_SECONDS = 4
+MAX_HEADER_BYTES = 64 * 1024
+MAX_MASKED_BYTES = 64 * 1024  # an error this short is read whole, to mask our key in it
+_FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError)
+
+
+def open_session() -> aiohttp.ClientSession:
+    """aiohttp with its conveniences off: the proxy admits requests and times them itself."""
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+        read_bufsize=64 * 1024,
+        max_line_size=MAX_HEADER_BYTES,
+        max_field_size=MAX_HEADER_BYTES,
+    )
+
+
+class RelayedUpstream:
+    def __init__(
+        self,
+        url: str,
+        config: UpstreamSettings,
+        session: aiohttp.ClientSession,
+        connect_timeout: float,
+    ) -> None:
+        given = URL(url)
+        self._base = given.with_user(None).with_query(None).with_fragment(None)
+        self._query = {**given.query, **config.query}
+        self._urls = {path: self._url(path, "") for path in (CHAT, RESPONSES)}
+        self._proxy = _outbound_proxy(given)
+        self._session = session
+        self._timeout = aiohttp.ClientTimeout(total=None, connect=connect_timeout)
+        headers = own_headers(config)
+        if given.user:
+            pair = base64.b64encode(f"{given.user}:{given.password or ''}".encode()).decode()
+            headers.setdefault("authorization", f"Basic {pair}")
+        self._headers = list(headers.items())
+        self._secrets = secrets(headers)
+        self.replaced = replaced_headers(headers)
+
+    def _url(self, path: str, query: str) -> URL:
+        url = self._base / path
+        if query:
+            url = URL(f"{url}?{query}", encoded=True)
+        return url.update_query(self._query) if self._query else url
+
+    async def send(self, call: Call) -> Reply:
+        try:
+            response = await self._session.request(
+                call.method,
+                (not call.query and self._urls.get(call.path)) or self._url(call.path, call.query),
+                data=call.body or None,
+                headers=call.headers + self._headers,
+                allow_redirects=False,
+                proxy=self._proxy,
+                timeout=self._timeout,
+            )
+        except TimeoutError as error:
+            raise timed_out() from error
+        except _FAILURES as error:
+            raise unreachable() from error
+        if response.status >= 400 and 0 < (response.content_length or 0) <= MAX_MASKED_BYTES:
+            return await self._error_reply(response)
+        return _streamed_reply(response)
+
+    async def _error_reply(self, response: aiohttp.ClientResponse) -> Reply:
+        try:
+            body = await response.read()
+        except _FAILURES as error:
+            raise broke_off() from error
+        headers = [pair for pair in returned(response.raw_headers) if pair[0] != b"content-length"]
+        return whole_reply(response.status, headers, masked(body, self._secrets))
+
+
+def _streamed_reply(response: aiohttp.ClientResponse) -> Reply:
+    content = response.content
+
+    async def read() -> bytes:
+        try:
+            return await content.readany()
+        except _FAILURES as error:
+            # aiohttp raises at once, and has no public way to the bytes that came before.
+            if last := content._read_nowait(-1):
+                return last
+            raise broke_off() from error
+
+    framed = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
+    return Reply(response.status, returned(response.raw_headers), read, response.close, framed)
+
+
+def own_headers(config: UpstreamSettings) -> dict[str, str]:
+    headers = {"authorization": f"Bearer {config.api_key}"} if config.api_key else {}
+    return headers | {name.lower(): value for name, value in config.headers.items()}
+
+
+def secrets(headers: dict[str, str]) -> list[str]:
+    return [value.split()[-1] for name, value in headers.items() if name.encode() in CREDENTIALS]
+
+
+def replaced_headers(headers: dict[str, str]) -> frozenset[bytes]:
+    """An upstream with a credential of its own gets none of the client's, under any name."""
+    names = frozenset(name.encode() for name in headers)
+    return names if names.isdisjoint(CREDENTIALS) else names.union(CREDENTIALS)
+
+
+def _outbound_proxy(url: URL) -> str | None:
+    """`HTTPS_PROXY` and its kin, read once: aiohttp would read them anew for each request."""
+    host = url.host or ""
+    if Address(host, 0).is_loopback or urllib.request.proxy_bypass(host):
+        return None
+    return urllib.request.getproxies().get(url.scheme)

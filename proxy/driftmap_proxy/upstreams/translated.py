@@ -1,0 +1,1 @@
+"""A provider with a protocol of its own, through litellm."""

@@ -1,0 +1,134 @@
+"""`serve --workers N`: processes that share one socket, their metrics and each key's rate."""
+
+import json
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from prometheus_client.multiprocess import mark_process_dead
+
+from driftmap_core import errors
+from driftmap_core.logs import configure_logging
+from driftmap_core.settings.values import Address
+from driftmap_core.sockets import when_parent_exits
+from driftmap_proxy.metrics import SHARED_FOLDER_VARIABLE
+from driftmap_proxy.options import Options
+from driftmap_proxy.server import run
+
+log = logging.getLogger("driftmap_proxy.workers")
+
+CHECK_SECONDS = 1
+READY = "ready\n"
+
+
+class _Worker:
+    """It stops when its standard input ends, and so never outlives the supervisor."""
+
+    def __init__(self, options: Options, listener: socket.socket, shared: str) -> None:
+        orders = {
+            "config": str(options.config),
+            "listen": str(options.listen),
+            "private": options.private,
+            "routes": options.routes,
+            "socket": listener.fileno(),
+            "level": "warning" if options.child else "info",
+        }
+        self.process = subprocess.Popen(
+            [sys.executable, "-Pm", log.name, json.dumps(orders)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            pass_fds=[listener.fileno()],
+            env=os.environ | {SHARED_FOLDER_VARIABLE: shared},
+            process_group=0,  # Ctrl-C goes to the supervisor alone
+        )
+
+    def wait_until_ready(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as pipe:
+            if (line := pipe.readline()) != READY:
+                cause = (line + pipe.read()).strip()
+                wrong_config = self.process.wait() == errors.ConfigError.exit_code
+                kind = errors.ConfigError if wrong_config else errors.DriftmapError
+                raise kind(cause or "a worker failed to start")
+
+    def stop(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
+
+def supervise(options: Options, listener: socket.socket, announce: Callable[[], None]) -> None:
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    if options.child:
+        when_parent_exits(stopping.set)
+    with tempfile.TemporaryDirectory(prefix="driftmap-proxy-") as shared:
+        workers = [_Worker(options, listener, shared) for _ in range(options.workers)]
+        try:
+            for worker in workers:
+                worker.wait_until_ready()
+            signal.signal(signal.SIGHUP, lambda *_: _hang_up(workers))
+            announce()
+            while not stopping.wait(CHECK_SECONDS):
+                _replace_dead(workers, options, listener, shared)
+        finally:
+            listener.close()
+            for worker in workers:
+                worker.stop()
+            for worker in workers:
+                worker.process.wait()
+
+
+def _hang_up(workers: list[_Worker]) -> None:
+    for worker in workers:
+        worker.process.send_signal(signal.SIGHUP)
+
+
+def _replace_dead(
+    workers: list[_Worker], options: Options, listener: socket.socket, shared: str
+) -> None:
+    for at, worker in enumerate(workers):
+        if (code := worker.process.poll()) is not None:
+            log.error("A worker died; starting another.", extra={"exit_code": code})
+            worker.stop()
+            mark_process_dead(worker.process.pid, shared)  # type: ignore[no-untyped-call]
+            workers[at] = _Worker(options, listener, shared)
+            try:
+                workers[at].wait_until_ready()
+            except errors.DriftmapError as error:
+                log.error("The new worker did not start: %s", error)
+
+
+def _work() -> None:
+    orders = json.loads(sys.argv[1])
+    options = Options(
+        Path(orders["config"]),
+        Address.parse(orders["listen"]),
+        child=True,
+        private=orders["private"],
+        routes=tuple(orders["routes"]),
+    )
+
+    def announce() -> None:
+        print(READY, end="", flush=True)
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe any more
+
+    try:
+        configure_logging(orders["level"])
+        shared = Path(os.environ[SHARED_FOLDER_VARIABLE])
+        run(options, socket.socket(fileno=orders["socket"]), announce, shared)
+    except errors.DriftmapError as error:
+        print(error)
+        sys.exit(error.exit_code)
+
+
+if __name__ == "__main__":
+    _work()
