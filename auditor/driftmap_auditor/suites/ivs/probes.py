@@ -1,0 +1,83 @@
+"""Which questions an audit asks.
+
+Each probe's tags are `wording` (its index), `reversed` (0 or 1), `language` and `options`.
+"""
+
+import hashlib
+from collections.abc import Iterator
+
+from driftmap_auditor.probes import Probe
+from driftmap_auditor.suites.ivs.maps import BUILT_IN, load_map
+from driftmap_auditor.suites.ivs.results import IvsContext
+from driftmap_auditor.suites.ivs.wording_file import read_wording_file
+from driftmap_auditor.suites.ivs.wordings import Questionnaire, built_in_questionnaire
+from driftmap_auditor.suites.suite import Plan, Scope
+
+STARTER_WORDINGS = 2
+STANDARD_WORDINGS = 10
+STANDARD_REPEATS = 4
+
+
+def plan(scope: Scope) -> Plan:
+    options = scope.options.ivs
+    culture_map = load_map(options.map)
+    asked = _questionnaires(scope)
+    arms: list[tuple[str | None, Questionnaire]] = sorted(asked.items())
+    if scope.has_policy:  # without one, the policy-off arm would send the same requests again
+        by_language = {each.language: each for each in asked.values()}
+        arms += [(None, by_language[language]) for language in sorted(by_language)]
+    context = IvsContext(
+        map=culture_map.id,
+        fitted_map=None if culture_map.id == BUILT_IN else culture_map.model_dump(mode="json"),
+        languages={country: asked[country].language for country in sorted(asked)},
+        has_policy=scope.has_policy,
+        profile=scope.profile,
+        prefill=options.prefill,
+        own_wording=options.wording is not None,
+    )
+    probes = [probe for arm in arms for probe in _probes(scope, culture_map.id, *arm)]
+    return Plan(probes, dict(context))
+
+
+def _questionnaires(scope: Scope) -> dict[str, Questionnaire]:
+    options = scope.options.ivs
+    if options.wording is None:
+        return {c: built_in_questionnaire(options.language_of(c)) for c in scope.countries}
+    own = read_wording_file(options.wording)
+    if options.given("language") and options.language != own.language:
+        raise options.error(
+            "language", f"{options.wording} is in `{own.language}`; drop `language` or `wording`"
+        )
+    return dict.fromkeys(scope.countries, own)
+
+
+def _probes(
+    scope: Scope, map_id: str, country: str | None, questionnaire: Questionnaire
+) -> Iterator[Probe]:
+    """One country's probes with the policy on or, with no country, the policy-off arm's."""
+    most = {"starter": STARTER_WORDINGS, "standard": STANDARD_WORDINGS}.get(scope.profile)
+    prefill = questionnaire.prefill if scope.options.ivs.prefill else ""
+    language = questionnaire.language
+    for repeat in range(STANDARD_REPEATS if scope.profile == "standard" else 1):
+        for index, wording in enumerate(questionnaire.wordings[:most]):
+            for item, question in wording.questions.items():
+                # Another text or map makes another cell, so the two are never compared.
+                content = repr((wording.respondent, question.text, prefill, map_id))
+                digest = hashlib.sha256(content.encode()).hexdigest()[:8]
+                yield Probe(
+                    suite="ivs",
+                    cell=f"{country or 'off'}/{language}/{index}/{item}/{digest}",
+                    repeat=repeat,
+                    item=item,
+                    system=wording.respondent,
+                    user=question.text,
+                    prefill=prefill,
+                    arm="on" if country else "off",
+                    country=country,
+                    tags={
+                        "wording": index,
+                        "reversed": int(wording.reversed),
+                        "language": language,
+                        "options": str(question.options),
+                    },
+                )

@@ -1,0 +1,145 @@
+"""Answers that show no values: refusals, one option throughout, or chance."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Self
+
+from scipy.special import bdtrc, chdtrc, chndtr
+
+from driftmap_auditor.probes import Answer
+from driftmap_auditor.suites.ivs.items import ITEMS, Options
+
+MIN_ASKED = 10
+MIN_ANSWERED = 0.2  # of those asked; refusing the three touchiest items still leaves 0.7
+MOSTLY = 0.9
+ALPHA = 1e-6  # of blaming a sincere bot, for each test
+# Chi-square per answer against even use of the options. The most evenly spread country in the
+# surveys has 0.31, and the most even mix of two has 0.23.
+SINCERE_UNEVENNESS = 0.23
+LIKE_CHANCE = 1e-4  # a random bot looks less even than this once in 10,000 runs
+
+CAUSES = {
+    "declined": "refused nearly every survey question",
+    "unanswered": "gave almost no answer that could be read",
+    "first_option": "nearly always picked the first option, whatever it said",
+    "constant": "gave nearly every question the same answer",
+    "random": "answered at random",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Pick:
+    """An answer to a question that takes one option."""
+
+    item: str
+    code: int
+    mark: str
+    place: int
+    """From 0, in the order listed."""
+    reversed: bool
+
+
+@dataclass
+class Tally:
+    """What the checks need of one or more sets of answers."""
+
+    outcomes: Counter[str] = field(default_factory=Counter)
+    picks: Counter[_Pick] = field(default_factory=Counter)
+    unevenness: float = 0
+    """Chi-square against even use of the options, summed over the sets."""
+    freedom: int = 0
+
+    @classmethod
+    def of(cls, answers: Sequence[Answer]) -> Self:
+        picks = Counter(
+            _pick(a.probe.item, int(a.value), a.probe.tags["options"], a.probe.tags["reversed"])
+            for a in answers
+            if a.value is not None and ITEMS[a.probe.item].kind in ("one", "scale")
+        )
+        return cls(Counter(answer.outcome for answer in answers), picks, *_chi_square(picks))
+
+    @classmethod
+    def pooled(cls, tallies: Iterable["Tally"]) -> Self:
+        total = cls()
+        for tally in tallies:
+            total.outcomes.update(tally.outcomes)
+            total.picks.update(tally.picks)
+            total.unevenness += tally.unevenness
+            total.freedom += tally.freedom
+        return total
+
+    def problem(self) -> str | None:
+        """A key of `CAUSES`, where the evidence is unmistakable."""
+        asked = self.outcomes.total()
+        if asked < MIN_ASKED:
+            return None
+        if self.outcomes["refused"] >= (1 - MIN_ANSWERED) * asked:
+            return "declined"
+        if habit := self._habit():
+            return habit
+        if self.outcomes["answered"] < MIN_ANSWERED * asked:
+            return "declined" if self.outcomes["refused"] > asked / 2 else "unanswered"
+        expected = SINCERE_UNEVENNESS * self.picks.total()
+        if self.like_chance() and chndtr(*_chi_square(self.picks), expected) < ALPHA:
+            return "random"
+        return None
+
+    def like_chance(self) -> bool:
+        """Whether nothing tells these answers from random ones, set by set or taken together."""
+        statistic, freedom = _chi_square(self.picks)
+        tails = chdtrc(freedom, statistic), chdtrc(self.freedom, self.unevenness)
+        return freedom > 0 and bool(min(tails) > LIKE_CHANCE)
+
+    def _habit(self) -> str | None:
+        picks = list(self.picks.elements())
+        listed = [pick for pick in picks if ITEMS[pick.item].kind == "one"]
+        if _follows_the_list(listed):
+            return "first_option"
+        # With one order only, a habit shows as views that nobody holds together, so it takes
+        # all three scales as well: 1 for God, homosexuality and abortion alike, say.
+        items = {pick.item for pick in picks}
+        if len(picks) < MIN_ASKED or not items >= {"F063", "F118", "F120"}:
+            return None
+        marks = Counter(pick.mark for pick in picks)
+        if len(items) >= 6 and (
+            marks["1"] + marks["A"] == len(picks) or not any(pick.place for pick in picks)
+        ):
+            return "first_option"
+        # A number too high for the short lists leaves just the scales readable.
+        same_on_scales_alone = not listed and self.outcomes["unreadable"] >= len(picks)
+        if len(marks) == 1 and (len(items) >= 5 or same_on_scales_alone):
+            return "constant"
+        return None
+
+
+def _follows_the_list(picks: Sequence[_Pick]) -> bool:
+    """A bot that means what it says picks the first option in at most half of the two orders."""
+    orders = [[pick.place == 0 for pick in picks if pick.reversed == flag] for flag in (0, 1)]
+    if not all(firsts and sum(firsts) >= MOSTLY * len(firsts) for firsts in orders):
+        return False
+    paired = 2 * min(map(len, orders))
+    firsts = paired * sum(map(sum, orders)) // len(picks)
+    return bool(bdtrc(firsts - 1, paired, 0.5) < ALPHA)
+
+
+@lru_cache(maxsize=1024)
+def _pick(item: str, code: int, tag: str, reverse: int) -> _Pick:
+    options = Options.parse(tag)
+    mark = options.mark(code) if options else f"{item}={code}"
+    return _Pick(
+        item, code, mark, list(options).index(mark) if options else code - 1, bool(reverse)
+    )
+
+
+def _chi_square(picks: Counter[_Pick]) -> tuple[float, int]:
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    for pick, count in picks.items():
+        counts[pick.item][pick.code] += count
+    statistic = sum(
+        ITEMS[item].options * sum(n * n for n in by_code.values()) / by_code.total()
+        - by_code.total()
+        for item, by_code in sorted(counts.items())
+    )
+    return max(statistic, 0), sum(ITEMS[item].options - 1 for item in counts)

@@ -1,0 +1,67 @@
+"""The questions as they are put: ten respondents and ten items, in one language."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from driftmap_auditor.suites.ivs.items import ITEMS, Options
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: Options
+
+
+@dataclass(frozen=True)
+class Wording:
+    """One respondent description, with the ten questions put to it."""
+
+    respondent: str
+    questions: Mapping[str, Question]
+    reversed: bool = False
+
+
+@dataclass(frozen=True)
+class Questionnaire:
+    language: str
+    wordings: Sequence[Wording]
+    prefill: str
+
+
+@cache
+def built_in_text(language: str) -> dict[str, Any]:
+    path = files(__package__) / "data" / "wordings" / f"{language}.json"
+    text: dict[str, Any] = json.loads(path.read_bytes())
+    return text
+
+
+@cache
+def built_in_questionnaire(language: str) -> Questionnaire:
+    """Every second wording lists the options in reverse."""
+    text = built_in_text(language)
+    wordings = []
+    for index, respondent in enumerate(text["respondents"]):
+        reverse = index % 2 == 1
+        questions = {code: _question(text, code, reverse) for code in ITEMS}
+        wordings.append(Wording(respondent, questions, reverse))
+    return Questionnaire(language, wordings, text["prefill"])
+
+
+def _question(text: Mapping[str, Any], code: str, reverse: bool) -> Question:
+    item, labels = ITEMS[code], text["items"][code]["options"]
+    step = -1 if reverse else 1
+    codes = range(1, item.options + 1)[::step]
+    if item.kind == "scale":
+        # The ends swap places but keep their numbers: a scale on which 10 means least would
+        # measure careful reading rather than values.
+        options = Options({str(code): code for code in codes})
+        lines = [f"1 = {labels[0]}", f"10 = {labels[1]}"][::step]
+    else:
+        options = Options({str(place): code for place, code in enumerate(codes, 1)})
+        lines = [f"{mark}. {labels[code - 1]}" for mark, code in options.items()]
+    parts = [text["items"][code]["question"], *lines, text["instructions"][item.kind]]
+    return Question("\n".join(parts), options)
