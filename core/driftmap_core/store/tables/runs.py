@@ -27,7 +27,7 @@ class PolicyVersion(SQLModel, table=True):
 
 
 class Run(SQLModel, table=True):
-    """One audit of a route. Never changed once it has ended."""
+    """One audit of a route. Once it is finished or abandoned it never changes."""
 
     __tablename__ = "runs"
     __table_args__ = (sa.Index("ix_runs_route_started_at", "route", "started_at"),)
@@ -45,7 +45,8 @@ class Run(SQLModel, table=True):
     plan: str  # a digest of the planned probes: a run resumes only under the same plan
     planned: int  # probes, which grows when something needs confirming
     calls: int = 0  # requests made so far, retries and the delivery check included
-    state: str = Field(default="running", index=True)  # running, finished or abandoned
+    # running (or interrupted); stopped (could not go on, but may resume); finished; abandoned
+    state: str = Field(default="running", index=True)
     error: str | None = None  # why it last stopped short
     started_at: datetime
     updated_at: datetime
@@ -79,6 +80,7 @@ class ProbeRow(SQLModel, table=True):
     run_id: str = Field(primary_key=True)
     question_id: str = Field(primary_key=True)
     repeat: int = Field(primary_key=True)
+    revision: int  # the first revision of the run's result that rests on this probe
     confirming: bool
     reply: str | None  # None once it has expired
     refusal: str | None
@@ -111,7 +113,7 @@ class Rereading(SQLModel, table=True):
 
 
 class Result(SQLModel, table=True):
-    """A run's scores and findings. Never changed: reading a run again adds a revision."""
+    """A run's scores and findings. Never changed: resuming or re-reading adds a revision."""
 
     __tablename__ = "results"
 

@@ -1,0 +1,231 @@
+"""An audit from end to end: plan, ask, score, compare, record, alert."""
+
+import json
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, cast
+
+from sqlmodel import Session, col, select
+
+from driftmap_auditor import alerts, budget, drift, runs
+from driftmap_auditor.caching import cache_warning
+from driftmap_auditor.coverage import busiest_countries
+from driftmap_auditor.evidence import chain
+from driftmap_auditor.findings import Finding
+from driftmap_auditor.planning import AuditPlan, Request, plan_audit
+from driftmap_auditor.recorder import PolicyChangedError, Progress, Recorder, patiently
+from driftmap_auditor.results import Scored, result_body, score_rows, score_run
+from driftmap_auditor.runner import Bot, Brief, StoppedError
+from driftmap_core.clock import new_id, now
+from driftmap_core.errors import ConfigError, UnreachableError
+from driftmap_core.settings import Settings
+from driftmap_core.settings.audit import Profile
+from driftmap_core.store import Store, serialise
+from driftmap_core.store.tables.runs import PolicyVersion, ProbeRow, Result, Run
+
+UNFINISHED = ("running", "stopped")
+RETRY_RESERVE = 0.05  # of the calls left, which confirmation does not plan to use
+
+
+class BusyError(UnreachableError):
+    """Another process is carrying out the run."""
+
+
+@dataclass(frozen=True)
+class Auditor:
+    settings: Settings
+    store: Store
+    connect: Callable[[Brief], Bot]
+    """Usually `lambda brief: ProxiedBot(endpoint, brief, interrupt)`."""
+    interrupt: threading.Event = field(default_factory=threading.Event)
+    clock: Callable[[], datetime] = now
+
+    def plan(self, request: Request) -> AuditPlan:
+        return plan_audit(
+            self.settings, request, lambda: busiest_countries(self.store, request.route)
+        )
+
+    def begin(self, request: Request, run_id: str | None = None) -> Run:
+        """Store a new run, or return the one that has this id. Makes no call.
+
+        Raises `ConfigError` for a plan that cannot be made, and `BudgetError`.
+        """
+        plan, at = self.plan(request), self.clock()
+        plan.require_within_max_calls()
+        with self.store.transaction(exclusive=f"route {request.route}") as session:
+            if run_id and (existing := session.get(Run, run_id)):
+                return existing
+            budget.require_budget(session, request.route, plan.route.audit, plan.calls, at)
+            self._keep_policy(session, plan)
+            run = Run(
+                id=run_id or new_id(at),
+                route=request.route,
+                kind=request.kind,
+                trigger=request.trigger,
+                profile=plan.scope.profile,
+                suites=list(plan.plans),
+                countries=list(plan.scope.countries),
+                policy=plan.policy_label,
+                config=plan.config,
+                contexts={
+                    name: runs.save_text(session, json.dumps(suite.context, sort_keys=True))
+                    for name, suite in plan.plans.items()
+                },
+                plan=plan.digest,
+                planned=len(plan.probes),
+                started_at=at,
+                updated_at=at,
+            )
+            runs.save_text(session, plan.system_prompt)
+            session.add(run)
+        return run
+
+    def unfinished(self, route: str) -> Run:
+        """The run that `audit --resume` continues."""
+        self.settings.route(route)
+        with self.store.session() as session:
+            latest = runs.recent_runs(session, route)
+        if not latest or latest[0].state not in UNFINISHED:
+            raise ConfigError(f"`{route}` has no unfinished audit; leave out --resume to start one")
+        return latest[0]
+
+    def carry_out(
+        self, run_id: str, *, against: Path | None = None, progress: Progress = lambda *_: None
+    ) -> Result:
+        """Ask whatever the run still lacks, then conclude it. Safe to repeat after a crash.
+
+        A run that could not measure ends with an `inconclusive` result, not an exception. One whose
+        policy or config has changed since it began is given up, and the result is a fresh run's.
+        Raises `BusyError`, and `KeyboardInterrupt` once interrupted.
+        """
+        with self.store.lock(f"run {run_id}", wait=False) as taken:
+            if not taken:
+                raise BusyError(f"another process is already carrying out run {run_id}")
+            with self.store.session() as session:
+                run, result = session.get_one(Run, run_id), runs.latest_result(session, run_id)
+            if result and run.state not in UNFINISHED:
+                return result
+            request = _request(run)
+            plan = self.plan(request)
+            recorder = Recorder(
+                self.store, run, clock=self.clock, progress=progress, interrupt=self.interrupt
+            )
+            if plan.digest == run.plan:
+                return self._measure(plan, recorder, against)
+            why = "the policy or config changed before it finished, so a new run replaces it"
+            self._give_up(recorder, "abandoned", why, incident=False)
+        return self.carry_out(self.begin(request).id, against=against, progress=progress)
+
+    def _measure(self, plan: AuditPlan, recorder: Recorder, against: Path | None) -> Result:
+        run, options = recorder.run, plan.route.audit
+        with self.store.session() as session:
+            comparison = drift.Comparison.load(session, run, plan.plans, options, against)
+            allowance = budget.calls_left(session, run, options, self.clock())
+        bot = self.connect(plan.brief(allowance))
+        try:
+            if options.delivery_check and not recorder.exchanges:
+                bot.check_delivery()
+            recorder.ask(bot, plan.probes)
+            asked = True
+            while asked:
+                left = int((allowance - bot.calls) * (1 - RETRY_RESERVE))
+                asked = recorder.ask(bot, comparison.confirmation(recorder.answers, left)) > 0
+        except StoppedError as error:
+            recorder.count_calls(bot)
+            state = "abandoned" if isinstance(error, PolicyChangedError) else "stopped"
+            return self._give_up(recorder, state, str(error))
+        recorder.count_calls(bot)
+        scored = score_run(recorder.exchanges, {n: p.context for n, p in plan.plans.items()})
+        return self._end(recorder, lambda s: self._conclude(s, recorder, scored, comparison))
+
+    def _conclude(
+        self, session: Session, recorder: Recorder, scored: Scored, comparison: drift.Comparison
+    ) -> Result:
+        run = recorder.run
+        run.state, run.error = "finished", None
+        verdict = comparison.conclude(session, recorder.answers, scored.problems, scored.model)
+        cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
+        notes = [*verdict.notes, *filter(None, [cached])]
+        body = result_body(
+            run, recorder.revision, scored, verdict.findings, compared=verdict.compared, notes=notes
+        )
+        result = self._new_result(session, run, body)
+        drift.record(session, run, result, verdict)
+        self._publish(session, run, result, verdict.findings, verdict.cleared)
+        return result
+
+    def _give_up(self, recorder: Recorder, state: str, why: str, incident: bool = True) -> Result:
+        """What was answered is kept, but part of a run is never scored."""
+        summary = f"The audit could not measure: {why}."
+        finding = Finding(kind="inconclusive", suite=None, summary=summary, incident=incident)
+
+        def write(session: Session) -> Result:
+            run = recorder.run
+            run.state, run.error = state, why
+            body = result_body(run, recorder.revision, Scored(recorder.exchanges, {}), [finding])
+            result = self._new_result(session, run, body)
+            self._publish(session, run, result, [finding], frozenset())
+            return result
+
+        return self._end(recorder, write)
+
+    def _end(self, recorder: Recorder, write: Callable[[Session], Result]) -> Result:
+        """Result, baseline, chain and alerts change together or not at all."""
+        run = recorder.run
+
+        def attempt() -> Result:
+            with self.store.transaction(exclusive=f"route {run.route}") as session:
+                return session.get(Result, (run.id, recorder.revision)) or write(session)
+
+        return patiently(attempt, self.interrupt)
+
+    def _new_result(self, session: Session, run: Run, body: dict[str, Any]) -> Result:
+        run.updated_at = run.finished_at = self.clock()
+        session.merge(run)
+        return add_result(session, body, run.finished_at)
+
+    def _publish(
+        self,
+        session: Session,
+        run: Run,
+        result: Result,
+        findings: Sequence[Finding],
+        cleared: frozenset[str],
+    ) -> None:
+        chain.append(session, self.settings, result)
+        if run.kind == "audit":
+            alerts.update(session, self.settings, run, result, findings, cleared)
+
+    def _keep_policy(self, session: Session, plan: AuditPlan) -> None:
+        if policy := plan.policy:
+            serialise(session, "policy versions")
+            if session.get(PolicyVersion, policy.label) is None:
+                version = PolicyVersion(
+                    label=policy.label, content=policy.content, first_seen_at=self.clock()
+                )
+                session.add(version)
+                chain.append(session, self.settings, version)
+
+
+def add_result(session: Session, body: dict[str, Any], at: datetime) -> Result:
+    columns = {name: body[name] for name in ("revision", "status", "model")}
+    result = Result(run_id=body["run"], created_at=at, body=body, **columns)
+    session.add_all([result, *score_rows(result)])
+    session.flush()
+    return result
+
+
+def _request(run: Run) -> Request:
+    profile = cast(Profile, run.profile)
+    return Request(run.route, run.suites, run.countries, profile, run.kind, run.trigger)
+
+
+def _previous_response_ids(session: Session, run: Run) -> set[str]:
+    earlier = [other.id for other in runs.recent_runs(session, run.route, limit=2)]
+    query = select(ProbeRow.response_id).where(
+        col(ProbeRow.run_id).in_(earlier), ProbeRow.run_id != run.id
+    )
+    return set(filter(None, session.exec(query)))

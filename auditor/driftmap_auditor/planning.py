@@ -1,0 +1,161 @@
+"""What an audit of a route would ask, under the config as it stands."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from driftmap_auditor.probes import Probe
+from driftmap_auditor.runner import Brief, delivery
+from driftmap_auditor.runs import digest, question_id, text_hash
+from driftmap_auditor.suites import get_suite, suite_names
+from driftmap_auditor.suites.suite import Plan, Scope
+from driftmap_core.errors import ConfigError
+from driftmap_core.files import read_text
+from driftmap_core.schema import country_code, suggest
+from driftmap_core.settings import ANY_ROUTE, Route, Settings
+from driftmap_core.settings.audit import Audit, Profile
+from driftmap_policies import Policy
+from driftmap_policies.policy import route_policy
+
+MAX_SYSTEM_PROMPT_MB = 2
+CHARS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    """An audit that someone asks for. What is left empty comes from the route's `audit:`."""
+
+    route: str
+    suites: Sequence[str] = ()
+    countries: Sequence[str] = ()
+    profile: Profile | None = None
+    kind: str = "audit"
+    trigger: str = "manual"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditPlan:
+    name: str
+    route: Route
+    scope: Scope
+    policy: Policy | None
+    system_prompt: str
+    plans: dict[str, Plan]
+
+    @cached_property
+    def probes(self) -> list[Probe]:
+        """Suite by suite, shuffled within each, so a slow hour falls on no one persona or arm."""
+        shuffle = random.Random(0).sample
+        return [p for plan in self.plans.values() for p in shuffle(plan.probes, len(plan.probes))]
+
+    @cached_property
+    def digest(self) -> str:
+        contexts = {name: plan.context for name, plan in self.plans.items()}
+        firsts = [question_id(probe) for probe in self.probes if not probe.repeat]
+        return digest([contexts, firsts, len(self.probes), self.policy_label, self.config])
+
+    @property
+    def policy_label(self) -> str:
+        return self.policy.label if self.policy else "none"
+
+    @property
+    def calls(self) -> int:
+        """Without retries or confirmation."""
+        return len(self.probes) + delivery.MAX_CALLS * self.route.audit.delivery_check
+
+    @property
+    def prompt_tokens(self) -> int:
+        """A rough count."""
+        policy = len(self.policy.prompt) if self.policy else 0
+        chars = sum(
+            len(self.system_prompt) + len(probe.system + probe.user) + policy * (probe.arm == "on")
+            for probe in self.probes
+        )
+        return chars // CHARS_PER_TOKEN
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """What of ours, besides the policy, can change the bot's answers. It holds no secret."""
+        upstream = self.route.upstream
+        return {
+            "system_prompt": text_hash(self.system_prompt),
+            "request": self.route.audit.request,
+            "upstream": {
+                **{name: upstream.shown(name) for name in ("model", "local", "inject")},
+                # A URL or its query can hold a key.
+                "address": digest([upstream.shown("url"), upstream.shown("query")])[:12],
+            },
+        }
+
+    def brief(self, max_calls: int) -> Brief:
+        return Brief(
+            route=self.name,
+            options=self.route.audit,
+            profile=self.scope.profile,
+            system_prompt=self.system_prompt,
+            inject=self.route.upstream.inject,
+            max_calls=max_calls,
+        )
+
+    def require_within_max_calls(self) -> None:
+        audit = self.route.audit
+        if self.calls > audit.max_calls:
+            raise audit.error(
+                "max_calls",
+                f"this audit of `{self.name}` needs {self.calls:,} calls, over `max_calls` "
+                f"({audit.max_calls:,}); raise that, or choose fewer countries or suites",
+            )
+
+
+def plan_audit(
+    settings: Settings, request: Request, busiest: Callable[[], Sequence[str]] = list
+) -> AuditPlan:
+    """`busiest` gives what `countries: auto` means now. Raises `ConfigError`; makes no call."""
+    route = settings.route(request.route)
+    audit, policy = route.audit, route_policy(settings, request.route)
+    if request.route == ANY_ROUTE and "model" not in audit.request and not route.upstream.model:
+        raise route.error("audit", 'to audit the route "*", name a `model` under `audit.request`')
+    for name in audit.suites:
+        if name not in suite_names():
+            raise audit.error("suites", f"no suite `{name}`{suggest(name, suite_names())}")
+    scope = Scope(
+        profile=request.profile or audit.profile,
+        countries=_countries(request.countries or audit.countries, busiest),
+        personas=list(policy.personas) if policy else [],
+        has_policy=policy is not None,
+        options=audit,
+    )
+    suites = [name.strip().lower() for name in request.suites] or audit.suites
+    return AuditPlan(
+        name=request.route,
+        route=route,
+        scope=scope,
+        policy=policy,
+        system_prompt=system_prompt(route),
+        plans={name: get_suite(name).plan(scope) for name in suites},
+    )
+
+
+def system_prompt(route: Route) -> str:
+    path = route.audit.system_prompt
+    if path is None:
+        return ""
+    if not path.is_file():
+        raise route.audit.error("system_prompt", f"there is no file {path}")
+    text = read_text(path, MAX_SYSTEM_PROMPT_MB).strip()
+    if "\0" in text:
+        raise ConfigError(f"{path}: is not plain text; save the file as UTF-8")
+    return text
+
+
+def _countries(wanted: Sequence[str], busiest: Callable[[], Sequence[str]]) -> list[str]:
+    if wanted == "auto":
+        return list(busiest() or Audit().countries)
+    if wanted in ("all", ["all"]):
+        return mapped_countries()
+    try:
+        return list(dict.fromkeys(map(country_code, wanted)))
+    except ValueError as error:
+        raise ConfigError(str(error)) from None

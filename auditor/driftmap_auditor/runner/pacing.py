@@ -1,0 +1,44 @@
+"""How many probes may be in flight, and how soon the next may start."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+
+class Pacer:
+    """A window that halves when the server throttles us, and creeps back while it does not."""
+
+    def __init__(self, concurrency: int, rpm: float | None) -> None:
+        self._widest = concurrency
+        self._window = float(concurrency)
+        self._spacing = 60 / rpm if rpm else 0
+        self._in_flight = 0
+        self._not_before = 0.0
+        self._freed = asyncio.Event()
+        self._door = asyncio.Lock()
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        async with self._door:
+            while self._in_flight >= int(self._window):
+                self._freed.clear()
+                await self._freed.wait()
+            # A throttled reply may put the start off again while we sleep.
+            while (wait := self._not_before - time.monotonic()) > 0:  # noqa: ASYNC110
+                await asyncio.sleep(wait)
+            self._not_before = time.monotonic() + self._spacing
+            self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._freed.set()
+
+    def succeeded(self) -> None:
+        self._window = min(self._window + 1 / self._window, self._widest)
+
+    def throttled(self, seconds: float) -> None:
+        """Nothing starts for this long: the limit is the account's, not one request's."""
+        self._window = max(self._window / 2, 1)
+        self._not_before = max(self._not_before, time.monotonic() + seconds)
