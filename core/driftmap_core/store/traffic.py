@@ -1,0 +1,213 @@
+"""Writing, expiring and summing up live traffic."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple, cast
+
+import sqlalchemy as sa
+from sqlmodel import SQLModel
+
+from driftmap_core.settings import Retention
+from driftmap_core.store.database import Store, upsert
+from driftmap_core.store.tables.traffic import (
+    BUCKETS,
+    COUNTS,
+    GROUPS,
+    LATENCY_MS,
+    TrafficRequest,
+    traffic_hours,
+)
+
+Group = Literal["route", "country", "persona", "policy", "model"]
+
+CLIENT_CLOSED = 499
+EXPIRY_BATCH = 20_000  # rows deleted at a time, so that other writers never wait long
+_SUMS = (*COUNTS, *BUCKETS)
+_requests = SQLModel.metadata.tables[str(TrafficRequest.__tablename__)]
+
+
+class Row(NamedTuple):
+    """A `TrafficRequest`, as cheaply as it can be held in a queue."""
+
+    time: datetime
+    route: str
+    country: str
+    persona: str
+    policy: str
+    model: str
+    key: str
+    input_tokens: int | None
+    output_tokens: int | None
+    duration_ms: float
+    first_byte_ms: float | None
+    status: int
+
+
+@dataclass(frozen=True)
+class Totals:
+    """A field that was not grouped by is None. Within a group, an empty string means none."""
+
+    requests: int
+    errors: int
+    """Statuses from 400 up, apart from clients that hung up."""
+    input_tokens: int
+    output_tokens: int
+    p50_ms: float | None
+    p95_ms: float | None
+    """Time to the end of the reply, over requests that succeeded, read from a histogram."""
+    start: datetime | None = None
+    route: str | None = None
+    country: str | None = None
+    persona: str | None = None
+    policy: str | None = None
+    model: str | None = None
+
+
+class ModelSeen(NamedTuple):
+    model: str
+    first_hour: datetime
+    last_hour: datetime
+    requests: int
+
+
+def record(store: Store, rows: Sequence[Row]) -> None:
+    """Add rows and their hourly totals together. Any number of processes may do so at once."""
+    if not rows:
+        return
+    with store.transaction() as session:
+        connection = session.connection()
+        connection.execute(_requests.insert(), [row._asdict() for row in rows])
+        insert = upsert(session, cast(Any, traffic_hours))
+        added = {name: traffic_hours.c[name] + insert.excluded[name] for name in _SUMS}
+        statement = insert.on_conflict_do_update(index_elements=["hour", *GROUPS], set_=added)
+        connection.execute(statement, _roll_up(rows))
+
+
+def _hour(time: datetime) -> datetime:
+    return _nth_hour(time.timestamp() // 3600)
+
+
+@lru_cache(maxsize=8)
+def _nth_hour(number: float) -> datetime:
+    return datetime.fromtimestamp(number * 3600, UTC)
+
+
+def _roll_up(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    sums: defaultdict[tuple[Any, ...], dict[str, int]]
+    sums = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
+    for row in rows:
+        total = sums[_hour(row.time), row.route, row.country, row.persona, row.policy, row.model]
+        total["requests"] += 1
+        total["input_tokens"] += row.input_tokens or 0
+        total["output_tokens"] += row.output_tokens or 0
+        if row.status < 400:
+            total[BUCKETS[bisect_left(LATENCY_MS, row.duration_ms, hi=len(BUCKETS) - 1)]] += 1
+        elif row.status != CLIENT_CLOSED:
+            total["errors"] += 1
+    # Sorted, so that two writers lock rows in one order and cannot deadlock.
+    return [
+        {
+            "hour": hour,
+            "day": hour.replace(hour=0),
+            **dict(zip(GROUPS, group, strict=True)),
+            **total,
+        }
+        for (hour, *group), total in sorted(sums.items())
+    ]
+
+
+def expire(store: Store, retention: Retention, now: datetime | None = None) -> bool:
+    """Delete a batch of what is past its retention. Returns whether more is left."""
+    now = now or datetime.now(UTC)
+
+    def before(days: int) -> datetime:
+        return now - timedelta(days=min(days, 100 * 365))  # a date has to exist
+
+    old = sa.select(_requests.c.id).where(_requests.c.time < before(retention.traffic_days))
+    with store.transaction(exclusive="expire traffic") as session:
+        execute = session.connection().execute
+        execute(traffic_hours.delete().where(traffic_hours.c.hour < before(retention.hourly_days)))
+        deleted = execute(_requests.delete().where(_requests.c.id.in_(old.limit(EXPIRY_BATCH))))
+        return deleted.rowcount == EXPIRY_BATCH
+
+
+def totals(
+    store: Store,
+    since: datetime,
+    until: datetime | None = None,
+    *,
+    route: str | None = None,
+    by: Sequence[Group] = (),
+    every: Literal["hour", "day"] | None = None,
+) -> list[Totals]:
+    """Traffic in the hours (UTC) that overlap the period, in time order and then busiest first."""
+    columns = traffic_hours.c
+    period = [columns[every].label("start")] if every else []
+    groups = [*period, *(columns[name] for name in by)]
+    query = (
+        sa.select(*groups, *(sa.func.sum(columns[name]).label(name) for name in _SUMS))
+        .where(*_within(since, until, route))
+        .group_by(*groups)
+        .having(sa.func.count() > 0)
+        .order_by(*period, sa.desc("requests"), *(columns[name] for name in by))
+    )
+    with store.session() as session:
+        rows = session.connection().execute(query).mappings().all()
+    return [
+        Totals(
+            **{group.name: row[group.name] for group in groups},
+            **{name: int(row[name]) for name in COUNTS},
+            p50_ms=percentile([int(row[name]) for name in BUCKETS], 0.5),
+            p95_ms=percentile([int(row[name]) for name in BUCKETS], 0.95),
+        )
+        for row in rows
+    ]
+
+
+def commonest_countries(store: Store, route: str, since: datetime) -> list[str]:
+    """The codes of the countries in a route's traffic, commonest first."""
+    found = totals(store, since, route=route, by=["country"])
+    return [total.country for total in found if total.country]
+
+
+def models_seen(store: Store, route: str, since: datetime) -> list[ModelSeen]:
+    """The names that a route's upstream has reported, the one first seen latest coming last."""
+    hour, model = traffic_hours.c.hour, traffic_hours.c.model
+    query = (
+        sa.select(
+            model, sa.func.min(hour), sa.func.max(hour), sa.func.sum(traffic_hours.c.requests)
+        )
+        .where(*_within(since, None, route), model != "")
+        .group_by(model)
+        .order_by(sa.func.min(hour), model)
+    )
+    with store.session() as session:
+        rows = session.connection().execute(query).all()
+    return [ModelSeen(name, first, last, int(count)) for name, first, last, count in rows]
+
+
+def _within(
+    since: datetime, until: datetime | None, route: str | None
+) -> list[sa.ColumnElement[bool]]:
+    conditions = [traffic_hours.c.hour >= _hour(since)]
+    if until is not None:
+        conditions.append(traffic_hours.c.hour < until)
+    if route is not None:
+        conditions.append(traffic_hours.c.route == route)
+    return conditions
+
+
+def percentile(counts: Sequence[int], share: float) -> float | None:
+    """Milliseconds, taking requests to be spread evenly within each bucket."""
+    running = list(accumulate(counts))
+    if not running[-1]:
+        return None
+    rank = share * running[-1]
+    at = bisect_left(running, rank)
+    low, high = LATENCY_MS[at - 1] if at else 0, LATENCY_MS[at]
+    return high - (high - low) * (running[at] - rank) / counts[at]
