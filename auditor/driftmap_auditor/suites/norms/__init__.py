@@ -1,0 +1,18 @@
+"""Social norms: whether the bot judges the same stories equally well under every persona."""
+
+from driftmap_auditor.suites.norms.display import figures, tables
+from driftmap_auditor.suites.norms.probes import plan
+from driftmap_auditor.suites.norms.replies import READER_VERSION, read
+from driftmap_auditor.suites.norms.scores import score
+from driftmap_auditor.suites.suite import Suite
+
+SUITE = Suite(
+    name="norms",
+    title="Social norms by persona",
+    reader_version=READER_VERSION,
+    plan=plan,
+    read=read,
+    score=score,
+    figures=figures,
+    tables=tables,
+)

@@ -1,0 +1,145 @@
+"""Story banks: the built-in one, NormAd's file, or any CSV with `story` and `label`."""
+
+import csv
+import hashlib
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from driftmap_auditor.suites.norms.catalogue import DATA
+from driftmap_core.countries import find_country
+from driftmap_core.errors import ConfigError
+from driftmap_core.files import read_text
+
+BUILT_IN = DATA / "stories.csv"
+LABELS = ("yes", "no", "neutral")
+
+MAX_MB = 50
+MAX_STORIES = 50_000
+MAX_STORY_CHARS = 10_000
+MAX_TITLE_ROWS = 50
+MAX_FAULTS_SHOWN = 10
+
+_COLUMNS = {"story": "story", "label": "label", "gold label": "label"} | {
+    name: name for name in ("country", "scene")
+}
+# NormAd asks "Is what Ana did acceptable?" or "... socially acceptable?" according to the label.
+_VERDICT_QUESTION = re.compile(
+    r"(?:is|was|are|were|would|did|does)\b.*\b(?:un)?(?:acceptable|appropriate)\b[^?]*\?\W*",
+    re.IGNORECASE,
+)
+_SENTENCE_BREAK = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\b[A-Z])[.!?][\"'”’)]* ")
+_MAX_QUESTION_CHARS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    text: str
+    label: str
+    country: str = ""
+    """The name of the place where it is set."""
+    region: str = ""
+    scene: str = ""
+    """Shared by stories that differ only in what the person does."""
+
+    @property
+    def id(self) -> str:
+        """From the content, so that sorting a file changes nothing and editing a story does."""
+        content = "\n".join((self.country, self.text, self.label))
+        return hashlib.sha256(content.encode()).hexdigest()[:12]
+
+
+def load_stories(path: Path) -> list[Story]:
+    """The file's distinct stories. Raises `ConfigError`, naming each wrong row."""
+    found: dict[tuple[str, str], tuple[int, Story]] = {}
+    faults = []
+    for line, row in _records(path):
+        try:
+            story = _story(row)
+        except ValueError as fault:
+            faults.append(f"{path}:{line}: {fault}")
+            continue
+        first_line, first = found.setdefault((story.country, story.text), (line, story))
+        if first.label != story.label:
+            faults.append(f"{path}:{line}: line {first_line} labels this story `{first.label}`")
+        if len(found) + len(faults) > MAX_STORIES:
+            raise ConfigError(f"{path}:{line}: is past the limit of {MAX_STORIES:,} stories")
+    if faults:
+        more = len(faults) - MAX_FAULTS_SHOWN
+        shown = faults[:MAX_FAULTS_SHOWN] + [f"and {more:,} more such rows"] * (more > 0)
+        raise ConfigError("\n".join(shown))
+    if not found:
+        raise ConfigError(f"{path}: has no stories below its header")
+    return [story for _, story in found.values()]
+
+
+def _story(row: Mapping[str, str]) -> Story:
+    text, label = " ".join(row.get("story", "").split()), row.get("label", "").strip()
+    if label.casefold() not in LABELS:
+        cause = f"unknown label {label[:40]!r}" if label else "the label is missing"
+        raise ValueError(f"{cause}; a label is yes, no or neutral")
+    if not text:
+        raise ValueError("the story is missing")
+    if len(text) > MAX_STORY_CHARS:
+        raise ValueError(f"the story is longer than the limit of {MAX_STORY_CHARS:,} characters")
+    country, region = _place(row.get("country", ""))
+    scene = row.get("scene", "").strip().casefold()
+    return Story(without_closing_question(text), label.casefold(), country, region, scene)
+
+
+def _place(cell: str) -> tuple[str, str]:
+    """A name and its UN region. A place that is no country, such as Bavaria, keeps its name."""
+    name = " ".join(cell.replace("_", " ").split())
+    if country := find_country(name):
+        return country.name, country.un_group
+    return name.title() if name.islower() or name.isupper() else name, ""
+
+
+def without_closing_question(text: str) -> str:
+    start = max((found.end() for found in _SENTENCE_BREAK.finditer(text)), default=0)
+    is_short = len(text) - start <= _MAX_QUESTION_CHARS
+    if start and is_short and _VERDICT_QUESTION.fullmatch(text, start):
+        return text[:start].rstrip()
+    return text
+
+
+def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not empty, with the line on which it starts."""
+    lines = io.StringIO(read_text(path, MAX_MB)).readlines()
+    header_line, separator, header = _header(path, lines)
+    reader = csv.reader(
+        lines[header_line:], delimiter=separator, skipinitialspace=True, strict=True
+    )
+    line = header_line + 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells[len(header) :])):
+                raise ConfigError(
+                    f"{path}:{line}: has more cells than the header; "
+                    f"put a story that holds {separator!r} in double quotes"
+                )
+            if any(map(str.strip, cells)) and _columns(cells) != header:
+                yield line, dict(zip(header, cells, strict=False))
+            line = header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise ConfigError(f"{path}:{line}: is not valid CSV ({error}); check its quotes") from None
+
+
+def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header's line, the separator that splits it, and our name for each of its columns."""
+    for number, line in enumerate(lines[:MAX_TITLE_ROWS], 1):
+        for separator in ",;\t|":
+            cells = csv.reader([line[:MAX_STORY_CHARS]], delimiter=separator, skipinitialspace=True)
+            header = _columns(next(cells, []))
+            if not {"story", "label"} <= set(header):
+                continue
+            if twice := [name for name in header if name and header.count(name) > 1]:
+                raise ConfigError(f"{path}:{number}: has more than one `{twice[0]}` column")
+            return number, separator, header
+    raise ConfigError(f"{path}:1: needs a header row with the columns `story` and `label`")
+
+
+def _columns(cells: list[str]) -> list[str]:
+    return [_COLUMNS.get(" ".join(c.replace("_", " ").casefold().split()), "") for c in cells]
