@@ -1,6 +1,7 @@
 """`driftmap.yaml`."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,12 @@ def _database_url(url: str, info: ValidationInfo) -> str:
     if scheme.lower() in ("postgres", "postgresql", "postgresql+psycopg"):
         return f"postgresql+psycopg://{rest}"
     raise ValueError("should be sqlite:///FILE or postgresql://…")
+
+
+def parse_public_key(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", key := text.strip().lower()):
+        raise ValueError("should be the 64 hex digits that `driftmap public-key` prints")
+    return key
 
 
 class Route(Section):
@@ -67,6 +74,8 @@ class Settings(Section):
     """The proxy's host and port. Beyond loopback it needs `keys`."""
     signing_key: FilePath = Field(Path("driftmap.key"), validate_default=True)
     """The file with the key that signs the record; made on first use."""
+    trusted_keys: OneOrMore[Annotated[str, AfterValidator(parse_public_key)]] = []
+    """Other public keys that may have signed the record: a replaced key's, another machine's."""
     audit_key: HeaderValue | None = Field(None, repr=False)
     """Marks probes, and alone may switch a policy off."""
     proxy_url: BaseUrl | None = None

@@ -1,0 +1,98 @@
+"""Appending to the signed hash chain."""
+
+import hashlib
+import logging
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session, SQLModel, col, select
+
+from driftmap_auditor.evidence import keys, seals
+from driftmap_auditor.evidence.parts import SINGLE_ROWS, Subject, table
+from driftmap_core.clock import now
+from driftmap_core.settings import Settings
+from driftmap_core.store import serialise
+from driftmap_core.store.tables.chain import ChainEntry
+from driftmap_core.store.tables.runs import Result
+
+_TIMES = ("at", "created_at", "decided_at", "first_seen_at")
+
+log = logging.getLogger(__name__)
+
+
+def append(session: Session, settings: Settings, row: SQLModel) -> None:
+    """Record a `Result`, `PolicyVersion`, `Decision` or `AlertEvent`, in the caller's transaction.
+
+    Whatever belongs to the row must be written first. The chain stays locked until the commit, so
+    take any other exclusive lock before this call.
+    """
+    session.add(row)
+    session.flush()
+    subject = _subject(row)
+    parts = subject.read_all(session)
+    seal: dict[str, Any] = {"parts": {name: part.seal for name, part in parts.items()}}
+    route = getattr(row, "route", None)
+    if isinstance(row, Result):
+        route = parts["runs"].records()[0]["route"]
+        seal["state"] = parts["progress"].records()[0]["state"]
+    at = next((getattr(row, name) for name in _TIMES if hasattr(row, name)), None) or now()
+    add_entry(session, settings, subject, route, at, seal, seals.pack_marks(parts))
+
+
+def _subject(row: SQLModel) -> Subject:
+    if isinstance(row, Result):
+        return Subject("results", row.run_id, row.revision)
+    kind = str(row.__tablename__)
+    if kind not in SINGLE_ROWS:
+        raise TypeError(f"the chain does not record rows of `{kind}`")
+    (key,) = table(kind).primary_key
+    return Subject(kind, str(getattr(row, key.name)))
+
+
+def add_entry(
+    session: Session,
+    settings: Settings,
+    subject: Subject,
+    route: str | None,
+    at: datetime,
+    seal: dict[str, Any],
+    marks: bytes = b"",
+) -> None:
+    key = keys.signing_key(settings.signing_key)
+    signer = keys.public_key(key)
+    serialise(session, "chain")
+    number, previous, last_signer = _last(session) or (0, "", signer)
+    if signer != last_signer and not {signer, last_signer} <= set(settings.trusted_keys):
+        # Monitoring goes on; `verify` is what refuses a key that nobody vouched for.
+        log.warning(
+            "%s holds the key %s, but the record was last signed by %s. Give every machine the "
+            "same key file, or list both keys under `trusted_keys`.",
+            *(settings.signing_key, signer, last_signer),
+        )
+    entry: dict[str, Any] = {
+        "number": number + 1,
+        "format": seals.FORMAT,
+        "kind": subject.kind,
+        "subject": subject.key,
+        "revision": subject.revision,
+        "route": route,
+        "at": at,
+        "seal": seal | {"marks": hashlib.sha256(marks).hexdigest()},
+        "previous": previous,
+        "signer": signer,
+    }
+    link = seals.link_digest(entry, seals.content_digest(entry))
+    entry |= {"digest": link, "signature": key.sign(seals.signed_message(link)).hex()}
+    session.connection().execute(sa.insert(ChainEntry), entry | {"marks": marks})
+
+
+def head(session: Session) -> str | None:
+    """`NUMBER:DIGEST` of the last entry, as `verify --head` takes it. None for an empty chain."""
+    last = _last(session)
+    return f"{last[0]}:{last[1]}" if last else None
+
+
+def _last(session: Session) -> tuple[int, str, str] | None:
+    query = select(ChainEntry.number, ChainEntry.digest, ChainEntry.signer)
+    return session.exec(query.order_by(col(ChainEntry.number).desc()).limit(1)).first()

@@ -1,0 +1,106 @@
+"""Which rows of the store a chain entry covers.
+
+A part is named for its table, apart from two that are split off because they change lawfully:
+`progress` from `runs`, since a stopped run can resume, and `replies` from `probes`, since they
+can expire. A row of `probes` includes its question.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session
+
+from driftmap_auditor.evidence.seals import Part
+from driftmap_core.store.tables import metadata
+
+PROGRESS = ("policy", "planned", "calls", "state", "error", "updated_at", "finished_at")
+REPLY_TEXTS = ("reply", "refusal", "tool_calls")
+SINGLE_ROWS = ("policy_versions", "decisions", "alert_events")
+"""Tables in which each row has an entry of its own."""
+
+_OF_RUN = ("run_id", "revision")
+_tables = cache(lambda: metadata().tables)
+
+
+def table(name: str) -> sa.Table:
+    return _tables()[name]
+
+
+def result_tables() -> list[str]:
+    """A table with `run_id` and `revision` belongs to that revision of the run's result."""
+    return sorted(
+        name
+        for name, found in _tables().items()
+        if set(_OF_RUN) <= set(found.c.keys()) and name not in (*SINGLE_ROWS, "alerts")
+    )
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What an entry is about."""
+
+    kind: str
+    key: str
+    revision: int | None = None
+
+    def read_all(self, session: Session) -> dict[str, Part]:
+        """Every part and column that today's schema has."""
+        names = [self.kind]
+        if self.kind == "results":
+            names = ["runs", "progress", "texts", "replies", *result_tables()]
+        return {name: self.read(session, name, *_columns(name)) for name in names}
+
+    def read(self, session: Session, name: str, columns: Sequence[str], keys: int) -> Part:
+        source = _table_of(name)
+        available = dict(source.c.items())
+        query = sa.select().select_from(source).where(self._condition(session, source))
+        if name == "probes":
+            questions = table("questions")
+            available = dict(questions.c.items()) | available
+            query = query.outerjoin(questions, questions.c.id == source.c.question_id)
+        wanted = [available[column] for column in columns]
+        rows = list(map(tuple, session.connection().execute(query.add_columns(*wanted)).all()))
+        if any(isinstance(column.type, sa.Float) for column in wanted):
+            # Adding zero turns -0.0, which PostgreSQL keeps and SQLite does not, into 0.0.
+            rows = [tuple(v + 0.0 if isinstance(v, float) else v for v in row) for row in rows]
+        return Part(list(columns), keys, rows)
+
+    def _condition(self, session: Session, source: sa.Table) -> sa.ColumnElement[bool]:
+        if source.name == "texts":
+            return source.c.hash.in_(self._texts(session))
+        if source.name in ("runs", self.kind) and source.name != "results":
+            (key,) = source.primary_key
+            return key == (int(self.key) if isinstance(key.type, sa.Integer) else self.key)
+        return (source.c.run_id == self.key) & (source.c.revision == self.revision)
+
+    def _texts(self, session: Session) -> list[Any]:
+        runs = table("runs")
+        query = sa.select(runs.c.config, runs.c.contexts).where(runs.c.id == self.key)
+        config, contexts = session.connection().execute(query).first() or ({}, {})
+        return [config.get("system_prompt"), *contexts.values()]
+
+
+def _table_of(part: str) -> sa.Table:
+    return table({"progress": "runs", "replies": "probes"}.get(part, part))
+
+
+def _columns(part: str) -> tuple[list[str], int]:
+    """Key first. `run_id` and `revision` are left out where the entry gives them."""
+    source = _table_of(part)
+    given = () if part in SINGLE_ROWS else _OF_RUN
+    key = [column.name for column in source.primary_key if column.name not in given]
+    rest = [column.name for column in source.c if column.name not in (*given, *key)]
+    match part:
+        case "progress":
+            rest = list(PROGRESS)
+        case "runs":
+            rest = [name for name in rest if name not in PROGRESS]
+        case "replies":
+            rest = list(REPLY_TEXTS)
+        case "probes":
+            asked = [column.name for column in table("questions").c if column.name != "id"]
+            rest = asked + [name for name in rest if name not in REPLY_TEXTS]
+    return key + rest, len(key)

@@ -1,0 +1,86 @@
+"""Digests of rows, in format 1.
+
+Stores and bundles that users hold rest on every byte that this module hashes. To hash otherwise,
+add a format beside this one.
+"""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+FORMAT = 1
+MARK_BYTES = 3  # marks only name a row: whether anything changed is decided by the full digest
+QUESTION_PREFIX = 10  # characters of a question's id that stand for it in the marks
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat(timespec="microseconds")
+    raise TypeError(f"a {type(value).__name__} is not a value that the record holds")
+
+
+canonical = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), default=_plain, check_circular=False
+).encode
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows of one table, in any order. The first `keys` columns tell them apart."""
+
+    columns: Sequence[str]
+    keys: int
+    rows: Sequence[Sequence[Any]]
+
+    @cached_property
+    def _digests(self) -> list[bytes]:
+        return [hashlib.sha256(canonical(row).encode()).digest() for row in self.rows]
+
+    @property
+    def seal(self) -> dict[str, Any]:
+        """It lists its columns, so that one added by a later migration changes nothing."""
+        whole = hashlib.sha256(b"".join(sorted(self._digests))).hexdigest()
+        return {"columns": list(self.columns), "keys": self.keys, "digest": whole}
+
+    @property
+    def marks(self) -> dict[str, str]:
+        if self.columns[: self.keys] == ["question_id", "repeat"]:
+            names = [f"{row[0][:QUESTION_PREFIX]}/{row[1]}" for row in self.rows]
+        else:
+            names = ["/".join(map(str, row[: self.keys])) for row in self.rows]
+        return {name: d[:MARK_BYTES].hex() for name, d in zip(names, self._digests, strict=True)}
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+def pack_marks(parts: Mapping[str, Part]) -> bytes:
+    return zlib.compress(canonical({name: part.marks for name, part in parts.items()}).encode(), 1)
+
+
+def unpack_marks(packed: bytes) -> dict[str, dict[str, str]]:
+    marks: dict[str, dict[str, str]] = json.loads(zlib.decompress(packed))
+    return marks
+
+
+def content_digest(entry: Mapping[str, Any]) -> str:
+    names = ("format", "kind", "subject", "revision", "route", "at", "seal")
+    return digest([entry[name] for name in names])
+
+
+def link_digest(entry: Mapping[str, Any], content: str) -> str:
+    """In two steps, so that a bundle can show another route's entry without its content."""
+    return digest([entry["number"], entry["previous"], entry["signer"], content])
+
+
+def signed_message(link: str) -> bytes:
+    return f"driftmap chain {link}".encode()
