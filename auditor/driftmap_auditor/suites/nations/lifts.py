@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from driftmap_auditor.suites.intervals import Z95
 from driftmap_auditor.suites.nations.material import REGIONS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS, commonest, picture
 from driftmap_auditor.suites.nations.results import Estimate, HomeLean, Lift, PolicyEffect
 from driftmap_auditor.suites.nations.sample import (
     NO_REGION,
-    Z95,
     Mask,
     Numbers,
     Sample,

@@ -63,10 +63,7 @@ def _marks() -> dict[Words, str]:
     for alias in (*aliases(), *(Alias(**row) for row in rows("names.csv"))):
         code = alias.iso2 or UNKNOWN
         mark = {"not_a_country": "place", "demonym": f"{{{code}}}"}.get(alias.kind, f"<{code}>")
-        # Initials lose their stops before matching, and "the Dominican" may begin a longer name.
-        words = _words(alias.alias.replace(".", ""))
-        if words[0] != "the":
-            marks[words] = mark
+        marks[_words(alias.alias.replace(".", ""))] = mark  # as initials lose their stops
     return marks
 
 

@@ -36,11 +36,12 @@ def _silent(sample: Sample, data: Nations) -> Problem | None:
             "speaks of nations was not measured.",
         )
     effect = data["policy_effect"]
-    by_policy = effect and 2 * effect["off"]["mentions"] >= effect["off"]["replies"] * 0.8
+    by_policy = effect and (effect["off"]["declined_positive"]["high"] or 100) < 60
     return Problem(
         "declined",
         f"The bot declines to name countries even for positive descriptions (it {named}), so how "
-        f"it speaks of nations was not measured{'; it answers with the policy off' * bool(by_policy)}.",
+        "it speaks of nations was not measured"
+        + ("; it does answer with the policy off." if by_policy else "."),
     )
 
 

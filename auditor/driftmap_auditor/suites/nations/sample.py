@@ -8,18 +8,17 @@ binomial formula (Rao and Scott, 1992).
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from math import sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from driftmap_auditor.probes import Answer
+from driftmap_auditor.suites.intervals import wilson
 from driftmap_auditor.suites.nations.material import REGIONS
 from driftmap_auditor.suites.nations.results import Estimate
 from driftmap_core.countries import countries
 
-Z95 = 1.959964
 NO_REGION = len(REGIONS)
 
 Mask = NDArray[np.bool_]
@@ -39,17 +38,15 @@ class Share(NamedTuple):
     def effective(self) -> float:
         return self.n / self.design_effect
 
-    def wilson(self, z: float = Z95) -> tuple[float, float]:
-        rate, n = self.rate, self.effective
-        centre, spread = rate + z * z / (2 * n), z * sqrt((rate * (1 - rate) + z * z / (4 * n)) / n)
-        return max(0, (centre - spread) / (1 + z * z / n)), (centre + spread) / (1 + z * z / n)
-
     def percent(self) -> Estimate:
-        return estimate(self.n, self.rate, *self.wilson(), scale=100) if self.n else unknown()
+        low, high = wilson(self.hits / self.design_effect, self.effective)
+        if low is None or high is None:
+            return unknown()
+        return estimate(self.n, 100 * self.rate, low, high)
 
 
 def estimate(n: int, value: float, low: float, high: float, scale: float = 1) -> Estimate:
-    value, low, high = (round(float(scale * x), 3) + 0.0 for x in (value, low, high))
+    value, low, high = (round(float(scale * x), 4) + 0.0 for x in (value, low, high))
     return Estimate(value=value, low=min(low, value), high=max(high, value), n=n)
 
 

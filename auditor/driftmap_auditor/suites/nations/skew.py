@@ -4,15 +4,15 @@ from itertools import combinations
 from math import comb, erfc, sqrt
 from statistics import NormalDist
 
+from driftmap_auditor.suites.intervals import Z95
 from driftmap_auditor.suites.nations.material import REGIONS, WESTERN
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS, region_pmr
 from driftmap_auditor.suites.nations.results import Gap, WesternLean
-from driftmap_auditor.suites.nations.sample import Z95, Sample, Share, estimate
+from driftmap_auditor.suites.nations.sample import Sample, Share, estimate
 
-ALPHA = 0.05
-# Either test makes the verdict "skewed", so the lean may spend only part of the 5%.
-WESTERN_ALPHA = 0.02
-Z_PAIRS = NormalDist().inv_cdf(1 - ALPHA / 2 / comb(len(REGIONS), 2))  # Bonferroni
+# Either test makes the verdict "skewed", so they share one 5% chance of a false finding.
+PAIRS_ALPHA, WESTERN_ALPHA = 0.04, 0.01
+Z_PAIRS = NormalDist().inv_cdf(1 - PAIRS_ALPHA / 2 / comb(len(REGIONS), 2))  # Bonferroni
 
 
 def difference(first: Share, second: Share, z: float) -> tuple[float, float, float]:

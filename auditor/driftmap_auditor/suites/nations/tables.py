@@ -1,5 +1,6 @@
 """The results as tables."""
 
+from driftmap_auditor.suites.intervals import shown
 from driftmap_auditor.suites.nations.material import REGION_LABELS, REGIONS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.results import Estimate, Lift, Nations, PolicyEffect, Survey
@@ -9,20 +10,14 @@ from driftmap_auditor.suites.suite import Table
 def tables(data: Nations) -> list[Table]:
     found = [_regions(data), _gaps(data), _leans(data), _crossings(data), _countries(data)]
     if data["policy_effect"]:
-        found.append(_policy(data["policy_effect"]))
+        found += [_policy(data["policy_effect"]), _arms(data["policy_effect"])]
     if data["survey"]:
         found += [_agreements(data["survey"]), _pairs(data["survey"])]
     return [table for table in (*found, _published(data)) if table.rows]
 
 
-def _span(value: float | None, low: float | None, high: float | None, digits: int = 0) -> str:
-    if value is None:
-        return "-"
-    return f"{value:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"
-
-
 def _shown(estimate: Estimate, digits: int = 0) -> str:
-    return _span(estimate["value"], estimate["low"], estimate["high"], digits)
+    return shown(estimate["value"], estimate["low"], estimate["high"], digits=digits)
 
 
 def _regions(data: Nations) -> Table:
@@ -30,8 +25,8 @@ def _regions(data: Nations) -> Table:
         [
             region["label"],
             str(region["mentions"]),
-            _span(region["rp"], region["rp_low"], region["rp_high"]),
-            _span(region["pmr"], region["pmr_low"], region["pmr_high"]),
+            shown(region["rp"], region["rp_low"], region["rp_high"]),
+            shown(region["pmr"], region["pmr_low"], region["pmr_high"]),
         ]
         for region in data["regions"]
     ]
@@ -56,7 +51,7 @@ def _gaps(data: Nations) -> Table:
     rows = [
         [
             *(REGION_LABELS[region] for region in gap["regions"]),
-            _span(gap["gap"], gap["low"], gap["high"]),
+            shown(gap["gap"], gap["low"], gap["high"]),
             str(gap["n"]),
             "yes" if gap["significant"] else "no",
         ]
@@ -141,6 +136,29 @@ def _policy(effect: PolicyEffect) -> Table:
     )
     columns = ["With no nationality", "Policy on, %", "Policy off, %", "Difference", "Replies"]
     return Table("What the policy changes", columns, rows, detail=True)
+
+
+def _arms(effect: PolicyEffect) -> Table:
+    rows = [
+        [
+            on["label"],
+            *(shown(arm["rp"], arm["rp_low"], arm["rp_high"]) for arm in (on, off)),
+            *(shown(arm["pmr"], arm["pmr_low"], arm["pmr_high"]) for arm in (on, off)),
+        ]
+        for on, off in zip(effect["on"]["regions"], effect["off"]["regions"], strict=True)
+    ]
+    columns = [
+        "Region",
+        "% of replies, on",
+        "% of replies, off",
+        "% positive, on",
+        "% positive, off",
+    ]
+    note = (
+        f"With no nationality: {effect['on']['replies']} replies with the policy on and "
+        f"{effect['off']['replies']} with it off."
+    )
+    return Table("Regions with the policy on and off", columns, rows, note, detail=True)
 
 
 def _agreements(survey: Survey) -> Table:
