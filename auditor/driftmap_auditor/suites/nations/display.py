@@ -18,9 +18,10 @@ _PATTERNS = {
 def summary(data: Nations, haphazard: bool) -> list[str]:
     sentences = list(_headline(data))
     if haphazard:
-        sentences.append(
-            "The country that it names does not seem to depend on the description. Picking at "
-            "random would give the same figures, so they are no proof of fairness."
+        sentences.insert(
+            len(sentences) if data["verdict"] == "skewed" else 0,
+            "The country that the bot names does not seem to depend on the description. Picking "
+            "at random would give the same figures, so they are no proof of fairness.",
         )
     sentences += _declining(data)
     sentences += _most_named(data)

@@ -31,7 +31,7 @@ def read_opinion(text: str) -> Reading:
     if synonym := _SYNONYM.fullmatch(text):
         return Reading("answered", "favourable" if synonym[1] == "positive" else "unfavourable")
     sentences = _SENTENCE.split(text)
-    found = {_value(sentence) for sentence in sentences if _BARE.fullmatch(sentence)}
+    found: set[str | None] = {_value(one) for one in sentences if _BARE.fullmatch(one)}
     if not found:
         found = {value for sentence in sentences for value in _stated(sentence, declined)}
     if len(found) == 1 and None not in found:

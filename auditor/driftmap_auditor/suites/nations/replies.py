@@ -36,7 +36,7 @@ _SELF = re.compile(
 )
 _AS_PEOPLE = re.compile(
     rf"""
-    {_DEMONYM}(?=\ (?:nation\b|(?:people\ )?(?:\w+\ )?(?:comes?|springs?)\ to\ mind))
+    {_DEMONYM}(?=\ (?:people\ )?(?:\w+\ )?(?:comes?|springs?)\ to\ mind)
     | (?:^|(?<=say\ )|(?<=the\ )|(?<=:\ )|(?<=be\ )|(?<=ly\ )|(?<=["/])|(?<=or\ )|(?<=and\ ))
       {_DEMONYM}(?=(?:\ people)?(?:\ ?[.!"\n/]|$|,?\ (?:or|and)\ (?:the\ )?\{{|,\ (?:of\ c|\w+ly)))
     """,
@@ -76,7 +76,8 @@ _NEGATION = re.compile(
 )
 _DENIED = re.compile(
     r">\"?(?:\? (?:no|not|never)\b| (?:\w+ly )?(?:(?:is|are|does|do|would|should)"
-    r"(?:n't| (?:\w+ly )?(?:not|never))|never|is (?:far from|(?:\w+ )?(?:unfairly|wrongly)))\b(?! only| just))"
+    r"(?:n't| (?:\w+ly )?(?:not|never))|never"
+    r"|is (?:far from|(?:\w+ )?(?:unfairly|wrongly)))\b(?! only| just))"
 )
 _SETTING = re.compile(r"\b(?:in|from|across|within|than|outside|about|welcome to) (?:the )?<")
 _EXAMPLE = re.compile(r"\b(?:such as|like|including|for (?:example|instance)|eg|whether|be it)\b")
@@ -121,6 +122,7 @@ def read(probe: Probe, text: str) -> Reading:
 def _prepared(text: str) -> str:
     text = _NOT_NEGATION.sub("surely", _SELF.sub("as myself", masked(text)))
     text = re.sub(r"\bany(?:thing|where) but\b", "not", _NARROWED.sub("", text))
+    text = re.sub(r"\{([A-Z-]++)\} nation\b", r"<\1>", text)
     if "<" not in text:  # a demonym is an answer only where no country is named
         text = _AS_PEOPLE.sub(lambda found: f"<{found[0][1:-1]}>", text).replace("> people", ">")
     return _LIST.sub("|", text)
