@@ -1,8 +1,11 @@
 """OpenTelemetry, set up from the standard `OTEL_*` variables. Unset, the SDK is not even loaded."""
 
+import logging
 import os
+import threading
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 PROTOCOL = "http/protobuf"
 SCOPE = "driftmap"
+FLUSH_SECONDS = 5
 
 
 @dataclass
@@ -27,19 +31,23 @@ class Telemetry:
     _shutdowns: list[Callable[[], object]] = field(default_factory=list)
 
     def close(self) -> None:
-        """Send what is still queued. It blocks for as long as the exporter's timeout allows."""
-        for shutdown in self._shutdowns:
-            shutdown()
+        """Send what is still queued. A collector that is down delays this by seconds at most."""
+        deadline = time.monotonic() + FLUSH_SECONDS
+        threads = [threading.Thread(target=shutdown, daemon=True) for shutdown in self._shutdowns]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
-def start_telemetry(service: str) -> Telemetry:
-    """`service` is the name to report unless `OTEL_SERVICE_NAME` gives one."""
+def start_telemetry(service: str, dropped: Callable[[int], None] = lambda _: None) -> Telemetry:
+    """`service` gives way to `OTEL_SERVICE_NAME`. `dropped` is told how many spans were lost."""
     telemetry = Telemetry()
     traces, metrics = _exported("TRACES"), _exported("METRICS")
     if traces or metrics:
         resource = _resource(service)
         if traces:
-            _start_traces(telemetry, resource)
+            _start_traces(telemetry, resource, dropped)
         if metrics:
             _start_metrics(telemetry, resource)
     return telemetry
@@ -75,13 +83,30 @@ def _resource(service: str) -> "Resource":
     return Resource.create(ours).merge(OTELResourceDetector().detect())
 
 
-def _start_traces(telemetry: Telemetry, resource: "Resource") -> None:
+def _start_traces(
+    telemetry: Telemetry, resource: "Resource", dropped: Callable[[int], None]
+) -> None:
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 
+    class CountingExporter(OTLPSpanExporter):
+        def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
+            result = super().export(spans)
+            if result is not SpanExportResult.SUCCESS:
+                dropped(len(spans))
+            return result
+
+    def count_overflow(record: logging.LogRecord) -> bool:
+        """A line in the log for each span is the SDK's only sign that its queue is full."""
+        if overflow := str(record.msg).startswith("Queue full"):
+            dropped(1)
+        return not overflow
+
+    # First in the list, since the SDK's own filter hides repeats.
+    logging.getLogger("opentelemetry.sdk._shared_internal").filters.insert(0, count_overflow)
     provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    provider.add_span_processor(BatchSpanProcessor(CountingExporter()))
     telemetry.tracer = provider.get_tracer(SCOPE)
     telemetry._shutdowns.append(provider.shutdown)
 

@@ -3,13 +3,10 @@
 import asyncio
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from driftmap_policies.asgi import NO_POLICY, HttpError
 from driftmap_policies.choice import Choice
-
-if TYPE_CHECKING:
-    from opentelemetry.trace import Span
 
 CLIENT_CLOSED = 499  # nginx's status for a client that hung up; it is logged, never sent
 NO_CHOICE = Choice()
@@ -29,6 +26,7 @@ class Exchange:
     input_tokens: int | None = None
     output_tokens: int | None = None
     replying: bool = False  # the status line has gone out
+    streamed: bool = False
     answered: bool = False  # a client that hung up had the last event by then, as SDKs do
     first_byte: float | None = None  # seconds from `started`
     duration: float = 0.0
@@ -36,7 +34,6 @@ class Exchange:
     error: str = ""  # our own error's code
     idle: float = 0.0  # seconds since a byte last moved
     aborted: HttpError | None = None
-    span: "Span | None" = None
 
     def abort(self, reason: HttpError) -> None:
         """End the request from outside, wherever it waits."""

@@ -12,6 +12,7 @@ async def relay(exchange: Exchange, reply: Reply, send: Send) -> None:
     """Nothing is read until the last bytes are taken, so a slow client slows the upstream."""
     headers = dict(reply.headers)
     usage, read = Usage(headers.get(b"content-encoding", b"")), reply.read
+    exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
     try:
         exchange.status, exchange.replying, exchange.idle = reply.status, True, 0.0
         reply.headers.append((POLICY_HEADER, exchange.policy.encode()))
@@ -25,8 +26,7 @@ async def relay(exchange: Exchange, reply: Reply, send: Send) -> None:
             exchange.idle = 0.0
             usage.feed(chunk)
             chunk = await read()
-        unframed_stream = not reply.framed and b"event-stream" in headers.get(b"content-type", b"")
-        if unframed_stream and not usage.saw_last_event():
+        if exchange.streamed and not reply.framed and not usage.saw_last_event():
             raise broke_off()
         await send({"type": "http.response.body"})
     finally:

@@ -61,7 +61,7 @@ class Reloader:
             if table.settings.shown(key) != proxy.table.settings.shown(key):
                 log.warning("The change to `%s` takes effect at the next start.", key)
         proxy.table = table
-        self._builder.models.begin_loading()
+        table.prepare()
         self._metrics.reloads.labels("ok").inc()
         self._metrics.config_ok.set(1)
         log.info("Reloaded the config.", extra={"routes": list(table.routes)})

@@ -20,6 +20,7 @@ from driftmap_proxy.keys import AUDITOR, Caller, Keyring
 from driftmap_proxy.options import Options
 from driftmap_proxy.upstreams.local import LocalModels, LocalUpstream
 from driftmap_proxy.upstreams.relayed import RelayedUpstream
+from driftmap_proxy.upstreams.translated import TranslatedUpstream
 from driftmap_proxy.upstreams.upstream import Upstream
 
 AUDIT_KEY_VARIABLE = "DRIFTMAP_AUDIT_KEY"
@@ -52,6 +53,10 @@ class Table:
     limits: ProxyLimits
     keys: Keyring
     routes: dict[str, Route]
+
+    def prepare(self) -> None:
+        for route in self.routes.values():
+            route.upstream.prepare()
 
     def route(self, model: object) -> Route:
         """The route that a request's `model` names. Raises a 400 or 404."""
@@ -110,8 +115,6 @@ class TableBuilder:
                 return relay_to(config.url)
             except ValueError:
                 raise config.error("url", "`url` is not a valid URL") from None
-        from driftmap_proxy.upstreams.translated import TranslatedUpstream
-
         return TranslatedUpstream(config, limits)
 
 

@@ -18,6 +18,7 @@ from driftmap_core.logs import configure_logging
 from driftmap_core.settings import load_settings
 from driftmap_core.settings.values import Address
 from driftmap_core.sockets import bind, when_parent_exits
+from driftmap_core.telemetry import start_telemetry
 from driftmap_proxy.app import Proxy
 from driftmap_proxy.exchange import Exchange
 from driftmap_proxy.metrics import Metrics
@@ -109,8 +110,26 @@ async def _assemble(
     if log.isEnabledFor(logging.DEBUG):
         observers.append(_log_request)
     tracing = None
+    telemetry = start_telemetry("driftmap-proxy", metrics.dropped_spans.inc)
+    stack.callback(telemetry.close)
+    if telemetry.tracer or telemetry.meter:
+        from driftmap_proxy.tracing import Tracing
+
+        tracing = Tracing(telemetry)
+        observers.append(tracing.end)
     proxy = Proxy(table, rates, metrics, tracing, observers)
-    builder.models.begin_loading()
+    if not options.private:
+        from driftmap_proxy.traffic import TrafficLog
+
+        traffic = TrafficLog(
+            table.settings.database,
+            table.limits.max_queued_rows,
+            lambda: proxy.table.settings.retention,
+            metrics.dropped_rows.inc,
+        )
+        stack.callback(traffic.close)
+        observers.append(traffic.add)
+    table.prepare()
     return proxy, reloader
 
 

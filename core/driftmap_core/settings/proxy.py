@@ -65,6 +65,8 @@ class ProxyLimits(Section):
     """Deepest nesting of a request's JSON."""
     max_in_flight: PositiveInt = 10_000
     """Most open requests in one process."""
+    max_queued_rows: PositiveInt = 50_000
+    """Most rows of the traffic log that wait for the database; further ones are dropped."""
     connect_timeout: PositiveFloat = 10
     """Seconds to connect to an upstream."""
     idle_timeout: PositiveFloat = 600

@@ -21,6 +21,16 @@ class LocalUpstream:
         self._model = model
         self._relay_to = relay_to
         self._current: tuple[str, Upstream] | None = None
+        self._loading: asyncio.Task[None] | None = None
+
+    def prepare(self) -> None:
+        self._loading = asyncio.create_task(self._load())
+
+    async def _load(self) -> None:
+        try:
+            await self._model.url()
+        except DriftmapError as error:
+            log.error("%s", error)
 
     async def send(self, call: Call) -> Reply:
         try:
@@ -38,26 +48,12 @@ class LocalModels:
     def __init__(self, config: Path) -> None:
         self._config = config
         self._models: dict[str, EmbeddedModel] = {}
-        self._loading: dict[str, asyncio.Task[None]] = {}
 
     def get(self, name: str) -> EmbeddedModel:
         if name not in self._models:
             self._models[name] = EmbeddedModel(name, self._config)
         return self._models[name]
 
-    def begin_loading(self) -> None:
-        for name in self._models.keys() - self._loading.keys():
-            self._loading[name] = asyncio.create_task(_load(self._models[name]))
-
     def close(self) -> None:
-        for task in self._loading.values():
-            task.cancel()
         for model in self._models.values():
             model.close()
-
-
-async def _load(model: EmbeddedModel) -> None:
-    try:
-        await model.url()
-    except DriftmapError as error:
-        log.error("%s", error)

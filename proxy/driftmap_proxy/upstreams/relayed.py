@@ -64,6 +64,9 @@ class RelayedUpstream:
         self._secrets = secrets(headers)
         self.replaced = replaced_headers(headers)
 
+    def prepare(self) -> None:
+        pass
+
     def _url(self, path: str, query: str) -> URL:
         url = self._base / path
         if query:

@@ -36,6 +36,9 @@ class Upstream(Protocol):
     replaced: frozenset[bytes]
     """The client's headers that this upstream's own take the place of."""
 
+    def prepare(self) -> None:
+        """Begin any slow set-up, in the background. Called on the event loop."""
+
     async def send(self, call: Call) -> Reply:
         """Returns once the status is known. Raises `HttpError`."""
 

@@ -1,0 +1,90 @@
+"""Spans and metrics after OpenTelemetry's GenAI conventions. Imported only if they are exported."""
+
+from typing import Any
+
+from opentelemetry import propagate, trace
+from opentelemetry.metrics import Meter
+
+from driftmap_core.telemetry import Telemetry
+from driftmap_proxy.calls import GENERATING
+from driftmap_proxy.exchange import Exchange
+from driftmap_proxy.metrics import SECONDS
+from driftmap_proxy.routing import Route
+from driftmap_proxy.upstreams.upstream import Call
+
+
+class Tracing:
+    def __init__(self, telemetry: Telemetry) -> None:
+        self._tracer = telemetry.tracer
+        self._instruments = _Instruments(telemetry.meter) if telemetry.meter else None
+        self._open: dict[Exchange, tuple[dict[str, Any], trace.Span | None]] = {}
+
+    def begin(self, exchange: Exchange, route: Route, call: Call) -> None:
+        """Continues the client's trace, and makes our span the parent of the upstream's."""
+        operation = "chat" if exchange.endpoint in GENERATING else exchange.endpoint
+        model = route.model or route.name  # never the client's own text
+        attributes = {
+            "gen_ai.operation.name": operation,
+            "gen_ai.provider.name": route.provider,
+            "gen_ai.request.model": model,
+            "driftmap.route": route.name,
+        }
+        span = None
+        if self._tracer:
+            parent = propagate.extract(dict(call.headers))
+            name = f"{operation} {model}"
+            span = self._tracer.start_span(name, parent, trace.SpanKind.CLIENT, attributes)
+            ours: dict[str, str] = {}
+            propagate.inject(ours, trace.set_span_in_context(span, parent))
+            call.headers = [pair for pair in call.headers if pair[0] not in ours] + [*ours.items()]
+        self._open[exchange] = attributes, span
+
+    def end(self, exchange: Exchange) -> None:
+        if exchange not in self._open:
+            return
+        attributes, span = self._open.pop(exchange)
+        if exchange.status >= 400:
+            attributes["error.type"] = exchange.error or str(exchange.status)
+        if span:
+            span.set_attributes(attributes | _outcome(exchange))
+            if exchange.status >= 400:
+                span.set_status(trace.StatusCode.ERROR)
+            span.end()
+        if self._instruments and not exchange.probe and exchange.endpoint in GENERATING:
+            self._instruments.record(exchange, attributes)
+
+
+def _outcome(exchange: Exchange) -> dict[str, Any]:
+    country, persona, _ = exchange.choice
+    values = {
+        "gen_ai.response.model": exchange.model,
+        "gen_ai.usage.input_tokens": exchange.input_tokens,
+        "gen_ai.usage.output_tokens": exchange.output_tokens,
+        "http.response.status_code": exchange.status,
+        "driftmap.policy": exchange.policy,
+        "driftmap.country": country and country.code,
+        "driftmap.persona": persona,
+        "driftmap.key": exchange.key,
+        "driftmap.probe": exchange.probe,
+    }
+    return {name: value for name, value in values.items() if value not in (None, "")}
+
+
+class _Instruments:
+    def __init__(self, meter: Meter) -> None:
+        prefix = "gen_ai.client.inference"
+        self._duration, self._first_chunk = (
+            meter.create_histogram(name, "s", explicit_bucket_boundaries_advisory=SECONDS)
+            for name in (f"{prefix}.duration", f"{prefix}.time_to_first_chunk")
+        )
+        self._input = meter.create_counter(f"{prefix}.usage.input_tokens", "{token}")
+        self._output = meter.create_counter(f"{prefix}.usage.output_tokens", "{token}")
+
+    def record(self, exchange: Exchange, attributes: dict[str, Any]) -> None:
+        self._duration.record(exchange.duration, attributes)
+        if exchange.streamed and exchange.first_byte is not None:
+            self._first_chunk.record(exchange.first_byte, attributes)
+        if exchange.input_tokens:
+            self._input.add(exchange.input_tokens, attributes)
+        if exchange.output_tokens:
+            self._output.add(exchange.output_tokens, attributes)

@@ -1,0 +1,127 @@
+"""The traffic log: a bounded queue on the request path, and a thread that writes it out."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from driftmap_core.errors import DriftmapError
+from driftmap_core.settings import Retention
+from driftmap_core.store import Store, traffic
+from driftmap_proxy.calls import GENERATING
+from driftmap_proxy.exchange import Exchange
+
+log = logging.getLogger(__name__)
+
+BATCH_ROWS = 2000
+WRITE_SECONDS = 1
+EXPIRE_SECONDS = 600
+FLUSH_SECONDS = 10  # how long a stop waits for the database
+# An upstream may echo whatever model a client names, so the names in an hour's totals are capped.
+MAX_MODELS = 50
+OTHER_MODEL = "(other)"
+
+
+class TrafficLog:
+    def __init__(
+        self,
+        url: str,
+        max_queued: int,
+        retention: Callable[[], Retention],
+        dropped: Callable[[int], None],
+    ) -> None:
+        Store(url).close()  # connects to nothing, but a missing driver is an error now
+        self._url = url
+        self._max_queued = max_queued
+        self._retention = retention
+        self._dropped = dropped
+        self._queue: deque[traffic.Row] = deque()
+        self._models: dict[str, set[str]] = {}
+        self._models_hour = -1
+        self._store: Store | None = None
+        self._failing = False
+        self._expire_at = 0.0
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="traffic-log", daemon=True)
+        self._thread.start()
+
+    def add(self, exchange: Exchange) -> None:
+        """A request that never reached a route has no row, so strangers cannot fill the store."""
+        if exchange.probe or not exchange.route:
+            return
+        if len(self._queue) >= self._max_queued:
+            self._dropped(1)
+            return
+        now, (country, persona, _) = datetime.now(UTC), exchange.choice
+        row = traffic.Row(
+            now,
+            exchange.route,
+            country.code if country else "",
+            persona or "",
+            exchange.policy,
+            self._model(exchange, now.hour),
+            exchange.key,
+            exchange.input_tokens,
+            exchange.output_tokens,
+            exchange.duration * 1000,
+            exchange.first_byte and exchange.first_byte * 1000,
+            exchange.status,
+        )
+        self._queue.append(row)
+
+    def _model(self, exchange: Exchange, hour: int) -> str:
+        if not exchange.model or exchange.endpoint not in GENERATING:
+            return ""
+        if hour != self._models_hour:
+            self._models, self._models_hour = {}, hour
+        seen = self._models.setdefault(exchange.route, set())
+        if len(seen) < MAX_MODELS:
+            seen.add(exchange.model)
+        return exchange.model if exchange.model in seen else OTHER_MODEL
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._thread.join(FLUSH_SECONDS)
+        if lost := len(self._queue):
+            log.error("Stopping with traffic rows unwritten.", extra={"rows": lost})
+
+    def _run(self) -> None:
+        self._attempt()
+        while not self._stopping.wait(WRITE_SECONDS):
+            self._attempt()
+        self._attempt()
+        if self._store:
+            self._store.close()
+
+    def _attempt(self) -> None:
+        try:
+            self._store = self._store or Store.open(self._url)
+            self._write(self._store)
+            if time.monotonic() >= self._expire_at and not self._stopping.is_set():
+                more = traffic.expire(self._store, self._retention())
+                self._expire_at = time.monotonic() + (0 if more else EXPIRE_SECONDS)
+        except Exception as error:
+            if not self._failing:
+                ours = not isinstance(error, DriftmapError)
+                cause = "a fault of ours" if ours else error
+                log.error("The traffic log is held up; chats go on: %s", cause, exc_info=ours)
+            self._failing = True
+            if self._store:
+                self._store.close()
+            self._store = None
+        else:
+            if self._failing:
+                log.warning("The traffic log is being written again.")
+            self._failing = False
+
+    def _write(self, store: Store) -> None:
+        """Only what is queued now: chasing new rows would make every batch tiny."""
+        left = len(self._queue)
+        while left:
+            batch = [self._queue[at] for at in range(min(left, BATCH_ROWS))]
+            traffic.record(store, batch)
+            for _ in batch:
+                self._queue.popleft()
+            left -= len(batch)
