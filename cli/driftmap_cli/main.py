@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from driftmap_cli.commands import serve
+from driftmap_cli.commands import dashboard, serve
 from driftmap_core.errors import DriftmapError
 
 OUR_FAULT = 4
@@ -25,6 +25,7 @@ def driftmap() -> None:
 
 
 app.command()(serve.serve)
+app.command()(dashboard.dashboard)
 
 
 def main() -> None:
