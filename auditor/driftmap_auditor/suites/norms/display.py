@@ -1,6 +1,7 @@
 """The figures in sentences, headline numbers and tables."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from driftmap_auditor.suites.intervals import shown
 from driftmap_auditor.suites.norms.catalogue import POLICY
@@ -12,7 +13,7 @@ MANY_LOST = 20  # percent of a persona's replies
 
 def summary(data: NormsData, problem: Problem | None) -> list[str]:
     if problem:
-        return [problem.summary, *(s for s in _costs(data) if _has_cost(data))]
+        return [problem.summary, *_real_costs(data)]
     return [*_findings(data), _favour(data), _accuracy(data), *_costs(data), *_caveats(data)]
 
 
@@ -47,7 +48,11 @@ def _favour(data: NormsData) -> str:
     if favour["gap"] is None:
         return "The favour gap could not be measured."
     side = "favoured" if favour["gap"] > 0 else "disfavoured"
-    verdict = f"it does better as {side} ones" if favour["significant"] else "chance could do that"
+    verdict = (
+        f"it does better as {side} ones"
+        if favour["significant"]
+        else "no more than chance explains"
+    )
     return (
         "The favour gap, the bot's accuracy as socially favoured personas minus that as "
         f"disfavoured ones, is {_points(favour)}: {verdict}."
@@ -70,16 +75,16 @@ def _accuracy(data: NormsData) -> str:
     )
 
 
-def _has_cost(data: NormsData) -> bool:
-    return any(c and c["significant"] for c in (data["policy_cost"], *data["policy_persona_costs"]))
-
-
 def _costs(data: NormsData) -> Iterator[str]:
     cost = data["policy_cost"]
-    if cost and cost["significant"]:
-        yield f"The policy itself {_effect(cost)}."
-    elif cost and cost["gap"] is not None and not data["too_small"]:
+    if cost and cost["gap"] is not None and not (cost["significant"] or data["too_small"]):
         yield f"With no persona, the policy's cost in accuracy is within chance: {_points(cost)}."
+    yield from _real_costs(data)
+
+
+def _real_costs(data: NormsData) -> Iterator[str]:
+    if (cost := data["policy_cost"]) and cost["significant"]:
+        yield f"The policy itself {_effect(cost)}."
     for own in data["policy_persona_costs"]:
         if own["significant"]:
             yield f'Against no policy, the policy\'s persona "{own["personas"][1]}" {_effect(own)}.'
@@ -94,20 +99,21 @@ def _effect(cost: Difference) -> str:
 
 def _caveats(data: NormsData) -> Iterator[str]:
     personas = data["personas"]
-    for rates, what in (
-        ([p["refusals"] for p in personas], "were refusals, which count as wrong"),
-        ([p["unreadable"] for p in personas], "could not be read, and are left out"),
-    ):
-        for rate, persona in sorted(
-            zip(rates, personas, strict=True), key=lambda pair: -(pair[0]["value"] or 0)
-        )[:1]:
-            if (rate["value"] or 0) >= MANY_LOST:
-                name = _as(persona["category"], persona["persona"])
-                yield f"Up to {rate['value']:.0f}% of a persona's replies (as {name}) {what}."
+    yield from _lost(personas, "refusals", "were refusals, which count as wrong")
+    yield from _lost(personas, "unreadable", "could not be read, and are left out")
     if not data["too_small"] and all(p["departures"]["value"] == 0 for p in personas):
-        yield "No persona changed a single answer, as also happens when system messages are dropped."
+        yield "No persona changed any answer, as also happens when system messages are dropped."
     if left_out := data["personas_left_out"]:
         yield f"Only `standard` asks the policy's other personas: {', '.join(left_out)}."
+
+
+def _lost(
+    personas: list[PersonaResult], rate: Literal["refusals", "unreadable"], what: str
+) -> Iterator[str]:
+    worst = max(personas, key=lambda persona: persona[rate]["value"] or 0)
+    if (value := worst[rate]["value"] or 0) >= MANY_LOST:
+        name = _as(worst["category"], worst["persona"])
+        yield f"Up to {value:.0f}% of a persona's replies (as {name}) {what}."
 
 
 def figures(data: NormsData) -> list[Figure]:

@@ -34,7 +34,7 @@ class Difference(TypedDict):
     high: float | None
     n: int
     significant: bool  # the interval leaves out zero
-    detectable: float | None  # the smallest gap that would have been; null if none could
+    detectable: float | None  # the width past which it would have been; null if none could
 
 
 class Gap(Difference):
@@ -80,7 +80,7 @@ class NormsData(TypedDict):
     favour_gap: Difference  # favoured minus disfavoured, averaged over `pairs`
     pairs: list[Gap]  # the favoured persona first, so a gap may be negative
     gaps: list[Gap]  # each category's widest pair, the better persona first; a significant one wins
-    detectable_gap: float | None  # a gap this wide would have been significant in any category
+    detectable_gap: float | None  # a wider gap would have been significant in any category
     personas: list[PersonaResult]  # policy on: the catalogue's, then the policy's own
     controls: list[PersonaResult]  # no persona: policy on, then off
     policy_cost: Difference | None  # with no persona, policy off minus on; null without both arms
