@@ -1,0 +1,36 @@
+"""Slack, Teams, e-mail and whatever else Apprise reaches."""
+
+from typing import Any
+
+from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
+
+from driftmap_auditor.alerts.channels.failure import Failure
+from driftmap_auditor.alerts.messages import Message, shorten
+from driftmap_core.settings.alerts import Channel
+
+MAX_TEXT = 2000  # characters before the link and escaping; a Slack section takes 3,000
+MAX_FINDINGS = 5
+_TONES = {"open": NotifyType.FAILURE, "resolved": NotifyType.SUCCESS}
+
+
+def send(channel: Channel, message: Message) -> Failure | None:
+    alert = message["data"]
+    apprise = Apprise(asset=AppriseAsset(app_id="driftmap", async_mode=False))
+    if not apprise.add(str(channel.apprise)):
+        return Failure("Apprise does not understand this URL")
+    sent = apprise.notify(
+        title=alert["title"],
+        body=_text(alert),
+        body_format=NotifyFormat.TEXT,
+        notify_type=_TONES.get(alert["state"], NotifyType.INFO),
+    )
+    return None if sent else Failure("the service behind the Apprise URL did not take it")
+
+
+def _text(alert: dict[str, Any]) -> str:
+    lines = [finding["summary"] for finding in alert["findings"]] or [alert["summary"]]
+    if len(lines) > MAX_FINDINGS:
+        lines[MAX_FINDINGS:] = [f"And {len(lines) - MAX_FINDINGS} more."]
+    if alert["state"] != "open":
+        lines = [alert["reason"], f"The alert said: {alert['summary']}"]
+    return "\n".join([shorten("\n".join(lines), MAX_TEXT), alert["url"]])

@@ -1,0 +1,32 @@
+"""One POST of JSON."""
+
+import asyncio
+from collections.abc import Mapping
+
+import aiohttp
+
+from driftmap_auditor.alerts.channels.failure import TIMEOUT, Failure
+
+REJECTIONS = (400, 413, 422)  # of the message; any other status may be mended by a fix elsewhere
+
+
+def post(url: str, body: bytes, headers: Mapping[str, str] | None = None) -> Failure | None:
+    try:
+        status = asyncio.run(_post(url, body, headers or {}))
+    except TimeoutError:
+        return Failure(f"the receiver did not answer within {TIMEOUT} seconds")
+    except (aiohttp.ClientError, ValueError) as error:
+        return Failure(f"the receiver cannot be reached ({type(error).__name__})")
+    if 200 <= status < 300:
+        return None
+    return Failure(f"the receiver answered with status {status}", refused=status in REJECTIONS)
+
+
+async def _post(url: str, body: bytes, headers: Mapping[str, str]) -> int:
+    headers = {"Content-Type": "application/json", "User-Agent": "driftmap", **headers}
+    async with (
+        aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT), trust_env=True) as session,
+        # A redirect would turn the POST into a GET, which could succeed with nothing delivered.
+        session.post(url, data=body, headers=headers, allow_redirects=False) as response,
+    ):
+        return response.status

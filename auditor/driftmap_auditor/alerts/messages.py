@@ -1,0 +1,75 @@
+"""What channels are told. A message is the webhook's body; the other channels draw on it."""
+
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from driftmap_auditor.alerts.history import stamp
+from driftmap_core.clock import new_id, now
+from driftmap_core.settings import Settings
+from driftmap_core.store.tables.alerts import AlertEvent
+
+Message = dict[str, Any]
+
+_TROUBLE = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "Could not measure"}
+_NEWS = {
+    "opened": "",
+    "extended": "New finding. ",
+    "reopened": "Open again. ",
+    "acknowledged": "Acknowledged. ",
+    "accepted": "Accepted. ",
+    "resolved": "Resolved. ",
+}
+
+
+def link(settings: Settings, route: str, alert_id: str) -> str:
+    query = urlencode({"route": route, "alert": alert_id}, quote_via=quote)
+    return f"{settings.dashboard.public_url}/drift?{query}"
+
+
+def message_for(settings: Settings, event: AlertEvent, head: str | None) -> Message:
+    alert = event.snapshot
+    where = f"{event.route} ({alert['suite']})" if alert["suite"] else event.route
+    return {
+        "id": event.id,
+        "type": f"alert.{event.kind}",
+        "timestamp": stamp(event.at),
+        "data": {
+            **alert,
+            "title": f"{_NEWS[event.kind]}{_TROUBLE[alert['kind']]} on {where}",
+            "reason": event.reason,
+            "run": event.run_id,
+            "url": link(settings, event.route, event.alert_id),
+            "chain": head,
+        },
+    }
+
+
+def sample_message(settings: Settings) -> Message:
+    """Has the keys of a real one, and concerns no stored alert."""
+    at, route = now(), next(iter(settings.routes))
+    return {
+        "id": new_id(at),
+        "type": "alert.test",
+        "timestamp": stamp(at),
+        "data": {
+            "id": new_id(at),
+            "route": route,
+            "state": "open",
+            "kind": "inconclusive",
+            "cause": "unknown",
+            "summary": "This is a test of driftmap's alerts. Nothing is wrong.",
+            "findings": [],
+            "openings": 1,
+            "events": 1,
+            "opened_at": stamp(at),
+            "updated_at": stamp(at),
+            "title": "Test alert",
+            "reason": "Someone ran `driftmap alerts test`.",
+            "url": settings.dashboard.public_url,
+            **dict.fromkeys(("suite", "resolved_at", "accepted_until", "run", "chain")),
+        },
+    }
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
