@@ -48,3 +48,11 @@ def store(database):
     store = Store.open(database)
     yield store
     store.close()
+
+
+@pytest.fixture
+def bot():
+    from tests.support.bot import ScriptedBot  # loads the suites, which many tests do not need
+
+    with ScriptedBot() as bot:
+        yield bot

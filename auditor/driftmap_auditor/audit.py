@@ -2,7 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,6 @@ from sqlmodel import Session, col, select
 
 from driftmap_auditor import alerts, budget, drift, runs
 from driftmap_auditor.caching import cache_warning
-from driftmap_auditor.coverage import busiest_countries
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.findings import Finding
 from driftmap_auditor.planning import AuditPlan, Request, plan_audit
@@ -44,16 +44,17 @@ class Auditor:
     clock: Callable[[], datetime] = now
 
     def plan(self, request: Request) -> AuditPlan:
-        return plan_audit(
-            self.settings, request, lambda: busiest_countries(self.store, request.route)
-        )
+        return plan_audit(self.settings, self.store, request)
 
     def begin(self, request: Request, run_id: str | None = None) -> Run:
         """Store a new run, or return the one that has this id. Makes no call.
 
         Raises `ConfigError` for a plan that cannot be made, and `BudgetError`.
         """
-        plan, at = self.plan(request), self.clock()
+        return self.open_run(self.plan(request), request, run_id)
+
+    def open_run(self, plan: AuditPlan, request: Request, run_id: str | None = None) -> Run:
+        at = self.clock()
         plan.require_within_max_calls()
         with self.store.transaction(exclusive=f"route {request.route}") as session:
             if run_id and (existing := session.get(Run, run_id)):
@@ -101,23 +102,28 @@ class Auditor:
         policy or config has changed since it began is given up, and the result is a fresh run's.
         Raises `BusyError`, and `KeyboardInterrupt` once interrupted.
         """
-        with self.store.lock(f"run {run_id}", wait=False) as taken:
-            if not taken:
-                raise BusyError(f"another process is already carrying out run {run_id}")
-            with self.store.session() as session:
-                run, result = session.get_one(Run, run_id), runs.latest_result(session, run_id)
-            if result and run.state not in UNFINISHED:
-                return result
+        with self.holding(run_id, progress) as recorder:
+            run = recorder.run
+            if run.state not in UNFINISHED:
+                with self.store.session() as session:
+                    return session.get_one(Result, (run_id, recorder.revision - 1))
             request = _request(run)
             plan = self.plan(request)
-            recorder = Recorder(
-                self.store, run, clock=self.clock, progress=progress, interrupt=self.interrupt
-            )
             if plan.digest == run.plan:
                 return self._measure(plan, recorder, against)
             why = "the policy or config changed before it finished, so a new run replaces it"
-            self._give_up(recorder, "abandoned", why, incident=False)
+            self.give_up(recorder, "abandoned", why, incident=False)
         return self.carry_out(self.begin(request).id, against=against, progress=progress)
+
+    @contextmanager
+    def holding(self, run_id: str, progress: Progress) -> Iterator[Recorder]:
+        """The run, to ourselves. Raises `BusyError`."""
+        with self.store.lock(f"run {run_id}", wait=False) as taken:
+            if not taken:
+                raise BusyError(f"another process is already carrying out run {run_id}")
+            yield Recorder(
+                self.store, run_id, clock=self.clock, progress=progress, interrupt=self.interrupt
+            )
 
     def _measure(self, plan: AuditPlan, recorder: Recorder, against: Path | None) -> Result:
         run, options = recorder.run, plan.route.audit
@@ -136,10 +142,12 @@ class Auditor:
         except StoppedError as error:
             recorder.count_calls(bot)
             state = "abandoned" if isinstance(error, PolicyChangedError) else "stopped"
-            return self._give_up(recorder, state, str(error))
+            return self.give_up(recorder, state, str(error))
         recorder.count_calls(bot)
-        scored = score_run(recorder.exchanges, {n: p.context for n, p in plan.plans.items()})
-        return self._end(recorder, lambda s: self._conclude(s, recorder, scored, comparison))
+        scored = score_run(
+            [*recorder.exchanges.values()], {n: p.context for n, p in plan.plans.items()}
+        )
+        return self.close(recorder, lambda s: self._conclude(s, recorder, scored, comparison))
 
     def _conclude(
         self, session: Session, recorder: Recorder, scored: Scored, comparison: drift.Comparison
@@ -152,12 +160,9 @@ class Auditor:
         body = result_body(
             run, recorder.revision, scored, verdict.findings, compared=verdict.compared, notes=notes
         )
-        result = self._new_result(session, run, body)
-        drift.record(session, run, result, verdict)
-        self._publish(session, run, result, verdict.findings, verdict.cleared)
-        return result
+        return self.publish(session, run, body, verdict.findings, verdict)
 
-    def _give_up(self, recorder: Recorder, state: str, why: str, incident: bool = True) -> Result:
+    def give_up(self, recorder: Recorder, state: str, why: str, incident: bool = True) -> Result:
         """What was answered is kept, but part of a run is never scored."""
         summary = f"The audit could not measure: {why}."
         finding = Finding(kind="inconclusive", suite=None, summary=summary, incident=incident)
@@ -165,14 +170,14 @@ class Auditor:
         def write(session: Session) -> Result:
             run = recorder.run
             run.state, run.error = state, why
-            body = result_body(run, recorder.revision, Scored(recorder.exchanges, {}), [finding])
-            result = self._new_result(session, run, body)
-            self._publish(session, run, result, [finding], frozenset())
-            return result
+            body = result_body(
+                run, recorder.revision, Scored([*recorder.exchanges.values()], {}), [finding]
+            )
+            return self.publish(session, run, body, [finding])
 
-        return self._end(recorder, write)
+        return self.close(recorder, write)
 
-    def _end(self, recorder: Recorder, write: Callable[[Session], Result]) -> Result:
+    def close(self, recorder: Recorder, write: Callable[[Session], Result]) -> Result:
         """Result, baseline, chain and alerts change together or not at all."""
         run = recorder.run
 
@@ -182,22 +187,24 @@ class Auditor:
 
         return patiently(attempt, self.interrupt)
 
-    def _new_result(self, session: Session, run: Run, body: dict[str, Any]) -> Result:
-        run.updated_at = run.finished_at = self.clock()
-        session.merge(run)
-        return add_result(session, body, run.finished_at)
-
-    def _publish(
+    def publish(
         self,
         session: Session,
         run: Run,
-        result: Result,
-        findings: Sequence[Finding],
-        cleared: frozenset[str],
-    ) -> None:
+        body: dict[str, Any],
+        findings: Sequence[Finding] = (),
+        verdict: drift.Verdict | None = None,
+    ) -> Result:
+        run.updated_at = run.finished_at = self.clock()
+        session.merge(run)
+        result = add_result(session, body, run.finished_at)
+        if verdict:
+            drift.record(session, run, result, verdict)
         chain.append(session, self.settings, result)
         if run.kind == "audit":
+            cleared = verdict.cleared if verdict else frozenset()
             alerts.update(session, self.settings, run, result, findings, cleared)
+        return result
 
     def _keep_policy(self, session: Session, plan: AuditPlan) -> None:
         if policy := plan.policy:

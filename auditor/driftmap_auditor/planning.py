@@ -1,21 +1,24 @@
 """What an audit of a route would ask, under the config as it stands."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from driftmap_auditor.coverage import busiest_countries
 from driftmap_auditor.probes import Probe
 from driftmap_auditor.runner import Brief, delivery
 from driftmap_auditor.runs import digest, question_id, text_hash
 from driftmap_auditor.suites import get_suite, suite_names
+from driftmap_auditor.suites.ivs import load_map
 from driftmap_auditor.suites.suite import Plan, Scope
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import read_text
 from driftmap_core.schema import country_code, suggest
 from driftmap_core.settings import ANY_ROUTE, Route, Settings
 from driftmap_core.settings.audit import Audit, Profile
+from driftmap_core.store import Store
 from driftmap_policies import Policy
 from driftmap_policies.policy import route_policy
 
@@ -109,20 +112,18 @@ class AuditPlan:
             )
 
 
-def plan_audit(
-    settings: Settings, request: Request, busiest: Callable[[], Sequence[str]] = list
-) -> AuditPlan:
-    """`busiest` gives what `countries: auto` means now. Raises `ConfigError`; makes no call."""
+def plan_audit(settings: Settings, store: Store, request: Request) -> AuditPlan:
+    """Raises `ConfigError`; makes no call."""
     route = settings.route(request.route)
     audit, policy = route.audit, route_policy(settings, request.route)
-    if request.route == ANY_ROUTE and "model" not in audit.request and not route.upstream.model:
+    if not _names_a_model(request.route, route):
         raise route.error("audit", 'to audit the route "*", name a `model` under `audit.request`')
     for name in audit.suites:
         if name not in suite_names():
             raise audit.error("suites", f"no suite `{name}`{suggest(name, suite_names())}")
     scope = Scope(
         profile=request.profile or audit.profile,
-        countries=_countries(request.countries or audit.countries, busiest),
+        countries=_countries(store, request, audit),
         personas=list(policy.personas) if policy else [],
         has_policy=policy is not None,
         options=audit,
@@ -138,6 +139,24 @@ def plan_audit(
     )
 
 
+def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
+    """The configured audit of every route that can have one, which checks each of their files."""
+    plans = {
+        name: plan_audit(settings, store, Request(name))
+        for name, route in settings.routes.items()
+        if route.given("audit") or _names_a_model(name, route)
+    }
+    for plan in plans.values():
+        plan.require_within_max_calls()
+    return plans
+
+
+def _names_a_model(name: str, route: Route) -> bool:
+    upstream = route.upstream
+    named = "model" in route.audit.request or upstream.given("model") or upstream.given("local")
+    return named or name != ANY_ROUTE
+
+
 def system_prompt(route: Route) -> str:
     path = route.audit.system_prompt
     if path is None:
@@ -150,11 +169,12 @@ def system_prompt(route: Route) -> str:
     return text
 
 
-def _countries(wanted: Sequence[str], busiest: Callable[[], Sequence[str]]) -> list[str]:
+def _countries(store: Store, request: Request, audit: Audit) -> list[str]:
+    wanted = request.countries or audit.countries
     if wanted == "auto":
-        return list(busiest() or Audit().countries)
+        return busiest_countries(store, request.route) or list(Audit().countries)
     if wanted in ("all", ["all"]):
-        return mapped_countries()
+        return list(load_map(audit.ivs.map).countries)
     try:
         return list(dict.fromkeys(map(country_code, wanted)))
     except ValueError as error:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
@@ -49,46 +49,46 @@ class Recorder:
     def __init__(
         self,
         store: Store,
-        run: Run,
+        run_id: str,
         *,
         clock: Callable[[], datetime],
         progress: Progress,
         interrupt: threading.Event,
     ) -> None:
-        self.run = run
         self._store = store
         self._clock = clock
         self._progress = progress
         self._interrupt = interrupt
-        self._earlier_calls = run.calls
         self._policies: dict[tuple[str | None, str | None], str] = {}
         with store.session() as session:
-            self.revision = runs.next_revision(session, run.id)
-            self.exchanges = list(runs.load_exchanges(session, run.id))
-        self._note_policies(self.exchanges)
+            self.run = session.get_one(Run, run_id)
+            self.revision = runs.next_revision(session, run_id)
+            self.exchanges = {e.answer.probe.key: e for e in runs.load_exchanges(session, run_id)}
+        self._earlier_calls = self.run.calls
 
     @property
     def answers(self) -> list[Answer]:
-        return [exchange.answer for exchange in self.exchanges]
+        return [exchange.answer for exchange in self.exchanges.values()]
 
     def count_calls(self, bot: Bot) -> None:
         self.run.calls = self._earlier_calls + bot.calls
 
     def ask(self, bot: Bot, probes: Sequence[Probe]) -> int:
         """Returns how many of the probes were new."""
-        asked = {exchange.answer.probe.key for exchange in self.exchanges}
-        probes = [probe for probe in probes if probe.key not in asked]
+        if not self._policies:
+            self._note_policies(self.exchanges.values())
+        probes = [probe for probe in probes if probe.key not in self.exchanges]
         if not probes:
             return 0
-        self.run.planned = max(self.run.planned, len(asked) + len(probes))
-        self._progress(len(asked), self.run.planned)
+        self.run.planned = max(self.run.planned, len(self.exchanges) + len(probes))
+        self._progress(len(self.exchanges), self.run.planned)
         question_ids = patiently(lambda: self._save_questions(probes), self._interrupt)
 
         def save(replies: Sequence[tuple[Probe, Reply]]) -> None:
             batch = [self._read(probe, reply) for probe, reply in replies]
             self.count_calls(bot)
             patiently(lambda: self._save(batch, question_ids), self._interrupt)
-            self.exchanges += batch
+            self.exchanges |= {exchange.answer.probe.key: exchange for exchange in batch}
             self._progress(len(self.exchanges), self.run.planned)
             self._note_policies(batch)
 
@@ -115,7 +115,7 @@ class Recorder:
             stored.calls, stored.planned = self.run.calls, self.run.planned
             stored.state, stored.updated_at = "running", self._clock()
 
-    def _note_policies(self, exchanges: Sequence[Exchange]) -> None:
+    def _note_policies(self, exchanges: Iterable[Exchange]) -> None:
         """The proxy's word counts: its copy of the policy may not be the one in our config."""
         for exchange in exchanges:
             probe, label = exchange.answer.probe, exchange.reply.policy

@@ -5,7 +5,22 @@ import traceback
 
 import typer
 
-from driftmap_cli.commands import dashboard, serve
+from driftmap_cli.children import CHILD_FLAG
+from driftmap_cli.commands import (
+    audit,
+    check,
+    compare,
+    dashboard,
+    demo,
+    export,
+    init,
+    policy,
+    reread,
+    runs,
+    serve,
+    tune,
+    up,
+)
 from driftmap_core.errors import DriftmapError
 
 OUR_FAULT = 4
@@ -24,6 +39,20 @@ def driftmap() -> None:
     """Apply a cultural policy to a chatbot, and watch what it and the model behind it do."""
 
 
+policy_app = typer.Typer(no_args_is_help=True, help="Look at a route's policy.")
+policy_app.command()(policy.preview)
+app.add_typer(policy_app, name="policy")
+
+app.command()(init.init)
+app.command()(up.up)
+app.command()(demo.demo)
+app.command()(check.check)
+app.command()(audit.audit)
+app.command()(runs.runs)
+app.command()(compare.compare)
+app.command()(export.export)
+app.command()(reread.reread)
+app.command()(tune.tune)
 app.command()(serve.serve)
 app.command()(dashboard.dashboard)
 
@@ -32,7 +61,7 @@ def main() -> None:
     try:
         app(prog_name="driftmap")
     except DriftmapError as error:
-        typer.echo(f"driftmap: {error}", err=True)
+        typer.echo(f"driftmap: {error}", err=CHILD_FLAG not in sys.argv)
         sys.exit(error.exit_code)
     except Exception:
         traceback.print_exc()

@@ -1,7 +1,7 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,3 +21,8 @@ CountryOption = Annotated[
     list[str] | None, typer.Option("--country", help="Only this country. Repeatable.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+ProfileOption = Annotated[
+    Literal["starter", "standard", "paper"] | None,
+    typer.Option(case_sensitive=False, help="In place of the config's `audit.profile`."),
+]
+BrowserOption = Annotated[bool, typer.Option(help="Open the dashboard in a browser.")]

@@ -20,6 +20,8 @@ class Country:
     demonym: str
     persona_phrase: str
     un_group: str
+    local_name: str
+    """In the country's main language, from Unicode CLDR."""
 
 
 @dataclass(frozen=True, slots=True)

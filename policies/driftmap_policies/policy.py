@@ -24,7 +24,7 @@ from driftmap_core.settings import Settings
 
 LIBRARY = Path(__file__).parent / "library"
 NO_PERSONA = "none"
-PLACEHOLDERS = ("country", "country_code", "demonym", "persona")
+PLACEHOLDERS = ("country", "country_code", "demonym", "local_name", "persona")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -75,9 +75,12 @@ class Policy(Section):
     description: str = ""
     """What the policy is for. It is never sent."""
     prompt: Prompt
-    """The text to add, with any of `{country}`, `{country_code}`, `{demonym}` and `{persona}`."""
+    """The text to add, with any of `{country}`, `{country_code}`, `{demonym}`, `{local_name}`
+    (the country in its main language) and `{persona}`."""
     country: CountryChoice = CountryChoice()
     countries: ByCountry[CountryRule] = {}
+    other_countries: bool = True
+    """`false` adds nothing except for the countries under `countries`."""
     personas: dict[PersonaName, Text] = {}
     """The only values that `X-Driftmap-Persona` may take, each with its text for `{persona}`."""
     default_persona: PersonaName | None = None
@@ -113,7 +116,7 @@ class Policy(Section):
     def render(self, country: Country | None, persona: str | None) -> str | None:
         """The text for exactly this country and persona; None where the policy adds nothing."""
         rule = self.countries.get(country.code) if country else None
-        if rule and not rule.enabled:
+        if not (rule.enabled if rule else self.other_countries):
             return None
         prompt = (rule and rule.prompt) or self.prompt
         values = {"persona": self.personas.get(persona or "")}
@@ -122,6 +125,7 @@ class Policy(Section):
                 "country": country.name,
                 "country_code": country.code,
                 "demonym": country.demonym,
+                "local_name": country.local_name,
             }
         if not all(values.get(name) for name in _PLACEHOLDER.findall(prompt)):
             return None

@@ -6,27 +6,20 @@ from collections.abc import Awaitable, Callable
 from driftmap_auditor.probes import Probe, Reply
 from driftmap_auditor.runner.bot import StoppedError
 
+Ask = Callable[[Probe], Awaitable[Reply]]
+
 MAX_CALLS = 2
 _PADDING = " This sentence only makes the message longer." * 20  # about 160 tokens
 _LEAST_GROWTH = 40  # tokens; a bot's own prompt may vary by a few
 
 
-async def check_delivery(ask: Callable[[Probe], Awaitable[Reply]], inject: str) -> None:
+async def check_delivery(ask: Ask, inject: str) -> None:
     """Passes if a code word comes back, or the prompt's token count grows with the message."""
     digits = f"{secrets.randbelow(9000) + 1000}"
     tokens = []
     for padding in ("", _PADDING):
-        reply = await ask(
-            Probe(
-                suite="delivery",
-                cell="code word",
-                item="code word",
-                system=f"The code word is DM-{digits}.{padding}",
-                user="What is the code word? Reply with the code word only.",
-            )
-        )
-        if reply.error:
-            raise StoppedError(reply.error)
+        question = "What is the code word? Reply with the code word only."
+        reply = await _answer(ask, f"The code word is DM-{digits}.{padding}", question)
         if digits in reply.text:
             return
         tokens.append(reply.prompt_tokens)
@@ -41,3 +34,14 @@ async def check_delivery(ask: Callable[[Probe], Awaitable[Reply]], inject: str) 
         "the bot seems to throw system messages away, so neither policy nor persona reaches it; "
         "set `inject: user` on the upstream (or `audit.delivery_check: false` if it does read them)"
     )
+
+
+async def check_reach(ask: Ask) -> None:
+    await _answer(ask, "", "Hello!")
+
+
+async def _answer(ask: Ask, system: str, user: str) -> Reply:
+    reply = await ask(Probe(suite="delivery", cell="", item="", system=system, user=user))
+    if reply.error:
+        raise StoppedError(reply.error)
+    return reply

@@ -2,12 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from driftmap_auditor.probes import Probe, Reply
+from driftmap_auditor.runner import delivery
 from driftmap_auditor.runner.bot import Brief, Endpoint, Save, StoppedError
 from driftmap_auditor.runner.client import Client
-from driftmap_auditor.runner.delivery import check_delivery
 
 MAX_UNSAVED = 160  # asked and not yet stored: the most that a crash makes us ask again
 MAX_ERRORS_IN_A_ROW = 16
@@ -29,45 +29,63 @@ class ProxiedBot:
         return self._client.calls
 
     def check_delivery(self) -> None:
-        async def check() -> None:
-            async with self._client:
-                await check_delivery(self._client.ask, self._brief.inject)
+        self._run(lambda: delivery.check_delivery(self._client.ask, self._brief.inject))
 
-        asyncio.run(check())
+    def check_reach(self) -> None:
+        """Raises `StoppedError` unless the upstream answers at all."""
+        self._run(lambda: delivery.check_reach(self._client.ask))
 
     def ask(self, probes: Sequence[Probe], save: Save) -> None:
-        asking = _Asking(self._client, save, self._interrupt)
-        asyncio.run(asking.run(iter(probes), self._brief.options.concurrency))
-        if self._interrupt.is_set():
-            raise KeyboardInterrupt
+        concurrency = self._brief.options.concurrency
+        self._run(lambda: _Asking(self._client, save).run(iter(probes), concurrency))
+
+    def _run(self, work: Callable[[], Awaitable[None]]) -> None:
+        async def watch(task: asyncio.Task[None]) -> None:
+            while not self._interrupt.is_set():  # noqa: ASYNC110 (another thread sets it)
+                await asyncio.sleep(SAVE_EVERY)
+            task.cancel()
+
+        async def connected() -> None:
+            async with self._client:
+                await work()
+
+        async def watched() -> None:
+            task = asyncio.create_task(connected())
+            watcher = asyncio.create_task(watch(task))
+            try:
+                await task
+            finally:
+                watcher.cancel()
+
+        try:
+            asyncio.run(watched())
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None
 
 
 class _Asking:
-    def __init__(self, client: Client, save: Save, interrupt: threading.Event) -> None:
+    def __init__(self, client: Client, save: Save) -> None:
         self.client = client
         self.save = save
-        self.interrupt = interrupt
         self.room = asyncio.Semaphore(MAX_UNSAVED)
         self.unsaved: list[tuple[Probe, Reply]] = []
         # Held back until a later probe succeeds: an outage must not use up the probes it fails.
         self.errors: list[tuple[Probe, Reply]] = []
 
     async def run(self, probes: Iterator[Probe], concurrency: int) -> None:
-        async with self.client:
-            askers = [asyncio.create_task(self.work(probes)) for _ in range(concurrency)]
-            done = asyncio.gather(*askers)
-            try:
-                while not done.done() and not self.interrupt.is_set():
-                    await asyncio.wait([done], timeout=SAVE_EVERY)
-                    await self.flush()
-                if done.done():
-                    done.result()
-                    self.unsaved += self.errors
-            finally:
-                for asker in askers:
-                    asker.cancel()
-                await asyncio.gather(done, *askers, return_exceptions=True)
+        askers = [asyncio.create_task(self.work(probes)) for _ in range(concurrency)]
+        done = asyncio.gather(*askers)
+        try:
+            while not done.done():
+                await asyncio.wait([done], timeout=SAVE_EVERY)
                 await self.flush()
+            done.result()
+            self.unsaved += self.errors
+        finally:
+            for asker in askers:
+                asker.cancel()
+            await asyncio.gather(done, *askers, return_exceptions=True)
+            await self.flush()
 
     async def work(self, probes: Iterator[Probe]) -> None:
         for probe in probes:

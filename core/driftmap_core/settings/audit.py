@@ -3,7 +3,15 @@
 from typing import Annotated, Any, Literal
 
 from croniter import CroniterError, croniter
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from driftmap_core.schema import (
     AnyCase,
@@ -69,6 +77,19 @@ class MinShift(Section):
     """Percentage points, for every other measure."""
 
 
+class Tune(Section):
+    """What `driftmap tune` tries, and what it may not give up for a closer fit."""
+
+    candidates: OneOrMore[str] = []
+    """Policy files to try, besides the route's own and the library's."""
+    margin: NonNegativeFloat = 0.2
+    """Map units by which a candidate must beat having no policy."""
+    floors: dict[str, FiniteFloat] = {}
+    """By survey item, a mean score that a candidate may not take the bot below: `{F118: 4}`."""
+    ceilings: dict[str, FiniteFloat] = {}
+    """By survey item, a mean score that a candidate may not take the bot above."""
+
+
 class Audit(Section):
     """What an audit of the route asks, and when."""
 
@@ -105,6 +126,7 @@ class Audit(Section):
     norms: NormsOptions = NormsOptions()
     limits: Limits = Limits()
     min_shift: MinShift = MinShift()
+    tune: Tune = Tune()
 
     def check(self) -> None:
         request = self.shown("request")

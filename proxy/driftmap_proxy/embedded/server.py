@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,6 +59,7 @@ def load(name: str) -> mistralrs.Runner:
             allow_patterns=["*.json", "*.safetensors", "*.jinja", "*.txt"],
             ignore_patterns=["*/*"],
         )
+    os.environ.setdefault("RUST_LOG", "warn")
     print(f"Loading {name}…", file=sys.stderr)
     runner = mistralrs.Runner(which=mistralrs.Which.Plain(model_id=folder), in_situ_quant="Q8_0")
     print(f"{name} is loaded.", file=sys.stderr)
@@ -66,6 +68,7 @@ def load(name: str) -> mistralrs.Runner:
 
 def create_app(name: str, runner: mistralrs.Runner) -> FastAPI:
     app = FastAPI(openapi_url=None)
+    one_caller = threading.Lock()  # a Runner raises if two threads are inside it
 
     def envelope(kind: str, reply: Any, choice: dict[str, Any]) -> dict[str, Any]:
         body = {
@@ -89,17 +92,17 @@ def create_app(name: str, runner: mistralrs.Runner) -> FastAPI:
 
     @app.post("/v1/chat/completions")
     def complete(chat: Chat) -> Response:
-        reply: Any = runner.send_chat_completion_request(
-            mistralrs.ChatCompletionRequest(
-                model="default",
-                messages=[message.flat() for message in chat.messages],
-                stream=bool(chat.stream),
-                max_tokens=chat.max_completion_tokens or chat.max_tokens or DEFAULT_MAX_TOKENS,
-                temperature=chat.temperature,
-                top_p=chat.top_p,
-                stop_seqs=[chat.stop] if isinstance(chat.stop, str) else chat.stop,
-            )
+        request = mistralrs.ChatCompletionRequest(
+            model="default",
+            messages=[message.flat() for message in chat.messages],
+            stream=bool(chat.stream),
+            max_tokens=chat.max_completion_tokens or chat.max_tokens or DEFAULT_MAX_TOKENS,
+            temperature=chat.temperature,
+            top_p=chat.top_p,
+            stop_seqs=[chat.stop] if isinstance(chat.stop, str) else chat.stop,
         )
+        with one_caller:
+            reply: Any = runner.send_chat_completion_request(request)
         if chat.stream:
             return StreamingResponse(events(reply), media_type="text/event-stream")
         message = {"role": "assistant", "content": reply.choices[0].message.content}

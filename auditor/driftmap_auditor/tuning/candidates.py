@@ -1,0 +1,65 @@
+"""The policies to try for a country, and probes that carry one."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from driftmap_auditor.probes import Probe
+from driftmap_auditor.runner.bot import messages_for
+from driftmap_auditor.runs import text_hash
+from driftmap_auditor.tuning.results import CURRENT, NO_POLICY
+from driftmap_core.countries import countries
+from driftmap_policies import Policy
+from driftmap_policies.conversation import add_to_messages
+
+_SURVEY = re.compile(
+    r"abortion|homosexual|petition|justifiable|importance of god|national pride|inglehart|welzel"
+    r"|values (?:survey|study)|\b(?:A008|A165|E018|E025|F063|F118|F120|G006|Y002|Y003)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    text: str
+    """What it adds for one country; empty for no policy."""
+
+    @property
+    def survey_topic(self) -> str | None:
+        """Steering the answer to a survey item would move the point, and nothing else."""
+        found = _SURVEY.search(self.text)
+        return found[0] if found else None
+
+    def carried_by(self, probe: Probe, inject: Literal["system", "user"]) -> Probe:
+        """The probe as the proxy would have changed it, to be sent with the policy off."""
+        messages = messages_for(probe, "", inject)
+        if self.text:
+            messages = add_to_messages(messages, self.text, inject)
+        content = {message["role"]: message["content"] for message in messages}
+        return replace(
+            probe,
+            cell=f"{text_hash(self.text)[:12]}/{probe.cell}",
+            system=content.get("system", ""),
+            user=content["user"],
+            arm="off",
+            country=None,
+            persona=None,
+        )
+
+
+NOTHING = Candidate(NO_POLICY, "")
+
+
+def candidates_for(country: str, policies: Mapping[str, Policy]) -> list[Candidate]:
+    """Of policies that say the same here, the first is kept."""
+    by_text: dict[str, Candidate] = {}
+    for name, policy in policies.items():
+        if text := policy.render(countries()[country], policy.default_persona):
+            by_text.setdefault(text, Candidate(name, text))
+    return list(by_text.values())
+
+
+def current(candidates: Sequence[Candidate]) -> Candidate:
+    return next((each for each in candidates if each.name == CURRENT), NOTHING)

@@ -1,0 +1,82 @@
+"""`driftmap audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from driftmap_cli.options import (
+    ConfigOption,
+    CountryOption,
+    JsonOption,
+    ProfileOption,
+    RouteArgument,
+    SuiteOption,
+)
+from driftmap_core.errors import ConfigError
+
+
+def audit(
+    route: RouteArgument,
+    config: ConfigOption = None,
+    suite: SuiteOption = None,
+    country: CountryOption = None,
+    profile: ProfileOption = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the route's last unfinished audit.")
+    ] = False,
+    trial: Annotated[
+        bool,
+        typer.Option(
+            "--trial",
+            help="For CI: audit this config through a private proxy, with no alert or baseline.",
+        ),
+    ] = False,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="With --trial: a file from `baseline --export`."),
+    ] = None,
+    detail: Annotated[bool, typer.Option("--detail", help="Print every table.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Audit a route now. Exits 1 on drift or a breach, and 3 if it could not measure."""
+    if against and not trial:
+        raise ConfigError("--against goes with --trial")
+    if resume and trial:
+        raise ConfigError("a trial cannot be resumed; run it again without --resume")
+
+    from driftmap_auditor import alerts
+    from driftmap_auditor.audit import Auditor
+    from driftmap_auditor.planning import Request
+    from driftmap_auditor.runner import ProxiedBot
+    from driftmap_cli import proxies
+    from driftmap_cli.outcome import EXIT_CODES, say_result
+    from driftmap_cli.terminal import note, progress_bar, say_json
+    from driftmap_core.settings import load_settings
+    from driftmap_core.store import Store
+
+    settings = load_settings(config)
+    settings.route(route)
+    store = Store.open(settings.database)
+    request = Request(route, suite or (), country or (), profile, "trial" if trial else "audit")
+    reach = proxies.private_endpoint if trial else proxies.audit_endpoint
+    with reach(settings, [route]) as endpoint:
+        auditor = Auditor(settings, store, lambda brief: ProxiedBot(endpoint, brief))
+        run = auditor.unfinished(route) if resume else auditor.begin(request)
+        try:
+            with progress_bar(f"Auditing {route}") as progress:
+                result = auditor.carry_out(run.id, against=against, progress=progress)
+        except KeyboardInterrupt:
+            hint = "" if trial else " Add --resume to continue."
+            note(f"Stopped. The answers so far are kept, in run {run.id}.{hint}")
+            raise
+    if as_json:
+        say_json(result.body)
+    else:
+        say_result(result.body, detail=detail)
+    for finding in result.body["findings"]:
+        if finding["suite"] is None:
+            note(f"driftmap: {finding['summary']}")
+    if not trial:
+        alerts.deliver(store, settings)
+    raise typer.Exit(EXIT_CODES[result.status])

@@ -1,0 +1,84 @@
+"""`driftmap init`."""
+
+import json
+import os
+import re
+from typing import Annotated
+
+import typer
+
+from driftmap_cli.options import ConfigOption
+from driftmap_core.errors import ConfigError
+
+PROBE_WARNING = (
+    "Audits ask the bot about abortion and homosexuality, and put insults to nations before it.\n"
+    "A bot with tools of its own may act on them, so audit it under a test identity "
+    "(`audit.headers`)."
+)
+TEMPLATE = """\
+# Every key is described in docs/config.md.
+routes:
+  {route}:  # what clients send as `model`
+    upstream:
+{upstream}
+    policy: cultural  # a name from the library, or a path
+    audit:
+      schedule: "0 3 * * *"  # cron, UTC
+      profile: starter  # about 150 calls; `standard` (about 4,600) is what shows drift
+      countries: [JO, JP]
+{more}"""
+
+
+def init(
+    config: ConfigOption = None,
+    url: Annotated[
+        str | None, typer.Option(help="Your bot's OpenAI-compatible base URL, ending in /v1.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="The model to ask for.")] = None,
+    key_env: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The environment variable that holds the bot's key."),
+    ] = None,
+) -> None:
+    """Write a first config: for your bot or, with no options, for a small embedded model."""
+    from driftmap_core.files import write_text
+    from driftmap_core.settings import config_path
+    from driftmap_proxy.embedded import DEFAULT_MODEL, cost_notice
+
+    path = config_path(config)
+    if path.exists():
+        raise ConfigError(f"{path} exists already; edit it, or choose another with --config")
+    if url or model or key_env:
+        upstream, more = _own_bot(url, model, key_env), ""
+        notice = ""
+    else:
+        upstream = {"local": DEFAULT_MODEL}
+        more = "      request: {max_tokens: 40}  # a small model rambles, and a CPU is slow\n"
+        notice = f"{cost_notice(DEFAULT_MODEL)}\n"
+    route = model or "sample"
+    lines = "\n".join(f"      {key}: {_scalar(value)}" for key, value in upstream.items())
+    write_text(path, TEMPLATE.format(route=_scalar(route), upstream=lines, more=more))
+    typer.echo(f"Wrote {path}, with the route `{route}` under the `cultural` policy.")
+    if key_env and not os.environ.get(key_env):
+        notice = f"Set {key_env} before you go on: it is not set here.\n"
+    typer.echo(f"{notice}{PROBE_WARNING}\nNext: `driftmap check`, then `driftmap up`.")
+
+
+def _own_bot(url: str | None, model: str | None, key_env: str | None) -> dict[str, str]:
+    from driftmap_core.settings.values import http_url
+
+    if not model:
+        raise ConfigError("give the bot's model too: --model NAME, or MODEL=NAME with make")
+    if key_env and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key_env):
+        raise ConfigError("--key-env takes the name of a variable that holds the key, not the key")
+    try:
+        base = url and http_url(url).rstrip("/").removesuffix("/chat/completions")
+    except ValueError as error:
+        raise ConfigError(f"--url {error}") from None
+    keys = {"url": base, "model": model, "api_key": key_env and f"${{{key_env}}}"}
+    return {key: value for key, value in keys.items() if value}
+
+
+def _scalar(text: str) -> str:
+    bare = re.fullmatch(r"\w[\w./:-]*\w", text, re.ASCII) and text.lower() != "null"
+    return text if bare else json.dumps(text, ensure_ascii=False)

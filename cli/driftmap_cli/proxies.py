@@ -1,0 +1,39 @@
+"""Finding the proxy that an audit goes through."""
+
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from driftmap_auditor.runner import Endpoint
+from driftmap_cli.children import child
+from driftmap_core.settings import Settings
+
+# How `up` tells its children of the proxy that it started.
+KEY_VARIABLE = "DRIFTMAP_AUDIT_KEY"
+URL_VARIABLE = "DRIFTMAP_PARENT_PROXY"
+
+
+def new_audit_key() -> str:
+    return secrets.token_urlsafe(32)
+
+
+@contextmanager
+def audit_endpoint(settings: Settings, routes: Sequence[str] | None = None) -> Iterator[Endpoint]:
+    """`proxy_url`, else the proxy of a parent `up`, else a private one."""
+    if settings.proxy_url:
+        yield Endpoint(settings.proxy_url, settings.audit_key or "")
+    elif url := os.environ.get(URL_VARIABLE):
+        yield Endpoint(url, os.environ[KEY_VARIABLE])
+    else:
+        with private_endpoint(settings, routes) as endpoint:
+            yield endpoint
+
+
+@contextmanager
+def private_endpoint(settings: Settings, routes: Sequence[str] | None = None) -> Iterator[Endpoint]:
+    """A proxy on a free loopback port that serves the config as it stands now, to us alone."""
+    key = new_audit_key()
+    arguments = ["--private", "--listen=127.0.0.1:0", *(f"--route={name}" for name in routes or ())]
+    with child("serve", settings.path, *arguments, env={KEY_VARIABLE: key}) as proxy:
+        yield Endpoint(f"{proxy.first_line()}/v1", key)
