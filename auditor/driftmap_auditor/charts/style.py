@@ -1,0 +1,105 @@
+"""One look for every chart, readable on a light page and a dark one.
+
+Colours are after Okabe and Ito's, which stay apart under colour blindness; where a colour carries
+a finding, so does a shape or a word. Text takes the colour of the page around the SVG.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import altair as alt
+
+Chart = alt.LayerChart
+Row = Mapping[str, Any]
+Link = Callable[..., str]
+"""From filters on a run's probes, such as `country="JO"`, to the address of their list."""
+
+WIDTH = 860
+INK = "currentColor"
+GREY = "#8a93a0"
+BLUE = "#2f83d6"
+RED = "#dd5f16"
+SERIES = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", RED, "#a89c1c", GREY)
+SHAPES = (
+    *("circle", "square", "diamond", "triangle-up"),
+    *("triangle-down", "cross", "triangle-left", "triangle-right"),
+)
+FONT = '"Source Sans", "Source Sans Pro", system-ui, sans-serif'
+
+_TEXT = {"labelColor": INK, "titleColor": INK, "labelFontSize": 13, "titleFontSize": 13}
+_CONFIG = {
+    "font": FONT,
+    "background": "transparent",
+    "view": {"stroke": None},
+    "text": {"color": INK, "fontSize": 13},
+    "axis": {
+        **_TEXT,
+        "titleFontWeight": "normal",
+        "titleOpacity": 0.75,
+        "titlePadding": 10,
+        "labelOpacity": 0.85,
+        "labelPadding": 6,
+        "labelLimit": 330,
+        "gridColor": GREY,
+        "gridOpacity": 0.18,
+        "domain": False,
+        "ticks": False,
+    },
+    "legend": {
+        **_TEXT,
+        "symbolOpacity": 1,
+        "symbolSize": 90,
+        "orient": "top",
+        "title": None,
+        "labelLimit": 300,
+        "columnPadding": 16,
+    },
+}
+
+
+def source(rows: Iterable[Row]) -> alt.Chart:
+    # As a plain dict, which Altair neither walks nor validates row by row.
+    chart = alt.Chart()
+    chart.data = {"values": list(rows)}
+    return chart
+
+
+def hover(link: Link | None) -> dict[str, Any]:
+    """The channels of a mark whose rows have a `tip` and, with a link, an `href`."""
+    return {"tooltip": "tip:N"} | ({"href": "href:N"} if link else {})
+
+
+def href(link: Link | None, **filters: str | None) -> str | None:
+    return link(**filters) if link else None
+
+
+def poles(low: str, high: str) -> str:
+    """The title of an axis that runs between two opposites. SVG would collapse plain spaces."""
+    return f"← {low}\u2003\u2003\u2003\u2003{high} →"
+
+
+def palette(field: str, colours: Mapping[str, str], **legend: Any) -> dict[str, Any]:
+    """Colour and shape together, under one legend."""
+    names, guide = (
+        list(colours),
+        alt.Legend(symbolOpacity=1, **legend) if len(colours) > 1 else None,
+    )
+    return {
+        channel: make(f"{field}:N", scale=alt.Scale(domain=names, range=values), legend=guide)
+        for channel, make, values in (
+            ("color", alt.Color, list(colours.values())),
+            ("shape", alt.Shape, list(SHAPES[: len(names)])),
+        )
+    }
+
+
+def finish(layers: Iterable[Any], height: float, description: str, width: int = WIDTH) -> Chart:
+    """`description` is what a screen reader says of the chart."""
+    return alt.LayerChart(
+        layer=list(layers),
+        width=width,
+        height=round(height),
+        description=description,
+        config=_CONFIG,  # type: ignore[arg-type]
+        usermeta={"embedOptions": {"actions": False, "renderer": "svg"}},
+    )
