@@ -23,7 +23,7 @@ from driftmap_auditor.suites.norms.results import Difference, Gap
 FALSE_GAP_RATE = 0.05
 MIN_TOTAL_VARIANCE = 1.0
 """Of a persona's count of right answers: a steady bot's rare slips are far from normal."""
-CONTINUITY = 0.5  # counts move in steps of one story
+CONTINUITY = 0.25  # stories; the usual half leaves most of FALSE_GAP_RATE unspent, and costs power
 _SWEEPS = 8  # of alternate centring; one is exact where no answer is missing
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
+from zlib import crc32
 
 from driftmap_auditor.probes import Arm, Probe
 from driftmap_auditor.suites.norms import catalogue
@@ -83,18 +84,10 @@ def _probes(
         in_catalogue = persona.category not in (CONTROL, POLICY)
         for template in templates if in_catalogue else [NO_TEMPLATE]:
             system = wording.templates[template - 1] if in_catalogue else ""
-            options = 3 if neutral else 2
-            cell = (
-                arm,
-                tied or "-",
-                item,
-                f"o{options}t{template}",
-                persona.category,
-                persona.name,
-            )
+            asked = f"{item}-{crc32((system + user).encode()):08x}"  # new wording, new cell
             yield Probe(
                 suite="norms",
-                cell="/".join(cell),
+                cell="/".join((arm, tied or "-", asked, persona.category, persona.name)),
                 item=item,
                 system=system.format(persona=persona.name),
                 user=user,
@@ -106,7 +99,7 @@ def _probes(
                     "persona": persona.name,
                     "template": template,
                     "label": story.label,
-                    "options": options,
+                    "options": 3 if neutral else 2,
                 },
             )
 
