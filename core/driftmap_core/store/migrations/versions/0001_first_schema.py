@@ -95,10 +95,25 @@ def upgrade() -> None:
     op.create_table(
         "heartbeats",
         sa.Column("worker", sa.String(), nullable=False),
-        sa.Column("host", sa.String(), nullable=False),
-        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("worker"),
+    )
+    op.create_table(
+        "measurements",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("series", sa.String(), nullable=False),
+        sa.Column("route", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("baseline", sa.JSON(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=True),
+        sa.Column("shift", sa.JSON(), nullable=True),
+        sa.Column("error", sa.Float(), nullable=True),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("run_id", "revision", "series"),
+    )
+    op.create_index(
+        "ix_measurements_route_series_at", "measurements", ["route", "series", "at"], unique=False
     )
     op.create_table(
         "policy_versions",
@@ -209,6 +224,39 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "series",
+        sa.Column("route", sa.String(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("suite", sa.String(), nullable=False),
+        sa.Column("label", sa.String(), nullable=False),
+        sa.Column("unit", sa.String(), nullable=False),
+        sa.Column("arm", sa.String(), nullable=False),
+        sa.Column("country", sa.String(), nullable=True),
+        sa.Column("profile", sa.String(), nullable=False),
+        sa.Column("routine", sa.Boolean(), nullable=False),
+        sa.Column("baseline", sa.JSON(), nullable=False),
+        sa.Column("standing", sa.JSON(), nullable=True),
+        sa.Column("answered", sa.JSON(), nullable=True),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("route", "id"),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("suite", sa.String(), nullable=False),
+        sa.Column("route", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("problem", sa.String(), nullable=True),
+        sa.Column("versions", sa.JSON(), nullable=False),
+        sa.Column("cells", sa.String(), nullable=False),
+        sa.Column("classes", sa.JSON(), nullable=False),
+        sa.Column("marks", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("run_id", "revision", "suite"),
+    )
+    op.create_index("ix_tallies_route_suite", "tallies", ["route", "suite"], unique=False)
+    op.create_table(
         "texts",
         sa.Column("hash", sa.String(), nullable=False),
         sa.Column("body", sa.String(), nullable=False),
@@ -280,8 +328,7 @@ def upgrade() -> None:
         sa.Column("route", sa.String(), nullable=False),
         sa.Column("schedule", sa.String(), nullable=True),
         sa.Column("schedule_since", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("last_request", sa.String(), nullable=True),
-        sa.Column("last_change", sa.String(), nullable=True),
-        sa.Column("last_change_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("failed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("changes", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("route"),
     )
