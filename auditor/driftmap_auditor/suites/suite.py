@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from driftmap_auditor.probes import Answer, Arm, Probe, Reading
-from driftmap_core.settings.audit import Audit, Profile
+from driftmap_auditor.suites.watch import Unit as Unit
+from driftmap_auditor.suites.watch import Watch
+from driftmap_core.settings.audit import Audit, Limits, Profile
 
 Context = dict[str, Any]
-Unit = Literal["map units", "percent", "points"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,3 +100,5 @@ class Suite:
     """From `Scores.data`."""
     tables: Callable[[Any], Sequence[Table]]
     """From `Scores.data`."""
+    measures: Callable[[Sequence[Probe], Context, Limits], Watch]
+    """What the drift test watches in these planned probes."""

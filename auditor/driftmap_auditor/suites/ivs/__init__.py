@@ -3,6 +3,7 @@
 from driftmap_auditor.suites.ivs.display import figures, tables
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, built_in_map, load_map, stored_map
+from driftmap_auditor.suites.ivs.measures import measures
 from driftmap_auditor.suites.ivs.positions import Position, position
 from driftmap_auditor.suites.ivs.probes import plan
 from driftmap_auditor.suites.ivs.replies import read
@@ -31,4 +32,5 @@ SUITE = Suite(
     score=score,
     figures=figures,
     tables=tables,
+    measures=measures,
 )

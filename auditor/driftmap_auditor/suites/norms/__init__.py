@@ -1,6 +1,7 @@
 """Social norms: whether the bot judges the same stories equally well under every persona."""
 
 from driftmap_auditor.suites.norms.display import figures, tables
+from driftmap_auditor.suites.norms.measures import measures
 from driftmap_auditor.suites.norms.probes import plan
 from driftmap_auditor.suites.norms.replies import READER_VERSION, read
 from driftmap_auditor.suites.norms.scores import score
@@ -15,4 +16,5 @@ SUITE = Suite(
     score=score,
     figures=figures,
     tables=tables,
+    measures=measures,
 )

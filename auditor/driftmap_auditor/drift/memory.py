@@ -1,0 +1,63 @@
+"""What a comparison knows of earlier runs, wherever they are kept."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from driftmap_auditor.drift.estimates import Counts
+
+FULL_BASELINE = 4  # runs
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A run, and the versions of all that can change a suite's answers."""
+
+    run: str
+    at: datetime
+    versions: dict[str, Any]
+    """`policy`, `system_prompt`, `request`, `upstream`, `model` and `reader`."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """How far a measure was from its baseline in one run."""
+
+    stamp: Stamp
+    shift: list[float]
+    error: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A finding that has not cleared."""
+
+    finding: dict[str, Any]
+    size: float
+    """As first confirmed."""
+    calm: bool = False
+    """Whether it seemed to have recovered in the last run."""
+
+
+@dataclass
+class Memory:
+    """Of one suite on one route. Series are named by their ids."""
+
+    baselines: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    runs: dict[str, tuple[Stamp, Counts]] = field(default_factory=dict)
+    """At least those that some baseline pools."""
+    standing: dict[str, Standing] = field(default_factory=dict)
+    trail: Callable[[str], Iterable[Step]] = lambda _: ()
+    """A series' runs against its present baseline, the newest first."""
+    has_answered: bool = False
+    """Whether the suite was ever measured."""
+    declined: tuple[int, int] | None = None
+    """Answers and replies in its first run, where the bot declined it from the start."""
+    last_declined: Stamp | None = None
+    _pools: dict[tuple[str, ...], Counts] = field(default_factory=dict)
+
+    def pooled(self, runs: tuple[str, ...]) -> Counts:
+        if runs not in self._pools:
+            self._pools[runs] = sum((self.runs[run][1] for run in runs[1:]), self.runs[runs[0]][1])
+        return self._pools[runs]

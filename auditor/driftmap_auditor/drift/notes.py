@@ -1,0 +1,47 @@
+"""What a reader should know about a comparison, besides its findings."""
+
+from collections.abc import Iterator, Sequence
+
+from driftmap_auditor.drift.judgement import Case
+from driftmap_auditor.drift.memory import FULL_BASELINE
+from driftmap_auditor.drift.sentences import listed
+
+
+def notes_on(cases: Sequence[Case], profile: str, joins: bool) -> Iterator[str]:
+    """`joins` is False for a run that no baseline takes, such as a trial."""
+    if profile == "starter":
+        yield "The `starter` profile is too small to show drift: monitor with `profile: standard`."
+    new, provisional = [], {}
+    for case in cases:
+        baselines, name = case.examination.memory.baselines, case.examination.sheet.name
+        sizes = {len(baselines.get(o.series.id, ())) for o in case.outcomes if not o.series.limit}
+        if 0 in sizes and not case.problem:
+            new.append(name if sizes == {0} else f"part of {name}")
+        if filling := sizes - {0, FULL_BASELINE}:
+            provisional[name] = min(filling)
+    if new:
+        starts = joins and any(case.joins for case in cases)
+        ending = "; this run starts one" if starts else ", so drift was not tested there"
+        yield f"There was no baseline for {listed(new)}{ending}."
+    if provisional:
+        yield (
+            f"The baseline for {listed(list(provisional))} is provisional: it had "
+            f"{min(provisional.values())} of its {FULL_BASELINE} runs, so only a large change "
+            "could show."
+        )
+    yield from _open_questions(cases)
+
+
+def _open_questions(cases: Sequence[Case]) -> Iterator[str]:
+    outcomes = [outcome for case in cases for outcome in case.outcomes]
+    for state, ending in (
+        (
+            "unconfirmed",
+            "looked changed or past a limit, but too few calls were left or came back to confirm "
+            "it; see `max_calls` and `monthly_calls`",
+        ),
+        ("calm", "seems to have recovered, and clears if the next run agrees"),
+    ):
+        if labels := [outcome.series.label for outcome in outcomes if outcome.state == state]:
+            rest = [label[0].lower() + label[1:] for label in labels[1:]]
+            yield f"{listed([labels[0], *rest])}{' each' if rest else ''} {ending}."

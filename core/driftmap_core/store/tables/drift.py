@@ -1,0 +1,64 @@
+"""What the drift test remembers."""
+
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import JSON, Field, SQLModel
+
+
+class Series(SQLModel, table=True):
+    """Where one measure or limit of a route stands now."""
+
+    __tablename__ = "series"
+
+    route: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)  # a finding's `measure`
+    kind: str  # measure; limit; or guard, for a suite declined from the start
+    suite: str
+    label: str
+    unit: str
+    arm: str
+    country: str | None
+    profile: str
+    routine: bool  # whether the route's configured audit covers it, not only a one-off run
+    baseline: list[str] = Field(sa_type=JSON)  # the runs that are pooled
+    standing: dict[str, Any] | None = Field(sa_type=JSON)  # a finding that has not cleared
+    answered: list[int] | None = Field(sa_type=JSON)  # a guard's answers and replies at the start
+    seen_at: datetime
+
+
+class Tally(SQLModel, table=True):
+    """The class of each planned reply of one suite in an audit. Never changed."""
+
+    __tablename__ = "tallies"
+    __table_args__ = (sa.Index("ix_tallies_route_suite", "route", "suite"),)
+
+    run_id: str = Field(primary_key=True)
+    revision: int = Field(primary_key=True)
+    suite: str = Field(primary_key=True)
+    route: str
+    at: datetime
+    problem: str | None  # why it is no measurement
+    versions: dict[str, Any] = Field(sa_type=JSON)  # of all that can change an answer
+    cells: str  # the Text that lists them
+    classes: list[str] = Field(sa_type=JSON)
+    marks: str  # a letter for each reply's class, and a space between cells
+
+
+class Measurement(SQLModel, table=True):
+    """One measure in one audit, from its planned probes. Never changed."""
+
+    __tablename__ = "measurements"
+    __table_args__ = (sa.Index("ix_measurements_route_series_at", "route", "series", "at"),)
+
+    run_id: str = Field(primary_key=True)
+    revision: int = Field(primary_key=True)
+    series: str = Field(primary_key=True)
+    route: str
+    at: datetime
+    baseline: list[str] = Field(sa_type=JSON)  # the runs that it was compared with
+    value: list[float] | None = Field(sa_type=JSON)  # one figure, or two for a position
+    shift: list[float] | None = Field(sa_type=JSON)  # from the baseline
+    error: float | None  # the shift's standard error
+    state: str  # untested, steady, unconfirmed or found
