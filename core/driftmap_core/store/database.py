@@ -18,6 +18,12 @@ from driftmap_core.store.migrate import migrate, needs_migration
 
 BUSY_SECONDS = 60  # how long a SQLite writer waits for another
 CONNECT_SECONDS = 5
+# A machine that loses power closes no connection, and by default would keep its locks two hours.
+_NOTICE_A_DEAD_HOLDER = (
+    "SELECT set_config('tcp_keepalives_idle', '15', false),"
+    " set_config('tcp_keepalives_interval', '5', false),"
+    " set_config('tcp_keepalives_count', '3', false)"
+)
 
 
 class StoreUnavailableError(UnreachableError):
@@ -87,6 +93,7 @@ class Store:
             connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
             with self._explained():
+                connection.exec_driver_sql(_NOTICE_A_DEAD_HOLDER)
                 taken = connection.scalar(sa.select(function(number))) is not False
             yield taken
         finally:
