@@ -1,7 +1,7 @@
 """What an audit of a route would ask, under the config as it stands."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -112,10 +112,15 @@ class AuditPlan:
             )
 
 
-def plan_audit(settings: Settings, store: Store, request: Request) -> AuditPlan:
+def plan_audit(
+    settings: Settings,
+    store: Store,
+    request: Request,
+    policy_of: Callable[[Settings, str], Policy | None] = route_policy,
+) -> AuditPlan:
     """Raises `ConfigError`; makes no call."""
     route = settings.route(request.route)
-    audit, policy = route.audit, route_policy(settings, request.route)
+    audit, policy = route.audit, policy_of(settings, request.route)
     if not _names_a_model(request.route, route):
         raise route.error("audit", 'to audit the route "*", name a `model` under `audit.request`')
     for name in audit.suites:

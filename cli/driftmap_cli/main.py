@@ -7,6 +7,7 @@ import typer
 
 from driftmap_cli.children import CHILD_FLAG
 from driftmap_cli.commands import (
+    alerts,
     audit,
     check,
     compare,
@@ -20,6 +21,7 @@ from driftmap_cli.commands import (
     serve,
     tune,
     up,
+    worker,
 )
 from driftmap_core.errors import DriftmapError
 
@@ -43,6 +45,13 @@ policy_app = typer.Typer(no_args_is_help=True, help="Look at a route's policy.")
 policy_app.command()(policy.preview)
 app.add_typer(policy_app, name="policy")
 
+alerts_app = typer.Typer(no_args_is_help=True, help="List, answer and test alerts.")
+alerts_app.command("list")(alerts.list_alerts)
+alerts_app.command()(alerts.ack)
+alerts_app.command()(alerts.accept)
+alerts_app.command("test")(alerts.send_test)
+app.add_typer(alerts_app, name="alerts")
+
 app.command()(init.init)
 app.command()(up.up)
 app.command()(demo.demo)
@@ -54,6 +63,7 @@ app.command()(export.export)
 app.command()(reread.reread)
 app.command()(tune.tune)
 app.command()(serve.serve)
+app.command()(worker.worker)
 app.command()(dashboard.dashboard)
 
 

@@ -47,13 +47,22 @@ def pending(session: Session, channel: str) -> Sequence[Delivery]:
     return session.exec(query.order_by(col(Delivery.alert_id), col(Delivery.number))).all()
 
 
-def deliver(store: Store, settings: Settings, at: datetime | None = None) -> int:
-    """Send what is due, and return how many went. A failure is logged and tried again later."""
+def deliver(
+    store: Store, settings: Settings, at: datetime | None = None, *, quiet: bool = False
+) -> int:
+    """Send what is due, and return how many went. A failure is logged and tried again later.
+
+    A channel whose variables this process lacks is left to another; `quiet` does not say so.
+    """
     sent = 0
     for label, channel in labelled(settings.alerts).items():
-        if _next_due(store, label, at or now()):
+        if not _next_due(store, label, at or now()):
+            continue
+        if (missing := channel.missing()) is None:
             with store.lock(f"outbox {label}"):
                 sent += _drain(store, label, channel, at or now())
+        elif not quiet:
+            log.warning("Alerts for %s wait for a process that can send them: %s", label, missing)
     return sent
 
 
@@ -69,9 +78,6 @@ def _drain(store: Store, label: str, channel: Channel, at: datetime) -> int:
     """Ends early at a receiver that is down, so that it costs one timeout and not one an alert."""
     sent = 0
     while delivery := _next_due(store, label, at):
-        if missing := channel.missing():
-            log.warning("Alerts for %s wait for a process that can send them: %s", label, missing)
-            break
         failure = send(channel, delivery.message)
         _note(delivery, failure, at)
         with store.transaction() as session:

@@ -1,29 +1,27 @@
-"""The workers, and what they know of each route."""
+"""The workers, and what they remember of each route."""
 
 from datetime import datetime
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import JSON, Field, SQLModel
 
 
 class Heartbeat(SQLModel, table=True):
-    """A worker that is running, or whose audits have yet to be taken over."""
+    """A worker's word that it is running."""
 
     __tablename__ = "heartbeats"
 
     worker: str = Field(primary_key=True)
-    host: str
-    started_at: datetime
     expires_at: datetime  # by the database's clock; past it, the worker counts as dead
 
 
 class Watch(SQLModel, table=True):
-    """What workers remember of a route between looks at it."""
+    """What a route's runs do not tell about when it is next to be audited."""
 
     __tablename__ = "watches"
 
     route: str = Field(primary_key=True)
     schedule: str | None = None
     schedule_since: datetime  # nothing was due under this schedule before then
-    last_request: str | None = None  # the last `audit_now` decision that was dealt with
-    last_change: str | None = None  # the last new policy or model name that set off an audit
-    last_change_at: datetime | None = None
+    failed_at: datetime | None = None  # when an audit last could not begin or go on
+    # The changes of policy or model that the last audit was begun with, which set off no other.
+    changes: list[str] = Field(default_factory=list, sa_type=JSON)

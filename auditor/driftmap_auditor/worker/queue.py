@@ -1,0 +1,98 @@
+"""DBOS: the cron schedules, and the queue that gives each route to one worker at a time."""
+
+import logging
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+
+from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions
+
+from driftmap_core.clock import now
+from driftmap_core.store import Store
+
+Turn = Callable[[str, datetime], None]
+"""Gets a route, and the latest slot of its schedule that this turn stands for."""
+
+QUEUE = "audits"
+AUDITS_AT_ONCE = 4  # in one worker
+# Work left by another version is stranded, so this changes only with the workflow's arguments.
+VERSION = "1"
+KEEP_FINISHED = timedelta(days=2)
+PRUNE_BATCH = 500
+_UNFINISHED = ["ENQUEUED", "PENDING"]
+_FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+class Queue:
+    """DBOS is global to its process, so a process has one of these."""
+
+    def __init__(self, store: Store, worker: str, turn: Turn) -> None:
+        @DBOS.workflow(name="audit")
+        def audit(slot: datetime, route: str) -> None:
+            # The JSON serializer hands the time back as text.
+            DBOS.run_step({"name": "turn"}, turn, route, datetime.fromisoformat(str(slot)))
+
+        self._workflow = audit
+        logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it adds one of its own
+        DBOS(
+            config={
+                "name": "driftmap",
+                "system_database_url": store.url.render_as_string(hide_password=False),
+                "application_version": VERSION,
+                "executor_id": worker,
+                "serializer": DBOSPortableJSONSerializer(),
+                "log_level": "ERROR",  # at WARNING, an outage is a traceback for each poll
+                "use_listen_notify": False,
+                "sys_db_pool_size": 2 * AUDITS_AT_ONCE,
+                "scheduler_polling_interval_sec": 2,
+            }
+        )
+        with store.lock("migrate"):
+            DBOS.launch()
+            DBOS.register_queue(
+                QUEUE,
+                worker_concurrency=AUDITS_AT_ONCE,
+                partition_concurrency=1,
+                polling_interval_sec=0.5,
+            )
+
+    def set_schedules(self, schedules: Mapping[str, str | None]) -> None:
+        for known in DBOS.list_schedules():
+            if not schedules.get(known["schedule_name"]):
+                DBOS.delete_schedule(known["schedule_name"])
+        DBOS.apply_schedules(
+            [
+                {
+                    "schedule_name": route,
+                    "schedule": cron,
+                    "workflow_fn": self._workflow,
+                    "context": route,
+                    "queue_name": QUEUE,
+                    "queue_partition_key": route,
+                }
+                for route, cron in schedules.items()
+                if cron
+            ]
+        )
+
+    def add(self, route: str, slot: datetime) -> None:
+        with SetEnqueueOptions(queue_partition_key=route):
+            DBOS.enqueue_workflow(QUEUE, self._workflow, slot, route)
+        DBOS.wake_queue(QUEUE)
+
+    def waiting_routes(self) -> set[str | None]:
+        """Those with a turn in the queue or under way."""
+        found = DBOS.list_workflows(status=_UNFINISHED, load_input=False, load_output=False)
+        return {workflow.queue_partition_key for workflow in found}
+
+    def busy_workers(self) -> set[str]:
+        found = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        return {workflow.executor_id for workflow in found if workflow.executor_id}
+
+    def take_over(self, worker: str) -> None:
+        DBOS.recover_workflows([worker])
+
+    def prune(self) -> None:
+        """The runs are the record; a finished workflow says nothing more."""
+        before = (now() - KEEP_FINISHED).isoformat()
+        while old := DBOS.list_workflows(status=_FINISHED, end_time=before, limit=PRUNE_BATCH):
+            DBOS.delete_workflows([workflow.workflow_id for workflow in old])
