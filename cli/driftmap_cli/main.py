@@ -9,6 +9,7 @@ from driftmap_cli.children import CHILD_FLAG
 from driftmap_cli.commands import (
     alerts,
     audit,
+    baseline,
     check,
     compare,
     dashboard,
@@ -16,11 +17,13 @@ from driftmap_cli.commands import (
     export,
     init,
     policy,
+    report,
     reread,
     runs,
     serve,
     tune,
     up,
+    verify,
     worker,
 )
 from driftmap_core.errors import DriftmapError
@@ -57,10 +60,14 @@ app.command()(up.up)
 app.command()(demo.demo)
 app.command()(check.check)
 app.command()(audit.audit)
+app.command()(baseline.baseline)
 app.command()(runs.runs)
 app.command()(compare.compare)
 app.command()(export.export)
 app.command()(reread.reread)
+app.command()(report.report)
+app.command()(verify.verify)
+app.command()(verify.public_key)
 app.command()(tune.tune)
 app.command()(serve.serve)
 app.command()(worker.worker)

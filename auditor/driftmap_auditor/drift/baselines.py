@@ -5,9 +5,10 @@ from datetime import datetime
 
 from sqlmodel import Session, col, select
 
-from driftmap_auditor import runs
+from driftmap_auditor import alerts, runs
 from driftmap_auditor.drift.guardrail import guard_id
 from driftmap_auditor.drift.recall import route_series
+from driftmap_auditor.evidence import chain
 from driftmap_auditor.suites import get_suite
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError
@@ -33,9 +34,6 @@ def accept_baseline(
 
     The session is a transaction with `exclusive=f"route {route}"`. Raises `ConfigError`.
     """
-    from driftmap_auditor import alerts
-    from driftmap_auditor.evidence import chain
-
     settings.route(route)
     reason, by, at = reason.strip(), by.strip(), at or now()
     if not reason or not by:
