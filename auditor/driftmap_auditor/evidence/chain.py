@@ -34,8 +34,9 @@ def append(session: Session, settings: Settings, row: SQLModel) -> None:
     seal: dict[str, Any] = {"parts": {name: part.seal for name, part in parts.items()}}
     route = getattr(row, "route", None)
     if isinstance(row, Result):
-        route = parts["runs"].records()[0]["route"]
-        seal["state"] = parts["progress"].records()[0]["state"]
+        run = parts["runs"].records()[0] | parts["progress"].records()[0]
+        route = run["route"]
+        seal |= {"run_kind": run["kind"], "state": run["state"], "scoring": seals.SCORING}
     at = next((getattr(row, name) for name in _TIMES if hasattr(row, name)), None) or now()
     add_entry(session, settings, subject, route, at, seal, seals.pack_marks(parts))
 

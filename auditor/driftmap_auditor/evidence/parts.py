@@ -13,11 +13,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session
 
-from driftmap_auditor.evidence.seals import Part
+from driftmap_auditor.evidence.seals import REPLY_TEXTS, Part
 from driftmap_core.store.tables import metadata
 
 PROGRESS = ("policy", "planned", "calls", "state", "error", "updated_at", "finished_at")
-REPLY_TEXTS = ("reply", "refusal", "tool_calls")
+RESUMABLE = ("running", "stopped")
+UNREADABLE = (ValueError, TypeError, AttributeError)  # from a value that its column never holds
 SINGLE_ROWS = ("policy_versions", "decisions", "alert_events")
 """Tables in which each row has an entry of its own."""
 
@@ -31,11 +32,7 @@ def table(name: str) -> sa.Table:
 
 def result_tables() -> list[str]:
     """A table with `run_id` and `revision` belongs to that revision of the run's result."""
-    return sorted(
-        name
-        for name, found in _tables().items()
-        if set(_OF_RUN) <= set(found.c.keys()) and name not in (*SINGLE_ROWS, "alerts")
-    )
+    return sorted(name for name, found in _tables().items() if set(_OF_RUN) <= set(found.c.keys()))
 
 
 @dataclass(frozen=True)
@@ -77,10 +74,12 @@ class Subject:
         return (source.c.run_id == self.key) & (source.c.revision == self.revision)
 
     def _texts(self, session: Session) -> list[Any]:
-        runs = table("runs")
+        """Which texts belong to a result is part of the format, like the digests themselves."""
+        runs, tallies = table("runs"), table("tallies")
+        cells = sa.select(tallies.c.cells).where(self._condition(session, tallies))
         query = sa.select(runs.c.config, runs.c.contexts).where(runs.c.id == self.key)
         config, contexts = session.connection().execute(query).first() or ({}, {})
-        return [config.get("system_prompt"), *contexts.values()]
+        return [config.get("system_prompt"), *contexts.values(), *session.scalars(cells)]
 
 
 def _table_of(part: str) -> sa.Table:

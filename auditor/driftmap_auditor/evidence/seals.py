@@ -14,6 +14,9 @@ from functools import cached_property
 from typing import Any
 
 FORMAT = 1
+SCORING = 1  # which of the methods in `recompute` gives the point estimates of today's suites
+EXPIRY = "expiry"  # the kind of entry that says a revision's replies have expired
+REPLY_TEXTS = ("reply", "refusal", "tool_calls")
 MARK_BYTES = 3  # marks only name a row: whether anything changed is decided by the full digest
 QUESTION_PREFIX = 10  # characters of a question's id that stand for it in the marks
 

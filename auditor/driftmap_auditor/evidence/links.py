@@ -1,0 +1,99 @@
+"""Checking that a chain's entries follow one another and are signed, in a store or a bundle."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from driftmap_auditor.evidence import keys, seals
+from driftmap_core.errors import ConfigError
+
+Entry = Mapping[str, Any]
+"""The columns of a `ChainEntry`. One that a bundle withholds has `content` for its content."""
+
+_NAMES = {"policy_versions": "policy version", "decisions": "decision"}
+
+
+@dataclass
+class Verdict:
+    """It passes if there are no faults."""
+
+    faults: list[str] = field(default_factory=list)
+    checked: list[str] = field(default_factory=list)
+    """What was checked, in sentences."""
+    cautions: list[str] = field(default_factory=list)
+    """What was not."""
+
+
+def describe(kind: str, subject: str, revision: int | None = None) -> str:
+    if revision is not None:
+        return f"run {subject}" + f" (revision {revision})" * (revision != 1)
+    return f"{_NAMES.get(kind, kind.replace('_', ' ').removesuffix('s'))} {subject}"
+
+
+def parse_head(text: str) -> tuple[int, str]:
+    if not (match := re.fullmatch(r"(\d{1,18}):([0-9a-f]{64})", text.strip().lower())):
+        raise ConfigError("--head should be NUMBER:DIGEST, whole, as a report or webhook gives it")
+    return int(match[1]), match[2]
+
+
+class Links:
+    """Takes the entries in order. With no `trusted` keys, any signer will do."""
+
+    def __init__(
+        self, faults: list[str], trusted: Collection[str], heads: Sequence[str] = ()
+    ) -> None:
+        self.number, self.digest = 0, ""
+        self.signers: dict[str, list[int]] = {}  # each key's first and last entry
+        self._faults = faults
+        self._trusted = trusted
+        self._heads = [parse_head(head) for head in heads]
+
+    @property
+    def head(self) -> str | None:
+        return f"{self.number}:{self.digest}" if self.number else None
+
+    def follow(self, entry: Entry) -> bool:
+        """Whether the entry is as it was signed, so that its content can be relied on."""
+        number, signer = entry["number"], entry["signer"]
+        if number > self.number + 1:
+            self._faults.append(f"{_entries(self.number + 1, number - 1)}: removed")
+        elif number != self.number + 1 or entry["previous"] != self.digest:
+            self._faults.append(f"chain entry {number}: does not follow entry {self.number}")
+        self.number, self.digest = number, entry["digest"]
+        if any(number == at and self.digest != digest for at, digest in self._heads):
+            self._faults.append(f"chain entry {number}: is not the head given: it was rewritten")
+        if not is_intact(entry):
+            self._faults.append(f"chain entry {number}: changed since it was signed")
+            return False
+        self.signers.setdefault(signer, [number, number])[1] = number
+        if entry.get("format", seals.FORMAT) != seals.FORMAT:
+            raise ConfigError(f"chain entry {number} is from a newer driftmap: upgrade to check it")
+        return True
+
+    def finish(self) -> None:
+        for signer, (first, last) in self.signers.items():
+            if self._trusted and signer not in self._trusted:
+                self._faults.append(
+                    f"{_entries(first, last)}: signed by the unknown key {signer}. If that is a "
+                    "replaced key of yours or another machine's, list it under `trusted_keys`"
+                )
+        if (reach := max((at for at, _ in self._heads), default=0)) > self.number:
+            self._faults.append(
+                f"{_entries(self.number + 1, reach)}: cut off. The head given is entry {reach}, "
+                f"but the chain ends at {self.number}"
+            )
+
+
+def is_intact(entry: Entry) -> bool:
+    try:
+        content = seals.content_digest(entry) if "kind" in entry else entry["content"]
+        link = seals.link_digest(entry, content)
+    except TypeError:
+        return False
+    message = seals.signed_message(link)
+    return link == entry["digest"] and keys.is_signed(message, entry["signature"], entry["signer"])
+
+
+def _entries(first: int, last: int) -> str:
+    return f"chain entry {first}" if first == last else f"chain entries {first} to {last}"

@@ -1,0 +1,48 @@
+"""`driftmap report`."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from driftmap_cli.options import ConfigOption, RouteArgument
+from driftmap_core.errors import ConfigError
+
+
+def report(
+    route: RouteArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="YYYY-MM-DD", help="The first day, in UTC. Default: the first audit."),
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day, in UTC. Default: today.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Write an evidence bundle: a report, the raw probes and a signed manifest."""
+    from driftmap_auditor.evidence.bundle import Order, write_bundle
+    from driftmap_auditor.evidence.layout import REPORT
+    from driftmap_auditor.evidence.period import Period
+    from driftmap_cli.commands.verify import fail_on
+    from driftmap_cli.terminal import progress_bar, say
+    from driftmap_core.settings import load_settings
+    from driftmap_core.store import Store
+
+    order = Order(route, Period(_day("--since", since), _day("--until", until)))
+    settings = load_settings(config)
+    with progress_bar("Writing", unit="runs") as progress:
+        manifest = write_bundle(Store.open(settings.database), settings, order, out, progress)
+    say(f"Wrote {out / REPORT}. Audits in the period: {manifest['runs']:,}.")
+    say(f"Head: {manifest['head'] or 'none, for the record is empty'}")
+    say(f"Signed by: {manifest['signer']}")
+    fail_on(manifest["faults"], "the store differs from its signed record, and the report says so")
+
+
+def _day(option: str, text: str | None) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text.strip())
+    except ValueError:
+        raise ConfigError(f"{option} `{text}` should be a day written as YYYY-MM-DD") from None
