@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, PositiveInt, PrivateAttr, Validation
 
 from driftmap_core.errors import ConfigError
 from driftmap_core.schema import FilePath, OneOrMore, Section, load, suggest
-from driftmap_core.settings.alerts import Channel
+from driftmap_core.settings.alerts import Channel, labelled
 from driftmap_core.settings.audit import Audit
 from driftmap_core.settings.dashboard import Dashboard
 from driftmap_core.settings.proxy import ClientKey, ProxyLimits, Upstream
@@ -101,6 +101,7 @@ class Settings(Section):
         return self.routes[name]
 
     def check(self) -> None:
+        labelled(self.alerts)
         if self.given("proxy_url") and not self.given("audit_key"):
             raise self.error("proxy_url", "`proxy_url` needs `audit_key`, shared with that proxy")
         for key in self.keys.values():
