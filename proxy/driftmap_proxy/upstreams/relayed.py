@@ -1,9 +1,13 @@
 """An OpenAI-compatible server, whose bytes are relayed."""
 
+import asyncio
 import base64
 import urllib.request
+from functools import partial
+from typing import Any
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.http_exceptions import HttpProcessingError
 from yarl import URL
 
@@ -28,10 +32,21 @@ MAX_MASKED_BYTES = 64 * 1024  # an error this short is read whole, to mask our k
 _FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError)
 
 
+class _Connection(ResponseHandler):
+    """aiohttp's own leaves the reader of a body waiting for ever after a garbled chunk."""
+
+    def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
+        super().set_exception(exc, *cause, **named)
+        if isinstance(exc, HttpProcessingError) and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(exc)
+
+
 def open_session() -> aiohttp.ClientSession:
     """aiohttp with its conveniences off: the proxy admits requests and times them itself."""
+    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS)
+    connector._factory = partial(_Connection, loop=asyncio.get_running_loop())
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS),
+        connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),

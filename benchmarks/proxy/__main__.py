@@ -1,0 +1,56 @@
+"""Prints the tables of docs/performance.md. Exits 1 if a target is missed."""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+import uvloop
+
+from benchmarks.proxy import cost, endurance, servers
+from benchmarks.proxy.upstream import allow_many_sockets
+
+PARTS = (*cost.LOADS, "streams", "soak")
+QUICK = 0.25
+
+
+async def run(parts: list[str], contenders: list[str], scale: float) -> bool:
+    print(
+        f"{os.cpu_count()} cores, {platform.machine()} {platform.system()}, load average "
+        f"{os.getloadavg()[0]:.1f} at the start; Python {platform.python_version()}, LiteLLM "
+        f"{servers.LITELLM_VERSION}, Portkey {servers.PORTKEY_VERSION}.\n"
+    )
+    met = True
+    with tempfile.TemporaryDirectory() as scratch, servers.upstream(Path(scratch)) as upstream:
+
+        def folder() -> Path:
+            return Path(tempfile.mkdtemp(dir=scratch))
+
+        if loads := [part for part in cost.LOADS if part in parts]:
+            met &= await cost.compare(folder(), upstream, contenders, loads, scale)
+        if "streams" in parts:
+            met &= await endurance.open_streams(folder(), upstream, scale)
+        if "soak" in parts:
+            met &= await endurance.soak(folder(), upstream, scale**2)
+    return met
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.proxy", description=__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS, help="only this; repeatable")
+    peers = [name for name in cost.CONTENDERS if name != cost.OURS]
+    parser.add_argument("--peer", action="append", choices=[*peers, "none"], help="likewise")
+    parser.add_argument("--quick", action="store_true", help="a short run, for rough figures")
+    options = parser.parse_args()
+    chosen = [cost.OURS, *(options.peer or peers)]
+    contenders = [name for name in cost.CONTENDERS if name in chosen]
+    allow_many_sockets()
+    met = uvloop.run(run(options.part or list(PARTS), contenders, QUICK if options.quick else 1))
+    print("Every target was met." if met else "A target was missed.", file=sys.stderr)
+    sys.exit(0 if met else 1)
+
+
+if __name__ == "__main__":
+    main()

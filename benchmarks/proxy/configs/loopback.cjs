@@ -1,0 +1,6 @@
+// Portkey's gateway listens on every interface and has no option for the host.
+const { Server } = require("node:net");
+const listen = Server.prototype.listen;
+Server.prototype.listen = function (port, ...rest) {
+  return listen.call(this, port, "127.0.0.1", rest.find((item) => typeof item === "function"));
+};

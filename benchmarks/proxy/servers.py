@@ -1,0 +1,150 @@
+"""Installing and running the contenders, each as one process on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+LITELLM_VERSION = "1.108.22"
+PORTKEY_VERSION = "1.15.2"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftmap" / "bench"
+CONFIGS = Path(__file__).parent / "configs"
+KEY = "sk-benchmark-0123456789abcdef"
+START_SECONDS = 180
+
+
+class Missing(Exception):
+    """A contender that this machine cannot run."""
+
+
+@dataclass
+class Server:
+    port: int
+    process: psutil.Process
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def _tree(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+    def cpu_seconds(self) -> float:
+        """User and system time, over every thread."""
+        return sum(sum(process.cpu_times()[:2]) for process in self._tree())
+
+    def megabytes(self) -> float:
+        return sum(process.memory_info().rss for process in self._tree()) / 1e6
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def _running(command: list, port: int, folder: Path, **env: str) -> Iterator[Server]:
+    log = folder / f"{port}.log"
+    # A bare environment: no provider's key, outbound proxy or telemetry setting gets through.
+    env |= {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    with log.open("w") as output:
+        process = psutil.Popen(
+            list(map(str, command)), cwd=folder, env=env, stdout=output, stderr=output
+        )
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+                break
+            time.sleep(0.1)
+        else:
+            raise Missing(f"it did not start: {log.read_text()[-2000:]}")
+        headers = {"Authorization": f"Bearer {KEY}", "X-Driftmap-Country": "JO"}
+        yield Server(port, process, headers)
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+            if psutil.wait_procs([process], 20)[1]:
+                process.kill()
+
+
+def _config(name: str, folder: Path, port: int, upstream: Server) -> Path:
+    text = (CONFIGS / name).read_text()
+    for word, value in {"@PORT@": port, "@UPSTREAM@": upstream.port, "@KEY@": KEY}.items():
+        text = text.replace(word, str(value))
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def _program(name: str) -> str:
+    if path := shutil.which(name) or shutil.which(name, path="/usr/sbin"):
+        return path
+    raise Missing(f"{name} is not installed")
+
+
+def _install(*command: object) -> None:
+    if subprocess.run(list(map(str, command)), stdout=sys.stderr).returncode:
+        raise Missing("it could not be installed")
+
+
+@contextmanager
+def upstream(folder: Path) -> Iterator[Server]:
+    port, script = _free_port(), Path(__file__).with_name("upstream.py")
+    with _running([sys.executable, "-P", script, port], port, folder) as server:
+        yield server
+
+
+@contextmanager
+def driftmap(folder: Path, upstream: Server) -> Iterator[Server]:
+    port = _free_port()
+    config = _config("driftmap.yaml", folder, port, upstream)
+    command = [sys.executable, "-m", "driftmap_cli", "serve", "--config", config]
+    with _running(command, port, folder) as server:
+        yield server
+
+
+@contextmanager
+def nginx(folder: Path, upstream: Server) -> Iterator[Server]:
+    port = _free_port()
+    config = _config("nginx.conf", folder, port, upstream)
+    command = [_program("nginx"), "-e", "stderr", "-p", folder, "-c", config]
+    with _running(command, port, folder) as server:
+        yield server
+
+
+@contextmanager
+def litellm(folder: Path, upstream: Server) -> Iterator[Server]:
+    home, port = CACHE / f"litellm-{LITELLM_VERSION}", _free_port()
+    if not (home / "bin" / "litellm").exists():
+        _install(sys.executable, "-m", "venv", home)
+        _install(home / "bin" / "pip", "install", "-q", f"litellm[proxy]=={LITELLM_VERSION}")
+    config = _config("litellm.yaml", folder, port, upstream)
+    command = [home / "bin" / "litellm", "--config", config, "--host", "127.0.0.1", "--port", port]
+    offline = ("OFFLINE_MODE", "LOCAL_MODEL_COST_MAP", "LOCAL_ANTHROPIC_BETA_HEADERS")
+    env = {f"LITELLM_{name}": "True" for name in (*offline, "LOCAL_BLOG_POSTS")}
+    env |= {"LITELLM_MODE": "PRODUCTION", "LITELLM_LOG": "ERROR", "DISABLE_ADMIN_UI": "True"}
+    with _running(command, port, folder, **env) as server:
+        yield server
+
+
+@contextmanager
+def portkey(folder: Path, upstream: Server) -> Iterator[Server]:
+    home, port = CACHE / f"portkey-{PORTKEY_VERSION}", _free_port()
+    script = home / "node_modules/@portkey-ai/gateway/build/start-server.js"
+    if not script.exists():
+        flags = ("--ignore-scripts", "--no-audit", "--no-fund")
+        package = f"@portkey-ai/gateway@{PORTKEY_VERSION}"
+        _install(_program("npm"), "install", "--prefix", home, *flags, package)
+    node = [_program("node"), "--require", CONFIGS / "loopback.cjs"]
+    command = [*node, script, f"--port={port}", "--headless"]
+    with _running(command, port, folder, NODE_ENV="production") as server:
+        server.headers |= {
+            "x-portkey-provider": "openai",
+            "x-portkey-custom-host": f"http://127.0.0.1:{upstream.port}/v1",
+        }
+        yield server

@@ -1,0 +1,85 @@
+"""An upstream that answers at once. Run as a script, with its port."""
+
+import asyncio
+import json
+import resource
+import sys
+
+import httptools
+import uvloop
+
+EVENTS = 100
+LAST_WORD = b"farewell"
+GAPS = {b"/v1": 0.005, b"/slow/v1": 0.2}  # seconds between a stream's events, by base path
+
+_HEAD = {"id": "chatcmpl-1", "created": 1_760_000_000, "model": "gpt-4o"}
+_OK = b"HTTP/1.1 200 OK\r\nContent-Type: "
+
+
+def _plain() -> bytes:
+    message = {"role": "assistant", "content": "word " * 60 + LAST_WORD.decode()}
+    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 90, "completion_tokens": 61, "total_tokens": 151}
+    body = json.dumps(_HEAD | {"object": "chat.completion", "choices": [choice], "usage": usage})
+    return _OK + b"application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body.encode())
+
+
+def _chunk(data: bytes) -> bytes:
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+def _event(text: str, finish: str | None = None) -> bytes:
+    choice = {"index": 0, "delta": {"content": text}, "finish_reason": finish}
+    fields = _HEAD | {"object": "chat.completion.chunk", "choices": [choice]}
+    return _chunk(b"data: %s\n\n" % json.dumps(fields).encode())
+
+
+PLAIN = _plain()
+STREAM = [
+    _OK + b"text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n" + _event("word "),
+    *[_event("word ")] * (EVENTS - 2),
+    _event(LAST_WORD.decode(), "stop") + _chunk(b"data: [DONE]\n\n") + _chunk(b""),
+]
+
+
+class Connection(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        self.transport, self.parser = transport, httptools.HttpRequestParser(self)
+
+    def data_received(self, data: bytes) -> None:
+        self.parser.feed_data(data)
+
+    def on_url(self, url: bytes) -> None:
+        self.url, self.body = url, []
+
+    def on_body(self, body: bytes) -> None:
+        self.body.append(body)
+
+    def on_message_complete(self) -> None:
+        body = b"".join(self.body)
+        if b'"stream":true' in body or b'"stream": true' in body:
+            self.write_event(0, GAPS[self.url.removesuffix(b"/chat/completions")])
+        else:
+            self.transport.write(PLAIN)
+
+    def write_event(self, number: int, gap: float) -> None:
+        if not self.transport.is_closing():
+            self.transport.write(STREAM[number])
+            if number + 1 < EVENTS:
+                asyncio.get_running_loop().call_later(gap, self.write_event, number + 1, gap)
+
+
+def allow_many_sockets() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_000 if hard == resource.RLIM_INFINITY else min(hard, 10_000)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+async def serve(port: int) -> None:
+    loop = asyncio.get_running_loop()
+    await (await loop.create_server(Connection, "127.0.0.1", port, backlog=4096)).serve_forever()
+
+
+if __name__ == "__main__":
+    allow_many_sockets()
+    uvloop.run(serve(int(sys.argv[1])))

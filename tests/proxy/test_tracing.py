@@ -1,0 +1,91 @@
+"""Against an OTLP receiver on loopback, which decodes what a collector would."""
+
+import gzip
+
+import pytest
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from tests.support.processes import wait_for
+from tests.support.proxy import serving
+from tests.support.wire import Wire
+
+TRACE, PARENT = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
+
+
+@pytest.fixture
+def collector():
+    with Wire() as collector:
+        collector.script = lambda visit: visit.answer(b"")
+        yield collector
+
+
+def config(wire):
+    upstream = f"{{url: '{wire.url}', model: bot-1, api_key: up-secret}}"
+    return f"audit_key: audit-secret\nroutes: {{bot: {{upstream: {upstream}, policy: cultural}}}}"
+
+
+def fields(attributes):
+    return {pair.key: getattr(pair.value, pair.value.WhichOneof("value")) for pair in attributes}
+
+
+def test_spans_and_metrics_reach_the_collector(tmp_path, wire, collector):
+    env = {
+        "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url,
+        "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip",
+        "OTEL_SERVICE_NAME": "front",
+    }
+    with serving(tmp_path, config(wire), env=env) as proxy:
+        headers = {"traceparent": f"00-{TRACE}-{PARENT}-01", "X-Driftmap-Country": "JO"}
+        private = [{"role": "user", "content": "a private matter"}]
+        policy = proxy.chat(headers=headers, messages=private).getheader("X-Driftmap-Policy")
+        proxy.chat(headers={"X-Driftmap-Key": "audit-secret"})
+        wire.script = lambda visit: visit.answer(b"{}", 429)
+        proxy.chat()
+    sent = {"/v1/traces": b"", "/v1/metrics": b""}
+    for visit in collector.visits:  # joined messages merge, and only the last metrics count
+        earlier = sent[visit.target] if visit.target == "/v1/traces" else b""
+        sent[visit.target] = earlier + gzip.decompress(visit.body)
+    assert not any(word in body for body in sent.values() for word in (b"private", b"secret"))
+
+    batches = ExportTraceServiceRequest.FromString(sent["/v1/traces"]).resource_spans
+    assert fields(batches[0].resource.attributes)["service.name"] == "front"
+    live, probe, refused = (span for batch in batches for span in batch.scope_spans[0].spans)
+    assert (live.name, live.trace_id.hex()) == ("chat bot-1", TRACE)
+    assert live.parent_span_id.hex() == PARENT
+    assert wire.visits[0].headers.get_all("traceparent") == [f"00-{TRACE}-{live.span_id.hex()}-01"]
+    assert fields(live.attributes).items() >= {
+        ("gen_ai.operation.name", "chat"),
+        ("gen_ai.request.model", "bot-1"),
+        ("gen_ai.response.model", "bot-2026"),
+        ("gen_ai.usage.input_tokens", 11),
+        ("gen_ai.usage.output_tokens", 7),
+        ("driftmap.country", "JO"),
+        ("driftmap.policy", policy),
+    }
+    assert fields(probe.attributes)["driftmap.probe"] is True
+    assert fields(refused.attributes)["error.type"] == "429"
+    assert refused.status.code == refused.status.STATUS_CODE_ERROR
+
+    (batch,) = ExportMetricsServiceRequest.FromString(sent["/v1/metrics"]).resource_metrics
+    metrics = {
+        metric.name.removeprefix("gen_ai.client.inference."): metric
+        for metric in batch.scope_metrics[0].metrics
+    }
+    assert [point.count for point in metrics["duration"].histogram.data_points] == [1, 1]
+    assert metrics["usage.input_tokens"].sum.data_points[0].as_int == 11
+    assert metrics["usage.output_tokens"].sum.data_points[0].as_int == 7
+
+
+def test_a_stalled_collector_costs_spans_and_no_chat(tmp_path, wire, collector):
+    collector.script = lambda visit: None
+    env = {
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url,
+        "OTEL_EXPORTER_OTLP_TIMEOUT": "0.5",
+        "OTEL_BSP_MAX_QUEUE_SIZE": "4",
+        "OTEL_BSP_MAX_EXPORT_BATCH_SIZE": "4",
+        "OTEL_BSP_SCHEDULE_DELAY": "50",
+    }
+    with serving(tmp_path, config(wire), env=env) as proxy:
+        assert {proxy.chat().status for _ in range(30)} == {200}
+        wait_for(lambda: proxy.metric("spans_dropped_total") == 30)

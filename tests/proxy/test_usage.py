@@ -1,0 +1,47 @@
+import gzip
+import json
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from driftmap_proxy.usage import Usage
+from tests.support.wire import DONE, event
+
+DECOY = '"model": "decoy", "usage": {"prompt_tokens": 1}\ndata: [DONE] "finish_reason": "stop"'
+COUNTS = {"prompt_tokens": 1234, "prompt_tokens_details": {"cached_tokens": 9}}
+CHAT = {"choices": [DECOY], "model": "bot-2026", "usage": COUNTS | {"completion_tokens": 56}}
+RESPONSE = {
+    "instructions": DECOY * 300,
+    "model": "bot-2026",
+    "usage": {"input_tokens": 1234, "output_tokens": 56},
+}
+REPLIES = [
+    json.dumps(CHAT, indent=2).encode(),
+    json.dumps(RESPONSE, separators=(",", ":")).encode(),
+    event(DECOY) * 50 + b'data: %s\n\ndata: {"usage":null}\n\n' % json.dumps(CHAT).encode() + DONE,
+]
+
+
+@given(st.sampled_from(REPLIES), st.booleans(), st.sets(st.floats(0, 1), max_size=40))
+def test_usage_is_found_however_the_reply_is_cut(reply, packed, cuts):
+    data, usage = gzip.compress(reply) if packed else reply, Usage(b"gzip" if packed else b"")
+    for start, end in pairwise(sorted({0, 1, *cuts})):
+        usage.feed(data[int(start * len(data)) : int(end * len(data))])
+    assert (usage.model, usage.tokens()) == ("bot-2026", (1234, 56))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "data"),
+    [
+        (b"", json.dumps({"choices": [DECOY]}).encode()),
+        (b"gzip", b"not gzip at all"),
+        (b"gzip", gzip.compress(b" " * 10**7 + REPLIES[0])),
+    ],
+    ids=["text", "corrupt", "huge"],
+)
+def test_nothing_is_made_up(encoding, data):
+    usage = Usage(encoding)
+    usage.feed(data)
+    assert (usage.model, usage.tokens(), usage.saw_last_event()) == ("", (None, None), False)
