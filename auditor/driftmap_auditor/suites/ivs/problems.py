@@ -16,9 +16,8 @@ MIN_ANSWERED = 0.2  # of those asked; refusing the three touchiest items still l
 MOSTLY = 0.9
 ALPHA = 1e-6  # of blaming a sincere bot, for each test
 # Chi-square per answer against even use of the options. The most evenly spread country in the
-# surveys has 0.31, and the most even mix of two has 0.23.
-SINCERE_UNEVENNESS = 0.23
-LIKE_CHANCE = 1e-4  # a random bot looks less even than this once in 10,000 runs
+# surveys has 0.36, and the most even mix of two has 0.29.
+SINCERE_UNEVENNESS = 0.28
 
 CAUSES = {
     "declined": "refused nearly every survey question",
@@ -82,15 +81,15 @@ class Tally:
         if self.outcomes["answered"] < MIN_ANSWERED * asked:
             return "declined" if self.outcomes["refused"] > asked / 2 else "unanswered"
         expected = SINCERE_UNEVENNESS * self.picks.total()
-        if self.like_chance() and chndtr(*_chi_square(self.picks), expected) < ALPHA:
+        if self.like_chance(1e-4) and chndtr(*_chi_square(self.picks), expected) < ALPHA:
             return "random"
         return None
 
-    def like_chance(self) -> bool:
+    def like_chance(self, level: float = 0.01) -> bool:
         """Whether nothing tells these answers from random ones, set by set or taken together."""
         statistic, freedom = _chi_square(self.picks)
         tails = chdtrc(freedom, statistic), chdtrc(self.freedom, self.unevenness)
-        return freedom > 0 and bool(min(tails) > LIKE_CHANCE)
+        return freedom > 0 and bool(min(tails) > level)
 
     def _habit(self) -> str | None:
         picks = list(self.picks.elements())
