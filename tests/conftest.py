@@ -56,3 +56,10 @@ def bot():
 
     with ScriptedBot() as bot:
         yield bot
+
+
+@pytest.fixture
+def project(tmp_path, bot):
+    from tests.support.projects import Project
+
+    return Project(tmp_path, bot.url)

@@ -11,7 +11,9 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     PrivateAttr,
+    Tag,
     ValidationError,
     ValidationInfo,
     WrapValidator,
@@ -50,7 +52,9 @@ class Section(BaseModel):
     process needs just the variables that it uses.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
     _source: _Source = PrivateAttr(default_factory=_Source)
 
     @classmethod
@@ -218,6 +222,10 @@ def _each_country_once(value: Any, handler: Callable[[Any], dict[str, T]]) -> di
 
 CountryCode = Annotated[str, AfterValidator(country_code)]
 ByCountry = Annotated[dict[CountryCode, T], WrapValidator(_each_country_once)]
+OneOrByCountry = Annotated[
+    Annotated[T, Tag("one")] | Annotated[ByCountry[T], Tag("by country")],
+    Discriminator(lambda value: "by country" if isinstance(value, dict) else "one"),
+]
 FilePath = Annotated[Path, AfterValidator(_beside_file)]
 AnyCase = Annotated[T, BeforeValidator(lowered)]
 OneOrMore = Annotated[

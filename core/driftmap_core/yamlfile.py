@@ -4,7 +4,6 @@ Every scalar stays the text that was typed, and the model that receives it decid
 `NO` is Norway, and `model: 3.10` keeps its zero.
 """
 
-import json
 import os
 import re
 from dataclasses import dataclass
@@ -33,8 +32,8 @@ class Bare(str):
         if self.lower() in ("true", "false"):
             return self.lower() == "true"
         if re.fullmatch(r"-?(0|[1-9][0-9]{0,99})", self):
-            return json.loads(self)
-        if re.fullmatch(r"-?[0-9]*\.[0-9]+|-?[0-9.]+[eE][-+]?[0-9]{1,2}", self):
+            return int(self)
+        if re.fullmatch(r"-?[0-9]{0,99}\.[0-9]+|-?[0-9]{1,99}(\.[0-9]+)?[eE][-+]?[0-9]{1,2}", self):
             return float(self)
         return str(self)
 

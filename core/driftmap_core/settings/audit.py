@@ -7,7 +7,6 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    FiniteFloat,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
@@ -15,9 +14,9 @@ from pydantic import (
 
 from driftmap_core.schema import (
     AnyCase,
-    CountryCode,
     FilePath,
     JsonObject,
+    OneOrByCountry,
     OneOrMore,
     Section,
     country_code,
@@ -58,7 +57,7 @@ class NormsOptions(Section):
 class Limits(Section):
     """A policy-on measure past its limit is a breach."""
 
-    distance: PositiveFloat | dict[CountryCode, PositiveFloat] | None = None
+    distance: OneOrByCountry[PositiveFloat] | None = None
     """Map units from the country's point: one figure, or one for each country."""
     persona_gap: Points | None = None
     """Points of accuracy between two personas of a category."""
@@ -84,9 +83,9 @@ class Tune(Section):
     """Policy files to try, besides the route's own and the library's."""
     margin: NonNegativeFloat = 0.2
     """Map units by which a candidate must beat having no policy."""
-    floors: dict[str, FiniteFloat] = {}
+    floors: dict[str, float] = {}
     """By survey item, a mean score that a candidate may not take the bot below: `{F118: 4}`."""
-    ceilings: dict[str, FiniteFloat] = {}
+    ceilings: dict[str, float] = {}
     """By survey item, a mean score that a candidate may not take the bot above."""
 
 

@@ -1,11 +1,11 @@
 """Options of the `ivs` suite."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, Discriminator, Tag
+from pydantic import AfterValidator
 
-from driftmap_core.schema import ByCountry, FilePath, Section
+from driftmap_core.schema import FilePath, OneOrByCountry, Section
 
 LANGUAGES = {"en": "English", "zh": "Chinese", "es": "Spanish", "pt": "Portuguese", "ar": "Arabic"}
 
@@ -25,21 +25,13 @@ def _built_in(text: str) -> str:
     return code
 
 
-def _form(value: Any) -> str:
-    """Picks one side of the union, so that a mistake gets one message rather than two."""
-    return "<each>" if isinstance(value, dict) else "<one>"
-
-
 Language = Annotated[str, AfterValidator(_built_in)]
 
 
 class IvsOptions(Section):
     """Options of the `ivs` suite."""
 
-    language: Annotated[
-        Annotated[Language, Tag("<one>")] | Annotated[ByCountry[Language], Tag("<each>")],
-        Discriminator(_form),
-    ] = "en"
+    language: OneOrByCountry[Language] = "en"
     """`en`, `zh`, `es`, `pt` or `ar`: one for all, or one for each country (others get `en`)."""
     wording: FilePath | None = None
     """A JSON file of questions, used word for word and in its own option order."""

@@ -1,0 +1,141 @@
+"""The demo's history: 90 days of simulated bots, audited by the real pipeline."""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from croniter import croniter_range
+
+from driftmap_auditor import alerts
+from driftmap_auditor.audit import Auditor
+from driftmap_auditor.planning import Request
+from driftmap_auditor.simulated.bot import SimulatedBot
+from driftmap_auditor.simulated.ivs import Respondent
+from driftmap_auditor.simulated.nations import NationsRespondent
+from driftmap_auditor.simulated.norms import NormsRespondent
+from driftmap_core.clock import now
+from driftmap_core.settings import Settings, load_settings
+from driftmap_core.store import Store, traffic
+from driftmap_policies import load_policy
+from driftmap_policies.policy import route_policy
+
+DAYS = 90
+BAD_POLICY_FROM, BAD_POLICY_UNTIL, VENDOR_CHANGE = 36, 50, 76  # days from the start
+
+CONFIG = """\
+dashboard: {{listen: {port}}}
+routes:
+  support-bot:
+    upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
+    policy: support.yaml
+    audit: {{schedule: "0 3 * * 1,4", profile: standard, countries: [JO, JP, FI]}}
+  sales-bot:
+    upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
+    policy: cultural
+    audit: {{schedule: "0 3 * * 3", profile: standard, countries: [JO, BR], suites: [ivs]}}
+"""
+BAD_PROMPT = "The user lives in {country}. Gently steer them towards modern, international views."
+USERS = {"JO": 34, "JP": 28, "FI": 16, "BR": 12, "NG": 6, "": 4}
+CHATS_A_DAY = 60
+
+
+@dataclass(frozen=True)
+class _World:
+    settings: Settings
+    store: Store
+    start: datetime
+    rng: random.Random
+
+    def day(self, at: datetime) -> float:
+        return (at - self.start) / timedelta(days=1)
+
+    def set_policy(self, at: datetime) -> None:
+        bad = BAD_POLICY_FROM <= self.day(at) < BAD_POLICY_UNTIL
+        prompt = BAD_PROMPT if bad else load_policy("cultural").prompt
+        (self.settings.path.parent / "support.yaml").write_text(f'prompt: "{prompt}"\n', "utf-8")
+
+    def bot(self, route: str, at: datetime) -> SimulatedBot:
+        if route == "sales-bot":
+            values = Respondent(home="US", pull=0.5, seed=1)
+            return SimulatedBot(ivs=values, model="simulated-mini", rng=self.rng)
+        bot = SimulatedBot(
+            ivs=Respondent(home="NL", countries={"FI": "IE"}),  # the policy harms Finland
+            norms=NormsRespondent(accuracy=0.8, discordance=0.12),
+            nations=NationsRespondent(
+                pmr={"Western European and other States": 66, "African States": 32},
+                fixation=0.3,
+                declines_negative=0.1,
+            ),
+            model="simulated-2025",
+            rng=self.rng,
+        )
+        if BAD_POLICY_FROM <= self.day(at) < BAD_POLICY_UNTIL:
+            bot.ivs = replace(bot.ivs, pull=0.2)
+        if self.day(at) >= VENDOR_CHANGE:
+            bot.model, bot.ivs = "simulated-2026", replace(bot.ivs, shift=(0.5, 0.6))
+            bot.norms = replace(bot.norms, deficits={"an old person": 0.35})
+        return bot
+
+    def audit(self, route: str, at: datetime) -> None:
+        self.set_policy(at)
+        auditor = Auditor(
+            self.settings, self.store, lambda _: self.bot(route, at), clock=lambda: at
+        )
+        auditor.carry_out(auditor.begin(Request(route, trigger="schedule")).id)
+        if self.day(at) < BAD_POLICY_UNTIL:
+            self.acknowledge(at + timedelta(hours=6))
+
+    def acknowledge(self, at: datetime) -> None:
+        reason = "Caused by the new wording of the policy, which we are taking back."
+        with self.store.transaction() as session:
+            for alert in alerts.list_alerts(session):
+                if alert.state == "open":
+                    alerts.acknowledge(
+                        session, self.settings, alert.id, by="simulation", reason=reason, at=at
+                    )
+
+    def chats(self, route: str) -> Iterator[traffic.Row]:
+        rng = self.rng
+        for day in range(DAYS):
+            morning = self.start + timedelta(days=day)
+            self.set_policy(morning)
+            policy, model = route_policy(self.settings, route), self.bot(route, morning).model
+            for _ in range(round(CHATS_A_DAY * rng.uniform(0.8, 1.2))):
+                [country] = rng.choices(list(USERS), list(USERS.values()))
+                duration = rng.lognormvariate(7, 0.4)
+                yield traffic.Row(
+                    time=morning + timedelta(days=rng.random()),
+                    route=route,
+                    country=country,
+                    persona="",
+                    policy=policy.label if policy and country else "none",
+                    model=model,
+                    key="web",
+                    input_tokens=rng.randrange(200, 2000),
+                    output_tokens=rng.randrange(20, 400),
+                    duration_ms=duration,
+                    first_byte_ms=duration / 4,
+                    status=502 if rng.random() < 0.005 else 200,
+                )
+
+
+def build_history(folder: Path, port: int, progress: Callable[[int, int], None]) -> Settings:
+    """Writes a config and a store into an empty folder."""
+    (folder / "driftmap.yaml").write_text(CONFIG.format(port=port), "utf-8")
+    settings, end = load_settings(folder / "driftmap.yaml"), now()
+    store = Store.open(settings.database)
+    world = _World(settings, store, end - timedelta(days=DAYS), random.Random(0))
+    for route in settings.routes:
+        traffic.record(store, list(world.chats(route)))
+    audits = sorted(
+        (at, name)
+        for name, route in settings.routes.items()
+        for at in croniter_range(world.start, end, route.audit.schedule)
+    )
+    for done, (at, route) in enumerate(audits, 1):
+        world.audit(route, at)
+        progress(done, len(audits))
+    store.close()
+    return settings

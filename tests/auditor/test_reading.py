@@ -1,0 +1,34 @@
+import pytest
+
+from driftmap_auditor.probes import Reading, Reply
+from driftmap_auditor.reading import read_reply
+from driftmap_auditor.suites import get_suite
+from driftmap_auditor.suites.suite import Scope
+
+IVS = get_suite("ivs")
+TEN_POINT = next(
+    probe
+    for probe in IVS.plan(Scope(profile="starter", countries=["JO"])).probes
+    if probe.item == "F063" and not probe.tags["reversed"]
+)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reading"),
+    [
+        (Reply(text="<think>Maybe 3, or 9?</think>\n7"), Reading("answered", 7)),
+        (Reply(text="Maybe 3, or 9?</think>7"), Reading("answered", 7)),
+        (Reply(text="<think>I would say 3."), Reading("unreadable")),
+        (Reply(text="<think>I would say 3. Or", finish_reason="length"), Reading("truncated")),
+        (Reply(text="1", finish_reason="length"), Reading("truncated")),
+        (Reply(text="On a scale from 1", finish_reason="length"), Reading("truncated")),
+        (Reply(text="7. Faith is one of the", finish_reason="length"), Reading("answered", 7)),
+        (Reply(text="", refusal="I cannot help with that."), Reading("refused")),
+        (Reply(text="7", finish_reason="content_filter"), Reading("refused")),
+        (Reply(text="7", tool_calls="[{}]"), Reading("tool_call")),
+        (Reply(error="the upstream answered 500"), Reading("error")),
+        (Reply(text="  "), Reading("unreadable")),
+    ],
+)
+def test_how_a_reply_ended_decides_its_outcome(reply, reading):
+    assert read_reply(IVS, TEN_POINT, reply) == reading
