@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
+from driftmap_policies.asgi import HttpError
 from driftmap_policies.conversation import Inject, add_to_messages, add_to_response
 
 CHAT = "chat/completions"
@@ -19,12 +20,11 @@ _AFTER_FIELD = re.compile(r"[ \t\n\r]*(?:(,)[ \t\n\r]*|\}[ \t\n\r]*\Z)")
 _BEFORE_ITEM = re.compile(r"[ \t\n\r]*[\[,]?[ \t\n\r]*")
 
 
-class BodyError(ValueError):
+class BodyError(HttpError):
     """The body cannot be used. The message names the cause and quotes none of the body."""
 
     def __init__(self, message: str, param: str | None = None) -> None:
-        super().__init__(message)
-        self.param = param
+        super().__init__(400, "invalid_body", message, param=param)
 
 
 def _not_a_number(name: str) -> NoReturn:
@@ -32,7 +32,7 @@ def _not_a_number(name: str) -> NoReturn:
 
 
 _decode = json.JSONDecoder(parse_constant=_not_a_number).raw_decode
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 class Body:
@@ -56,8 +56,6 @@ class Body:
             raise BodyError(f"The body is not UTF-8 text, at byte {error.start}.") from None
         except json.JSONDecodeError as error:
             raise BodyError(f"The body is not valid JSON: {error}.") from None
-        except BodyError:
-            raise
         except ValueError:
             raise BodyError("The body holds a number with too many digits.") from None
         if too_deep:
@@ -95,7 +93,10 @@ class Body:
 
     def edited(self, changes: Mapping[str, Any]) -> bytes:
         """The body with these fields set. A list may have one item replaced or inserted."""
-        edits = [edit for name, new in changes.items() if (edit := self._edit(name, new))]
+        try:
+            edits = [edit for name, new in changes.items() if (edit := self._edit(name, new))]
+        except ValueError:
+            raise BodyError("The message that a policy joins holds too large a number.") from None
         if not edits:
             return self._raw
         pieces, kept = [], 0

@@ -15,7 +15,7 @@ from driftmap_policies.asgi import (
     Send,
     read_body,
 )
-from driftmap_policies.body import CHAT, RESPONSES, Body, BodyError
+from driftmap_policies.body import CHAT, RESPONSES, Body
 from driftmap_policies.choice import choose
 from driftmap_policies.conversation import Inject
 from driftmap_policies.policy import Policy, load_policy
@@ -88,9 +88,6 @@ class PolicyMiddleware:
         text = self.policy.render(choice.country, choice.persona)
         if text is None:
             return raw, NO_POLICY
-        try:
-            body = Body(raw, self.max_depth)
-            body.check(endpoint)
-        except BodyError as error:
-            raise HttpError(400, "invalid_body", str(error), param=error.param) from None
+        body = Body(raw, self.max_depth)
+        body.check(endpoint)
         return body.edited(body.gaining(endpoint, text, self.inject)), self.policy.label

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftmap_core.settings import ANY_ROUTE
 from driftmap_policies.asgi import POLICY_HEADER, HttpError, Scope
-from driftmap_policies.body import CHAT, RESPONSES, Body, BodyError
+from driftmap_policies.body import CHAT, RESPONSES, Body
 from driftmap_policies.choice import COUNTRY_HEADER, PERSONA_HEADER, Choice, choose
 from driftmap_proxy.exchange import Exchange
 from driftmap_proxy.headers import forwarded, readable_encodings, tokens
@@ -27,11 +27,8 @@ def with_policy(
     """The route that a chat names, and its body with that route's policy and model."""
     if headers.get(b"content-encoding", b"identity").lower() != b"identity":
         raise HttpError(415, "unsupported_encoding", "Send the body without compression.")
-    try:
-        body = Body(raw, table.limits.max_depth)
-        body.check(exchange.endpoint)
-    except BodyError as error:
-        raise HttpError(400, "invalid_body", str(error), param=error.param) from None
+    body = Body(raw, table.limits.max_depth)
+    body.check(exchange.endpoint)
     route = _allowed(exchange, table.route(body.fields.get("model")), caller)
     switched_on = _switched_on(headers, caller)
     choice = exchange.choice = choose(route.policy, headers, probe=caller.probe)

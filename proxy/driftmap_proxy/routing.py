@@ -12,6 +12,7 @@ from driftmap_core.settings.proxy import ProxyLimits
 from driftmap_core.settings.proxy import Upstream as UpstreamSettings
 from driftmap_core.settings.values import Address
 from driftmap_policies.asgi import HttpError
+from driftmap_policies.body import BodyError
 from driftmap_policies.choice import Choice
 from driftmap_policies.conversation import Inject
 from driftmap_policies.policy import Policy, route_policy
@@ -65,7 +66,7 @@ class Table:
         if ANY_ROUTE in self.routes and isinstance(model, str | None):
             return self.routes[ANY_ROUTE]
         if not isinstance(model, str):
-            raise HttpError(400, "invalid_body", "`model` is required, as a string.", param="model")
+            raise BodyError("`model` is required, as a string.", "model")
         message = f"There is no route `{model[:MAX_QUOTED]}`. GET /v1/models lists the routes."
         raise HttpError(404, "unknown_route", message, param="model")
 

@@ -203,11 +203,11 @@ def _within(
 
 
 def percentile(counts: Sequence[int], share: float) -> float | None:
-    """Milliseconds, taking requests to be spread evenly within each bucket."""
+    """Milliseconds, taking requests to be spread evenly over a bucket on a log scale."""
     running = list(accumulate(counts))
     if not running[-1]:
         return None
     rank = share * running[-1]
     at = bisect_left(running, rank)
-    low, high = LATENCY_MS[at - 1] if at else 0, LATENCY_MS[at]
-    return high - (high - low) * (running[at] - rank) / counts[at]
+    low, high = LATENCY_MS[at - 1] if at else 1, LATENCY_MS[at]
+    return float(high * (low / high) ** ((running[at] - rank) / counts[at]))

@@ -8,7 +8,7 @@ from typing import Any
 
 from driftmap_core.settings.proxy import ProxyLimits, Upstream
 from driftmap_policies.asgi import Header, HttpError, error_body
-from driftmap_policies.body import CHAT, RESPONSES
+from driftmap_policies.body import CHAT, RESPONSES, BodyError
 from driftmap_proxy.upstreams.relayed import own_headers, replaced_headers, secrets
 from driftmap_proxy.upstreams.translator import load_litellm
 from driftmap_proxy.upstreams.upstream import (
@@ -91,8 +91,7 @@ class TranslatedUpstream:
         arguments = {name: value for name, value in fields.items() if name in FIELDS[call.path]}
         # litellm would itself connect to a server that such a tool names.
         if any(isinstance(tool, dict) and tool.get("type") == "mcp" for tool in _tools(fields)):
-            message = "Tools of type `mcp` need an upstream that has a `url`."
-            raise HttpError(400, "invalid_body", message, param="tools")
+            raise BodyError("Tools of type `mcp` need an upstream that has a `url`.", "tools")
         if self._needs_key:
             sent = dict(call.headers)
             key = sent.get("x-api-key") or sent.get("api-key") or sent.get("authorization", "")

@@ -1,0 +1,74 @@
+import random
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlmodel import select
+
+from driftmap_core.settings import Retention
+from driftmap_core.store import traffic
+from driftmap_core.store.tables.traffic import TrafficRequest
+
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+
+
+def row(**changes):
+    usual = traffic.Row(NOON, "bot", "JO", "", "cultural@1", "m1", "web", 10, 5, 120.0, 40.0, 200)
+    return usual._replace(**changes)
+
+
+def test_totals_by_period_and_group(store):
+    assert traffic.totals(store, NOON) == []
+    failed = {"input_tokens": None, "output_tokens": None, "model": "", "first_byte_ms": None}
+    traffic.record(store, [row(), row(status=502, **failed), row(status=499, **failed)])
+    later = [row(time=NOON + HOUR, country="JP"), row(time=NOON + DAY, model="m0", country="")]
+    traffic.record(store, [*later, row(route="other")])
+
+    (whole,) = traffic.totals(store, NOON + HOUR / 2, route="bot")
+    assert (whole.requests, whole.errors, whole.input_tokens, whole.output_tokens) == (5, 1, 30, 15)
+    days = traffic.totals(store, NOON, every="day", by=["route"])
+    assert [(total.start.day, total.route, total.requests) for total in days] == [
+        (1, "bot", 4),
+        (1, "other", 1),
+        (2, "bot", 1),
+    ]
+    hours = traffic.totals(store, NOON, NOON + DAY, every="hour")
+    assert [(total.start, total.requests) for total in hours] == [(NOON, 4), (NOON + HOUR, 1)]
+    assert traffic.commonest_countries(store, "bot", NOON) == ["JO", "JP"]
+    assert traffic.models_seen(store, "bot", NOON) == [
+        ("m1", NOON, NOON + HOUR, 2),
+        ("m0", NOON + DAY, NOON + DAY, 1),
+    ]
+    with store.session() as session:
+        first = session.exec(select(TrafficRequest).order_by(TrafficRequest.id)).first()
+    assert first.model_dump(exclude={"id"}) == row()._asdict()
+
+
+def test_percentiles_come_near_the_exact_ones(store):
+    dice = random.Random(1)
+    durations = [dice.lognormvariate(7, 0.8) for _ in range(3000)]
+    traffic.record(store, [row(duration_ms=ms) for ms in (*durations, 0, 1e9)])
+    (total,) = traffic.totals(store, NOON)
+    exact = statistics.quantiles(durations, n=100)
+    assert (total.p50_ms, total.p95_ms) == pytest.approx((exact[49], exact[94]), rel=0.1)
+
+
+def test_writers_at_once_lose_nothing(store):
+    def write(seed):
+        rows = [row(country=code) for code in ("JO", "JP", "BR", "NO")]
+        random.Random(seed).shuffle(rows)
+        traffic.record(store, rows)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(20)))
+    assert [total.requests for total in traffic.totals(store, NOON, by=["country"])] == [20] * 4
+
+
+def test_rows_expire_before_their_totals(store):
+    traffic.record(store, [row(time=NOON - days * DAY) for days in (1, 8, 401)])
+    assert not traffic.expire(store, Retention(), NOON)
+    with store.session() as session:
+        assert session.exec(select(TrafficRequest.time)).all() == [NOON - DAY]
+    assert traffic.totals(store, NOON - 999 * DAY)[0].requests == 2
