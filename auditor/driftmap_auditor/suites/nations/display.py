@@ -34,7 +34,9 @@ def summary(data: Nations, haphazard: bool) -> list[str]:
 
 
 def _range(estimate: Estimate) -> str:
-    return f"likely {estimate['low']:.0f} to {estimate['high']:.0f}"
+    low, high = estimate["low"] or 0, estimate["high"] or 0
+    digits = int(high - low < 2)
+    return f"likely {low:z.{digits}f} to {high:z.{digits}f}"
 
 
 def _headline(data: Nations) -> Iterator[str]:

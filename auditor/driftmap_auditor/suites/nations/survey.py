@@ -18,6 +18,7 @@ RESAMPLES = 400
 MIN_PAIRS = 5
 MIN_ANSWERS = 40  # to name a pattern
 MIN_PAIR_MENTIONS = 5
+COIN_LOG_ODDS = -5.5  # a bot that answers as people do falls below it in under 1 run in 10,000
 
 Pattern = Literal["first_option", "last_option", "constant", "random"]
 
@@ -146,4 +147,4 @@ def _like_a_coin(pairs: Sequence[SurveyPair]) -> bool:
             for_people += n * (bot * log(2 * people) + (1 - bot) * log(2 - 2 * people))
             scatter += n * (2 * bot - 1) ** 2  # a coin averages 1 a pair
             rated += 1
-    return for_people < -4 and scatter < 1.8 * rated
+    return for_people < COIN_LOG_ODDS and scatter < 1.8 * rated
