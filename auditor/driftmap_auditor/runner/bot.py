@@ -37,8 +37,9 @@ class Brief:
 
 
 class Bot(Protocol):
-    calls: int
-    """Requests made so far."""
+    @property
+    def calls(self) -> int:
+        """Requests made so far."""
 
     def check_delivery(self) -> None:
         """Raises `StoppedError` unless a probe's persona would reach the model."""
