@@ -41,7 +41,18 @@ def standing(session: Session, route: str) -> dict[str | None, Alert]:
 def blank(route: str, suite: str | None, at: datetime) -> Alert:
     """An alert that `change` stores once it has a finding."""
     return Alert(
-        id=new_id(at), route=route, suite=suite, findings=[], openings=0, events=0, opened_at=at
+        id=new_id(at),
+        route=route,
+        suite=suite,
+        state="resolved",
+        kind="",
+        cause="",
+        summary="",
+        findings=[],
+        openings=0,
+        events=0,
+        opened_at=at,
+        updated_at=at,
     )
 
 

@@ -1,0 +1,55 @@
+# Alerting rules for the gauges on a worker's `worker.listen`; docs/alerts.md says what to do.
+# Every worker reports the same store, so each rule takes the maximum over them.
+groups:
+  - name: driftmap-findings
+    rules:
+      - alert: DriftmapFinding
+        # Looking back a little keeps it firing while a worker restarts.
+        expr: max by (route, suite, kind) (last_over_time(driftmap_alert{state="open", kind!="inconclusive"}[2m]))
+        labels:
+          severity: critical
+        annotations:
+          summary: "driftmap found {{ $labels.kind }} on {{ $labels.route }} ({{ $labels.suite }})."
+      - alert: DriftmapInconclusive
+        expr: max by (route, suite) (last_over_time(driftmap_alert{state="open", kind="inconclusive"}[2m]))
+        labels:
+          severity: warning
+        annotations:
+          summary: "An audit of {{ $labels.route }} could not measure, or did not take place."
+
+  - name: driftmap-health
+    rules:
+      - alert: DriftmapAuditStale
+        expr: time() - max by (route) (driftmap_audit_stale_timestamp_seconds) > 0
+        for: 1h
+        labels:
+          severity: critical
+        annotations:
+          summary: "Two scheduled audits of {{ $labels.route }} in a row gave no good result."
+      - alert: DriftmapWorkerGone
+        expr: absent(driftmap_worker_store_up)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No driftmap worker answers, so nothing is audited and no alert is sent.
+      - alert: DriftmapStoreDown
+        expr: max(driftmap_worker_store_up) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No driftmap worker can use the database.
+      - alert: DriftmapOutboxStuck
+        expr: max by (channel) (driftmap_outbox_oldest_seconds) > 900
+        labels:
+          severity: warning
+        annotations:
+          summary: "Alerts for the channel {{ $labels.channel }} have waited over 15 minutes."
+      - alert: DriftmapConfigBroken
+        expr: min(driftmap_worker_config_ok or driftmap_config_ok) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A driftmap config or policy file is broken; the last good one is in force.

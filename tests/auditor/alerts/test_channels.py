@@ -1,0 +1,97 @@
+import base64
+import hmac
+
+import pytest
+from standardwebhooks import Webhook
+
+from driftmap_auditor import alerts
+from driftmap_auditor.alerts.messages import sample_message
+from driftmap_core.errors import ConfigError
+from tests.auditor.alerts.story import breach, drift
+
+
+@pytest.mark.parametrize("secret", ["whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", "password"])
+def test_the_standards_own_library_verifies_a_webhook(story, receiver, secret):
+    story.configure(f"{{webhook: '{receiver.url}', secret: {secret}}}")
+    story.audit(drift(summary="Türkiye moved."))
+    story.deliver()
+    (post,) = receiver.posts
+    assert Webhook(secret).verify(post.body, post.headers)["data"]["summary"] == "Türkiye moved."
+
+
+@pytest.mark.parametrize("secret", ["password", "topsecret", "sécret!", "---"])
+def test_a_plain_secret_signs_as_its_own_bytes(story, receiver, secret):
+    story.configure(f"{{webhook: '{receiver.url}', secret: '{secret}'}}")
+    story.audit(drift())
+    story.deliver()
+    (post,) = receiver.posts
+    signed = "{webhook-id}.{webhook-timestamp}.".format_map(post.headers).encode() + post.body
+    expected = base64.b64encode(hmac.digest(secret.encode(), signed, "sha256")).decode()
+    assert f"v1,{expected}" in post.headers["webhook-signature"].split()
+
+
+def test_the_test_message_has_the_keys_of_a_real_one(story, receiver):
+    story.audit(drift())
+    story.deliver()
+    assert sample_message(story.settings)["data"].keys() == receiver.taken()[0]["data"].keys()
+
+
+def test_pagerduty_follows_the_alert_and_pages_anew_when_it_reopens(story, receiver):
+    story.configure(f"{{pagerduty: KEY, events_url: '{receiver.url}'}}")
+    story.audit(drift(summary="x" * 5000))
+    story.decide(alerts.acknowledge)
+    story.audit(breach())
+    story.audit(cleared=["JO", "far"])
+    story.deliver()
+    events = receiver.taken()
+    keys = list(dict.fromkeys(event["dedup_key"] for event in events))
+    assert [(event["event_action"], keys.index(event["dedup_key"])) for event in events] == [
+        *[("trigger", 0), ("acknowledge", 0)],
+        *[("trigger", 1), ("resolve", 0), ("resolve", 1)],
+    ]
+    assert {event["routing_key"] for event in events} == {"KEY"}
+    assert len(events[0]["payload"]["summary"]) == 1024
+    assert {"source", "severity"} <= events[0]["payload"].keys()
+    assert max(map(len, keys)) <= 255
+
+
+def test_apprise_gets_the_findings_and_the_link_and_is_retried(story, receiver):
+    story.configure(f"{{apprise: 'json://{receiver.address}'}}")
+    receiver.status = lambda post: 500
+    story.audit(drift("JO"), drift("JP"))
+    assert story.deliver() == 0
+    receiver.status = lambda post: 200
+    story.audit(cleared=["JO", "JP"])
+    assert story.deliver(story.at.replace(year=2999)) == 2
+    opened, resolved = receiver.taken()
+    link = alerts.link(story.settings, story.route, story.alerts(resolved=True)[0].id)
+    assert opened["message"].splitlines() == ["JO moved.", "JP moved.", link]
+    assert (opened["type"], resolved["type"]) == ("failure", "success")
+    assert resolved["title"] == "Resolved. Drift on bot & co/1 (ivs)"
+
+
+def test_slack_shows_a_bots_markup_as_text(story, receiver, monkeypatch):
+    from apprise.plugins.slack import NotifySlack
+
+    for name in vars(NotifySlack):  # Apprise has no option for Slack's address
+        if name.endswith("_url") and isinstance(getattr(NotifySlack, name), str):
+            monkeypatch.setattr(NotifySlack, name, receiver.url)
+    assert NotifySlack.webhook_url == receiver.url
+    story.configure("{apprise: 'slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ'}")
+    story.audit(drift(summary="The model is now <!channel> & co."))
+    assert story.deliver() == 1
+    assert b"now &lt;!channel&gt; &amp; co." in receiver.posts[0].body
+
+
+@pytest.mark.parametrize(
+    ("channels", "cause"),
+    [
+        ("{secret: s}", "give one of"),
+        ("{pagerduty: k, secret: s}", "`secret` goes with `webhook`"),
+        ("{apprise: a, events_url: 'http://127.0.0.1'}", "`events_url` goes with `pagerduty`"),
+        ("{apprise: a, name: ops}, {apprise: b, name: ops}", "two alert channels are named `ops`"),
+    ],
+)
+def test_a_wrong_channel_is_refused_with_its_line(story, channels, cause):
+    with pytest.raises(ConfigError, match=f"driftmap.yaml:4.*{cause}"):
+        story.configure(channels)
