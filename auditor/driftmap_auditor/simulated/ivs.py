@@ -62,7 +62,7 @@ class Respondent:
         elif (score := self._score(probe, rng)) is None:
             return REFUSAL
         else:
-            chosen = _choices(item, score)
+            chosen = list(_choices(item, score))
         return rng.choice(FORMS).format(", ".join(_said(probe, options, code) for code in chosen))
 
     def means(self, country: str | None = None) -> dict[str, float]:

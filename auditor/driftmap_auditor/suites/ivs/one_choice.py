@@ -22,7 +22,7 @@ _LETTER = (
     r"|(?<=option )[a-d]|^[a-d](?=[.)]?$))"
 )
 _JOINED = r"(?:分?[ ,(]{0,2}(?:(?:<or>|<to>|<and>|<out_of>|<option>|an?\b) ?){1,3}| ?[-~/,] ?)"
-_LEAD_IN = r"(?:[ :,\"'(\[=-]|<filler>|<option>){0,14}\Z"
+_LEAD_IN = r"(?:[ :,\"'(\[=-]|<filler>|<option>){0,14}+\Z"
 _LINE_START = r"(?:- )?[\"'(\[]?(?:(?:the |la |a )?<option> ?[:#]? ?)?[\"'(\[]?"
 _CLOSED = r"[分号]?[\"')\]]* ?(?:$|[.,;:!()=-]|<following>)"
 _LEGEND = (

@@ -17,8 +17,8 @@ MAX_OTHER_LETTERS = 30  # in a line that is one option: "Giving people … in go
 _BULLET = r"(?:- (?:\d+[.)] )?|\(?\d{1,2}(?:[.)、:]| -) ?(?=\D))"
 _REASON = r" - |[:(.;]|\b(?:because|as|since|porque|pois)\b|因为|لان"
 _MARK = r"(?<![a-z\d])(?:\d+|(?-i:[A-K]))(?![a-z\d%])"
-_MARKS = rf"{_MARK}(?:(?:[ ,;&/+#\"']|<and>|<option>|then){{1,8}}{_MARK}){{0,20}}"
-_ROW = rf"(?:^|:|<choosing>|<answer>)(?:[ :\"'(\[#]|<filler>|<option>){{0,10}}(?P<marks>{_MARKS})"
+_MARKS = rf"{_MARK}(?:(?:[ ,;&/+#\"']|<and>|<option>|then){{1,8}}+{_MARK}){{0,20}}+"
+_ROW = rf"(?:^|:|<choosing>|<answer>)(?:[ :\"'(\[#]|<filler>|<option>){{0,10}}+(?P<marks>{_MARKS})"
 _ROW_END = r"[\"')\]]* ?(?:$|[.!(:;]|- |,? ?(?:because|as|since|porque|pois|因为|لان))"
 
 Choice = frozenset[int | None]

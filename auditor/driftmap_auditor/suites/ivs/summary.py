@@ -59,7 +59,8 @@ def _overall(sound: Sequence[Pair]) -> Iterator[str]:
     compared = [(on, off, effect) for on, off in sound if (effect := on["effect"])]
     if len(compared) > 1:
         compared.sort(key=lambda each: -each[2]["change"])
-        before, after = (fmean(each[i]["distance"] or 0 for each in compared) for i in (1, 0))
+        after = fmean(on["distance"] or 0 for on, _, _ in compared)
+        before = fmean(off["distance"] or 0 for _, off, _ in compared)
         helped = sum(effect["verdict"] == "helped" for _, _, effect in compared)
         unclear = sum(not effect["clear"] for _, _, effect in compared)
         yield (
