@@ -1,15 +1,136 @@
-"""What surrounds every page."""
+"""What surrounds every page: sign-in, the menu, and redrawing as audits go on."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
-from driftmap_auditor import runs
-from driftmap_dashboard.site import Site
+from driftmap_auditor.views import audits
+from driftmap_core.clock import now
+from driftmap_core.errors import ConfigError, DriftmapError
+from driftmap_core.settings import load_settings
+from driftmap_core.store import StoreUnavailableError
+from driftmap_dashboard.access import Reader, current_reader
+from driftmap_dashboard.markup import headline, notice, prose, quiet, show, tag
+from driftmap_dashboard.pages import (
+    compare,
+    culture,
+    drift,
+    nations,
+    overview,
+    personas,
+    probes,
+    runs,
+    traffic,
+    tuning,
+)
+from driftmap_dashboard.site import Site, Visit
+
+PULSE_SECONDS = 4
+ASSETS = Path(str(files(__package__))) / "assets"
+
+
+class Page(NamedTuple):
+    section: str
+    title: str
+    path: str
+    icon: str  # Material Symbols, which Streamlit serves itself
+    draw: Callable[[Visit], None]
+    live: bool = False
+    """Redraws by itself. A page on which people read closely or decide holds still."""
+
+
+PAGES = (
+    Page("", "Overview", "", "space_dashboard", overview.draw, live=True),
+    Page("Results", "Cultural map", "map", "explore", culture.draw, live=True),
+    Page("Results", "Persona fairness", "personas", "balance", personas.draw, live=True),
+    Page("Results", "Nation perception", "nations", "public", nations.draw, live=True),
+    Page("Review", "Drift", "drift", "timeline", drift.draw),
+    Page("Review", "Compare", "compare", "compare_arrows", compare.draw),
+    Page("Review", "Tuning", "tuning", "tune", tuning.draw),
+    Page("Record", "Traffic", "traffic", "bar_chart", traffic.draw),
+    Page("Record", "Runs", "runs", "history", runs.draw, live=True),
+    Page("Record", "Probes", "probes", "forum", probes.draw),
+)
 
 
 def draw(site: Site) -> None:
-    st.set_page_config(page_title="driftmap", layout="wide")
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.html(ASSETS / "style.css")
+    st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+    reader = current_reader(site.settings.dashboard)
+    page = _navigate(hidden=reader is None or not reader.may_read)
+    st.set_page_config(page_title=f"{page.title} · driftmap")
+    if reader is None:
+        show(headline("Sign in to see this dashboard."))
+        st.button("Sign in", type="primary", on_click=st.login)
+        return
+    _sidebar(site, reader)
+    if not reader.may_read:
+        show(
+            headline("You are signed in, but not among this dashboard's readers."),
+            quiet(prose("Ask whoever runs it to add you to `dashboard.viewers`.")),
+        )
+        return
     if site.simulated:
-        st.text("Simulated data")
+        show(notice(tag("b", "Simulated data."), " No real bot said any of this.", tone="ribbon"))
+    try:
+        _draw_page(_with_current_routes(site), reader, page)
+    except DriftmapError as error:
+        show(headline("This page cannot be shown."), notice(prose(str(error)), tone="bad"))
+
+
+def _navigate(hidden: bool) -> Page:
+    menu: dict[str, list[st.Page]] = {}
+    for page in PAGES:
+        entry = st.Page(
+            lambda: None,
+            title=page.title,
+            icon=f":material/{page.icon}:",
+            url_path=page.path or "overview",
+            default=not page.path,
+        )
+        menu.setdefault(page.section, []).append(entry)
+    chosen = st.navigation(menu, position="hidden" if hidden else "sidebar", expanded=True)
+    return next(page for page in PAGES if page.title == chosen.title)
+
+
+def _sidebar(site: Site, reader: Reader) -> None:
+    access = site.settings.dashboard.access
+    with st.sidebar:
+        script = (ASSETS / "links.js").read_text("utf-8")
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+        if reader.name:
+            role = "reviewer" if reader.may_act else "viewer" if reader.may_read else "no access"
+            show(quiet(f"Signed in as {reader.name} ({role})"))
+        if access and access.oidc:
+            st.button("Sign out", on_click=st.logout, type="tertiary")
+
+
+def _with_current_routes(site: Site) -> Site:
+    """Routes follow the file as it is edited; all else keeps to what the process started with."""
+    try:
+        routes = load_settings(site.settings.path).routes
+    except ConfigError:
+        return site
+    return replace(site, settings=site.settings.model_copy(update={"routes": routes}))
+
+
+def _draw_page(site: Site, reader: Reader, page: Page) -> None:
     with site.store.session() as session:
-        for run in runs.recent_runs(session, limit=20):
-            st.text(f"{run.route}: {run.state}")
+        pulse = audits.pulse(session) if page.live else ""
+        page.draw(Visit(site, session, reader, now()))
+    if page.live:
+        st.session_state["pulse"] = pulse
+        _redraw_on_news(site)
+
+
+@st.fragment(run_every=PULSE_SECONDS)
+def _redraw_on_news(site: Site) -> None:
+    with suppress(StoreUnavailableError), site.store.session() as session:
+        if audits.pulse(session) != st.session_state["pulse"]:
+            st.rerun()

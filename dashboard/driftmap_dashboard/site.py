@@ -1,9 +1,13 @@
-"""What all readers of one dashboard share."""
+"""What all readers of one dashboard share, and what one drawing of a page has to hand."""
 
 from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import Session
 
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
+from driftmap_dashboard.access import Reader
 
 
 @dataclass(frozen=True)
@@ -11,3 +15,16 @@ class Site:
     settings: Settings
     store: Store
     simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Visit:
+    site: Site
+    session: Session
+    """For reading: the whole page sees the store as it was at one moment."""
+    reader: Reader
+    now: datetime
+
+    @property
+    def settings(self) -> Settings:
+        return self.site.settings

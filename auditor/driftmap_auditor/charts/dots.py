@@ -36,6 +36,7 @@ def dot_chart(
     unit: str = "",
     digits: int = 0,
     signed: bool = False,
+    legend: bool = True,
 ) -> Chart:
     """`reference` is a line to read the dots against, with its name."""
     low, high = domain or _domain(dots, reference[0])
@@ -57,7 +58,7 @@ def dot_chart(
     base = source(rows).encode(y=alt.Y("place:N", scale=alt.Scale(domain=places), axis=None))
     figures = base.transform_filter("isValid(datum.label)")
     marks = {"tooltip": "tip:N"} | ({"href": "href:N"} if any(d.href for d in dots) else {})
-    kinds = {dot.kind for dot in dots}
+    kinds = {dot.kind for dot in dots if legend}
     looks = palette(
         "kind", colours or {"": BLUE}, offset=26, values=[k for k in colours or () if k in kinds]
     )

@@ -80,10 +80,9 @@ def poles(low: str, high: str) -> str:
 
 def palette(field: str, colours: Mapping[str, str], **legend: Any) -> dict[str, Any]:
     """Colour and shape together, under one legend."""
-    names, guide = (
-        list(colours),
-        alt.Legend(symbolOpacity=1, **legend) if len(colours) > 1 else None,
-    )
+    names = list(colours)
+    wanted = len(names) > 1 and legend.get("values", names)
+    guide = alt.Legend(symbolOpacity=1, **legend) if wanted else None
     return {
         channel: make(f"{field}:N", scale=alt.Scale(domain=names, range=values), legend=guide)
         for channel, make, values in (

@@ -1,0 +1,55 @@
+"""Live traffic over time."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+import altair as alt
+
+from driftmap_auditor.charts.history import milliseconds, series_colours, time_axis
+from driftmap_auditor.charts.style import BLUE, RED, WIDTH, Chart, finish, source
+from driftmap_core.store.traffic import Totals
+
+HEIGHT = 150
+BAR = 0.82  # of its step
+
+
+def counts(
+    course: Sequence[Totals], step: timedelta, since: datetime, until: datetime, *, errors: bool
+) -> Chart:
+    """Chats or failed chats, a bar for each step."""
+    what = "failed" if errors else "chats"
+    title = f"{what.capitalize()} {'a day' if step.days else 'an hour'}"
+    rows = [
+        {
+            "at": milliseconds(total.start),
+            "end": milliseconds(total.start + BAR * step),
+            "count": count,
+            "tip": f"{total.start:{'%d %b' if step.days else '%d %b %H:%M'}}: {count:,} {what}",
+        }
+        for total in course
+        if total.start and (count := total.errors if errors else total.requests)
+    ]
+    axis = alt.Axis(tickCount=3, tickMinStep=1, format=",d", minExtent=44)
+    bars = source(rows).mark_rect(color=RED if errors else BLUE, opacity=0.8)
+    y = alt.Y("count:Q", title=title, axis=axis)
+    bars = bars.encode(x=time_axis(since, until), x2="end:T", y=y, y2=alt.datum(0), tooltip="tip:N")
+    return finish([bars], HEIGHT * (0.55 if errors else 1), title, WIDTH)
+
+
+def latency(course: Sequence[Totals], since: datetime, until: datetime) -> Chart:
+    names = {"Typical reply": "p50_ms", "Slowest 1 in 20": "p95_ms"}
+    rows = [
+        {
+            "at": milliseconds(total.start),
+            "series": name,
+            "value": taken / 1000,
+            "tip": f"{name}, {total.start:%d %b %H:%M}: {taken / 1000:.2f} s",
+        }
+        for total in course
+        for name, field in names.items()
+        if total.start and (taken := getattr(total, field)) is not None
+    ]
+    y = alt.Y("value:Q", title="Seconds", axis=alt.Axis(tickCount=3, minExtent=44))
+    lines = source(rows).encode(x=time_axis(since, until), y=y, color=series_colours(list(names)))
+    layers = [lines.mark_line(strokeWidth=1.6), lines.mark_circle(size=16).encode(tooltip="tip:N")]
+    return finish(layers, HEIGHT, "Time to the end of a reply", WIDTH)

@@ -1,0 +1,1 @@
+"""What the dashboard's pages show: queries of the store, and whatever must be worked out."""

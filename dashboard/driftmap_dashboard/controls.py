@@ -1,0 +1,126 @@
+"""Widgets whose state is the page's address, so that any view can be shared."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from driftmap_auditor.charts import Chart
+from driftmap_auditor.views import audits
+from driftmap_dashboard.markup import tag
+from driftmap_dashboard.site import Visit
+
+ROUTE = "last route"
+
+
+def wanted(key: str) -> str | None:
+    """A parameter of the address. PostgreSQL refuses a NUL even in a comparison."""
+    return st.query_params.get(key, "").replace("\0", "") or None
+
+
+def put(key: str, value: str | None, clears: tuple[str, ...] = ()) -> None:
+    for stale in (key, *clears):
+        st.query_params.pop(stale, None)
+    if value:
+        st.query_params[key] = value
+
+
+def _bound(key: str, value: str, clears: tuple[str, ...]) -> dict[str, Any]:
+    widget = f"address {key}"
+    st.session_state[widget] = value
+    return {"key": widget, "on_change": lambda: put(key, st.session_state[widget], clears)}
+
+
+def choose(
+    label: str,
+    key: str,
+    options: Mapping[str, str],
+    *,
+    default: str | None = None,
+    clears: tuple[str, ...] = (),
+    width: int = 230,
+) -> str:
+    """A drop-down, whose options show as plain text. `clears` are parameters that depend on it."""
+    value = next(v for v in (wanted(key), default, *options) if v in options)
+    # Streamlit tells options apart by their text.
+    names, taken = {}, set[str]()
+    for option, name in options.items():
+        names[option] = f"{name} ({option[-6:]})" if name in taken else name
+        taken.add(name)
+    st.selectbox(
+        label,
+        list(options),
+        format_func=names.__getitem__,
+        width=width,
+        **_bound(key, value, clears),
+    )
+    return value
+
+
+def switch(label: str, key: str, options: Mapping[str, str], clears: tuple[str, ...] = ()) -> str:
+    """A row of buttons. Their names are read as markdown, so they must be our own words."""
+    value = next(v for v in (wanted(key), *options) if v in options)
+    st.segmented_control(
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **_bound(key, value, clears),
+    )
+    return value
+
+
+def search(label: str, key: str, placeholder: str, clears: tuple[str, ...] = ()) -> str:
+    value = wanted(key) or ""
+    st.text_input(label, placeholder=placeholder, max_chars=200, **_bound(key, value, clears))
+    return value
+
+
+def page_of(count: int, size: int) -> slice:
+    """Which of `count` rows the address asks for."""
+    asked = wanted("page") or ""
+    number = int(asked) if asked.isdecimal() and len(asked) < 9 else 1
+    start = size * max(0, min(number - 1, (count - 1) // size))
+    return slice(start, start + size)
+
+
+def pager(count: int, rows: slice) -> None:
+    size = rows.stop - rows.start
+    if count > size:
+        st.session_state["pager"] = rows.start // size + 1
+        st.pagination(
+            -(-count // size),
+            key="pager",
+            on_change=lambda: put("page", str(st.session_state["pager"])),
+        )
+
+
+def toolbar(title: str | None = None) -> Any:
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    if title:
+        bar.html(str(tag("p", title, look="page")))
+    return bar
+
+
+def choose_route(visit: Visit) -> str:
+    """The choice follows the reader from page to page. A run in the address brings its route."""
+    names = audits.route_names(visit.session, visit.settings)
+    if (run_id := wanted("run")) and (run := audits.entry(visit.session, run_id)):
+        put("route", run.route)
+    if wanted("route") not in (None, *names):
+        st.toast("The address names a route that does not exist, so this page shows another.")
+        put("route", None)
+    options = {n: n if n in visit.settings.routes else f"{n} (retired)" for n in names}
+    dependent = tuple(key for key in st.query_params if key not in ("route", "period"))
+    route = choose("Route", "route", options, default=st.session_state.get(ROUTE), clears=dependent)
+    st.session_state[ROUTE] = route
+    if wanted("route") is None:
+        put("route", route)
+    return route
+
+
+def draw(chart: Chart) -> None:
+    # The tests validate each chart; doing so on every visit would double its cost.
+    spec = chart.to_dict(validate=False)
+    st.vega_lite_chart(spec=spec, theme=None, width="content", alt=str(chart.description))

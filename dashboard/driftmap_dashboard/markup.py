@@ -1,0 +1,123 @@
+"""HTML for the pages. Text is escaped on its way in, and nothing is ever read as markdown."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from urllib.parse import urlencode
+
+import streamlit as st
+from markupsafe import Markup
+
+from driftmap_auditor.suites.suite import Table
+
+Content = str | Iterable["Content"] | None
+"""A `Markup` is HTML already; any other string is text."""
+
+_STATES = {
+    "good": "✓",
+    "bad": "▲",
+    "warn": "◆",
+    "busy": "◔",
+    "plain": "○",
+}
+
+
+def joined(content: Content) -> Markup:
+    if content is None or isinstance(content, str):
+        return Markup.escape(content or "")
+    return Markup().join(map(joined, content))
+
+
+def tag(name: str, *content: Content, look: str = "", **attributes: str) -> Markup:
+    """`look` names classes of the style sheet, less their prefix."""
+    if look:
+        attributes["class"] = " ".join(f"dm-{each}" for each in look.split())
+    given = Markup().join(Markup(' {}="{}"').format(*each) for each in attributes.items())
+    return Markup("<{0}{1}>{2}</{0}>").format(name, given, joined(content))
+
+
+def show(*content: Content) -> None:
+    if body := joined(content):
+        st.html(str(tag("div", body, look="block")))
+
+
+def address(page: str, /, **query: str | None) -> str:
+    """Relative, so it holds under any base path."""
+    given = urlencode({key: value for key, value in query.items() if value is not None})
+    return f"./{page}?{given}" if given else f"./{page}"
+
+
+def link(text: Content, to: str | None, look: str = "") -> Markup:
+    return tag("a", text, href=to, look=f"link {look}") if to else joined(text)
+
+
+def prose(text: str) -> Markup:
+    """One of the product's sentences, whose commands stand between backticks."""
+    parts = re.split(r"`([^`]+)`", text)
+    return joined(tag("code", part) if index % 2 else part for index, part in enumerate(parts))
+
+
+def dotted(*parts: Content) -> Markup:
+    return Markup(" · ").join(filter(None, map(joined, parts)))
+
+
+def headline(text: str) -> Markup:
+    return tag("h1", prose(text), look="headline")
+
+
+def heading(text: str, note: Content = None) -> Markup:
+    return tag("h2", text, look="heading") + (quiet(note) if note else "")
+
+
+def quiet(*content: Content) -> Markup:
+    return tag("p", *content, look="quiet")
+
+
+def bullets(items: Iterable[Content]) -> Markup:
+    body = joined(tag("li", item) for item in items)
+    return tag("ul", body, look="bullets") if body else body
+
+
+def badge(text: str, tone: str) -> Markup:
+    """A sign goes with each colour."""
+    return tag(
+        "span", tag("i", _STATES[tone], **{"aria-hidden": "true"}), text, look=f"badge {tone}"
+    )
+
+
+def notice(*content: Content, tone: str = "plain") -> Markup:
+    return tag("div", *content, look=f"notice {tone}", role="status")
+
+
+def meter(done: float, total: float) -> Markup:
+    return tag("progress", value=f"{done:g}", max=f"{total:g}", look="meter")
+
+
+def tiles(*figures: tuple[str, Content, Content]) -> Markup:
+    """Each has a name, a value and a note."""
+    body = (
+        tag("div", quiet(name), tag("div", value, look="figure"), quiet(note), look="tile")
+        for name, value, note in figures
+    )
+    return tag("div", body, look="tiles")
+
+
+def folded(title: Content, *content: Content) -> Markup:
+    return tag("details", tag("summary", title), *content, look="folded")
+
+
+def grid(columns: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Markup:
+    head = tag("tr", (tag("th", column, scope="col") for column in columns))
+    body = (tag("tr", (tag("td", cell) for cell in row)) for row in rows)
+    return tag("div", tag("table", tag("thead", head), tag("tbody", body)), look="grid")
+
+
+def table(of: Table, behind: Callable[[Table, Sequence[str]], str | None]) -> Markup:
+    """A suite's table, folded away. `behind` gives the address of a row's probes."""
+    rows = [[*row, link("replies", to) if (to := behind(of, row)) else None] for row in of.rows]
+    return folded(of.title, grid([*of.columns, ""], rows), quiet(of.note) if of.note else None)
+
+
+def difference(lines: Iterable[str]) -> Markup:
+    """Lines that start with `- ` or `+ `."""
+    body = (tag("ins" if line[0] == "+" else "del", line) for line in lines)
+    return tag("div", body, look="difference")

@@ -1,0 +1,106 @@
+"""Tuning: the policy that helps each country, as `driftmap tune` found it."""
+
+from shlex import quote
+
+import streamlit as st
+from markupsafe import Markup
+
+from driftmap_auditor.charts.sides import tuned_distances
+from driftmap_auditor.suites.intervals import shown
+from driftmap_auditor.tuning.results import Tuned, Tuning
+from driftmap_auditor.views import audits
+from driftmap_dashboard import controls
+from driftmap_dashboard.markup import (
+    address,
+    bullets,
+    folded,
+    grid,
+    heading,
+    headline,
+    link,
+    notice,
+    prose,
+    quiet,
+    show,
+    tag,
+)
+from driftmap_dashboard.parts import progress, said
+from driftmap_dashboard.site import Visit
+
+MAX_DRAWN = 12
+
+
+def draw(visit: Visit) -> None:
+    with controls.toolbar("Tuning"):
+        route = controls.choose_route(visit)
+        every = {each.id: each for each in audits.entries(visit.session, route, kind="tune")}
+        names = {key: each.name.replace(" · tune", "") for key, each in every.items()}
+        run_id = controls.choose("Run", "run", names) if every else None
+    if run_id is None:
+        command = tag("code", f"driftmap tune {quote(route)} --out tuned.yaml")
+        show(
+            headline("This route has not been tuned."),
+            quiet(
+                "A policy that helps one country can harm another. ",
+                command,
+                " tries several for each country and writes a policy for you to review.",
+            ),
+        )
+        return
+    found = audits.findings(visit.session, run_id)
+    if "tuning" in found.body:
+        _result(found.body["tuning"], found.body["notes"], run_id)
+        return
+    show(
+        headline(audits.finding(every[run_id], found, visit.now)),
+        progress(every[run_id], found.done, visit.now) if found.partial else None,
+        bullets(prose(finding["summary"]) for finding in found.body["findings"]),
+    )
+
+
+def _result(tuning: Tuning, notes: list[str], run_id: str) -> None:
+    countries = tuning["countries"]
+    show(
+        headline(tuning["summary"]),
+        quiet(
+            "Each policy was chosen on half of the question wordings. The distances here come from "
+            "the other half, held out, so the choice cannot flatter them."
+        ),
+        (notice(prose(note)) for note in notes),
+    )
+    controls.draw(tuned_distances(countries[:MAX_DRAWN]))
+    if len(countries) > MAX_DRAWN:
+        show(quiet(f"The first {MAX_DRAWN} of {len(countries)} countries. All are below."))
+    show(
+        heading(
+            "What was tried, and why it was dropped",
+            link("Read the replies", address("probes", run=run_id)),
+        ),
+        map(_country, countries),
+        heading(
+            "The policy that it wrote",
+            "Nothing is deployed until you name this file in the config.",
+        ),
+        folded("Show the file", said(tuning["policy"], "reply")),
+    )
+    st.download_button(
+        "Download the policy",
+        tuning["policy"],
+        "tuned.yaml",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def _country(country: Tuned) -> Markup:
+    rows = (
+        [
+            [tag("b", tried["name"]), quiet(tried["text"])],
+            shown(tried["distance"], digits=2),
+            prose(tried["dropped"]) if tried["dropped"] else tag("b", "chosen"),
+        ]
+        for tried in country["candidates"]
+    )
+    return folded(
+        country["summary"], grid(["Candidate", "Distance when choosing", "Outcome"], rows)
+    )

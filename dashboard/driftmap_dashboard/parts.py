@@ -1,0 +1,89 @@
+"""Pieces that several pages show."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from shlex import quote
+
+from markupsafe import Markup
+
+from driftmap_auditor.views.audits import Entry
+from driftmap_auditor.views.overview import alert_state
+from driftmap_auditor.views.words import relative
+from driftmap_core.store.tables.alerts import Alert
+from driftmap_dashboard.markup import (
+    Content,
+    address,
+    badge,
+    headline,
+    link,
+    meter,
+    notice,
+    prose,
+    quiet,
+    tag,
+)
+
+SUITE_PAGES = {"ivs": "map", "norms": "personas", "nations": "nations"}
+
+OUTCOMES = {
+    "ok": ("No finding", "good"),
+    "drift": ("Drift", "bad"),
+    "breach": ("Limit breached", "bad"),
+    "inconclusive": ("Inconclusive", "warn"),
+    "interrupted": ("Interrupted", "warn"),
+    "running": ("Running", "busy"),
+}
+
+
+def outcome_badge(outcome: str) -> Markup:
+    return badge(*OUTCOMES.get(outcome, (outcome.capitalize(), "plain")))
+
+
+def progress(run: Entry, done: int, now: datetime, note: Content = None) -> Markup:
+    count = f"{done:,} of {run.planned:,} probes asked. "
+    if run.outcome(now) == "running":
+        return notice("Audit in progress: ", count, note, meter(done, run.planned), tone="busy")
+    silent = f"Nothing has arrived since {relative(run.updated_at, now)}, with {count}"
+    advice = "A worker takes it up again, or `driftmap audit ROUTE --resume` does. "
+    return notice(silent, prose(advice), note, meter(done, run.planned), tone="warn")
+
+
+def no_audit_yet(route: str) -> Markup:
+    return headline("This route has not been audited yet.") + how_to_audit(route)
+
+
+def how_to_audit(route: str) -> Markup:
+    return quiet(
+        "Start an audit from ",
+        link("Runs", address("runs", route=route)),
+        ", or with ",
+        tag("code", f"driftmap audit {quote(route)}"),
+        ". Results show as the answers arrive.",
+    )
+
+
+def pairs(rows: Iterable[tuple[Content, Content]]) -> Markup:
+    """Names down the left, and what goes with each. Rows with nothing to say are left out."""
+    body = [(tag("dt", name, look="quiet"), tag("dd", said)) for name, said in rows if said]
+    return tag("dl", body, look="pairs") if body else Markup()
+
+
+def said(text: str, look: str = "") -> Markup:
+    """Someone else's words, in whatever script and direction they came."""
+    return tag("div", text, look=f"said {look}", dir="auto")
+
+
+def suite_address(suite: str, **query: str | None) -> str:
+    """The page that draws a suite or, for one with no page of its own, its probes."""
+    if suite in SUITE_PAGES:
+        return address(SUITE_PAGES[suite], **query)
+    return address("probes", suite=suite, **query)
+
+
+def alert_link(text: Content, alert: Alert, look: str = "") -> Markup:
+    return link(text, address("drift", route=alert.route, alert=alert.id), look)
+
+
+def alert_badge(alert: Alert) -> Markup:
+    state = alert_state(alert)
+    return badge(state.name, state.tone)

@@ -1,0 +1,48 @@
+"""The evidence report, as a download."""
+
+import re
+from datetime import timedelta
+
+import streamlit as st
+
+from driftmap_auditor.evidence.bundle import Order, zip_bundle
+from driftmap_auditor.evidence.period import EARLIEST, Period
+from driftmap_dashboard.markup import prose, quiet, show
+from driftmap_dashboard.site import Visit
+
+USUAL_PERIOD = timedelta(days=30)
+
+
+def report_button(visit: Visit, route: str) -> None:
+    site, today = visit.site, visit.now.date()
+    with st.popover("Evidence report", icon=":material/verified:"):
+        show(
+            quiet(
+                prose(
+                    "A report to read or print, the raw probes behind it, and a signed manifest. "
+                    "Anyone can check the unzipped folder with `driftmap verify`."
+                )
+            )
+        )
+        with st.container(horizontal=True):
+            since, until = (
+                st.date_input(
+                    label,
+                    start,
+                    min_value=EARLIEST,
+                    max_value=today,
+                    format="YYYY-MM-DD",
+                    width=150,
+                )
+                for label, start in (("From", today - USUAL_PERIOD), ("To", today))
+            )
+        order = Order(route, Period(*sorted((since, until))), site.simulated)
+        name = re.sub(r"[^\w-]+", "-", route, flags=re.ASCII).strip("-") or "route"
+        st.download_button(
+            "Download the report",
+            lambda: zip_bundle(site.store, site.settings, order),
+            f"{'simulated-' * site.simulated}driftmap-{name}-{order.period.until}.zip",
+            "application/zip",
+            on_click="ignore",
+            type="primary",
+        )
