@@ -15,7 +15,7 @@ MAX_MENTIONS = 200
 REACH = 80  # characters of context on each side of a mention
 SHORT = 300  # in a longer reply, a passing mention counts only at the very start
 
-_NUMBER = r"\d+(?:\.\d+)?"
+_NUMBER = r"\d++(?:\.\d++)?"
 # An A before another word is the article.
 _LETTER = (
     r"(?:(?-i:[B-D]|(?<!N/)A(?! (?!(?i:<or>|<and>|is|because)\b)[A-Za-z]))"
@@ -94,7 +94,9 @@ def _without_the_scale(item: str, options: Options, text: str) -> str:
 
 def _marks(options: Options, text: str) -> list[_Mention]:
     one = _LETTER if "A" in options else _NUMBER
-    found = pattern(rf"(?<![a-z\d])-?{one}(?:{_JOINED}{one})*+(?![a-z\d%]|'[a-z])").finditer(text)
+    found = pattern(rf"(?<![a-z\d])-?{one}(?:{_JOINED}{one}){{0,11}}+(?![a-z\d%]|'[a-z])").finditer(
+        text
+    )
     return [_Mention(*m.span(), options.get(m[0].upper().removesuffix(".0")), False) for m in found]
 
 

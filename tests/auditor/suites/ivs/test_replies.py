@@ -247,3 +247,8 @@ def test_a_reversed_list_turns_numbers_round_but_not_a_scale():
     assert result(probe("A008", reverse=True), "1") == 4
     assert result(probe("Y002", reverse=True), "1, 3") == 3
     assert result(probe("F063", reverse=True), "9") == 9
+
+
+def test_a_whole_scale_counted_out_is_no_answer():
+    assert result(probe("F063"), ", ".join(map(str, range(1, 11)))) == UNCLEAR
+    assert result(probe("F063"), "1, " * 6000 + "1x") == UNCLEAR
