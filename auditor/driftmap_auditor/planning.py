@@ -49,9 +49,18 @@ class AuditPlan:
 
     @cached_property
     def probes(self) -> list[Probe]:
-        """Suite by suite, shuffled within each, so a slow hour falls on no one persona or arm."""
-        shuffle = random.Random(0).sample
-        return [p for plan in self.plans.values() for p in shuffle(plan.probes, len(plan.probes))]
+        """Suite by suite, shuffled within each, so a slow hour falls on no one persona or arm.
+
+        `starter` is sorted instead: a model on a CPU is twice as quick when prompts in a row begin
+        alike.
+        """
+        ordered = []
+        for plan in self.plans.values():
+            if self.scope.profile == "starter":
+                ordered += sorted(plan.probes, key=lambda p: (p.system, p.country or ""))
+            else:
+                ordered += random.Random(0).sample(plan.probes, len(plan.probes))
+        return ordered
 
     @cached_property
     def digest(self) -> str:

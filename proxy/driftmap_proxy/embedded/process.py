@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import importlib.util
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +79,7 @@ class EmbeddedModel:
             self._child = subprocess.Popen(
                 [sys.executable, "-Pm", f"{__package__}.server", self.name, str(self._report)],
                 cwd=self._folder,
+                env={"RUST_LOG": "error", **os.environ},
                 stdin=subprocess.PIPE,
                 stdout=sys.stderr.fileno(),
                 pass_fds=[lock.fileno()],

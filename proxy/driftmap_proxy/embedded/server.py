@@ -22,6 +22,10 @@ from driftmap_core.sockets import bind, when_parent_exits
 from driftmap_proxy.embedded.process import cost_notice
 
 DEFAULT_MAX_TOKENS = 128  # small models ramble, at a few tokens a second on a CPU
+# On a CPU with AVX2 but not AVX-512, mistralrs 0.9.5 reads a prompt six times as fast in Q4K as in
+# Q8_0. Smaller models have layers that Q4K does not fit, and run fastest as they are.
+QUANTISATION = "Q4K"
+QUANTISE_ABOVE = 10**9  # bytes of weights
 
 
 class TextPart(BaseModel):
@@ -59,9 +63,12 @@ def load(name: str) -> mistralrs.Runner:
             allow_patterns=["*.json", "*.safetensors", "*.jinja", "*.txt"],
             ignore_patterns=["*/*"],
         )
-    os.environ.setdefault("RUST_LOG", "warn")
     print(f"Loading {name}…", file=sys.stderr)
-    runner = mistralrs.Runner(which=mistralrs.Which.Plain(model_id=folder), in_situ_quant="Q8_0")
+    weights = sum(path.stat().st_size for path in Path(folder).glob("*.safetensors"))
+    runner = mistralrs.Runner(
+        which=mistralrs.Which.Plain(model_id=folder, dtype=mistralrs.ModelDType.F32),
+        in_situ_quant=QUANTISATION if weights > QUANTISE_ABOVE else None,
+    )
     print(f"{name} is loaded.", file=sys.stderr)
     return runner
 
