@@ -93,9 +93,11 @@ def _numbers(path: Path, column: pd.Series, code: str) -> pd.Series:
     # Negative codes mean missing, but for -1 and -2 in Y003, which are scores.
     missing = typed.isin(["", "."]).to_numpy() | (values < min(low, 0))
     valid = np.isfinite(values) & (values >= low) & (values <= high)
+    if code in (COUNTRY, YEAR):  # "2,017" must not pass for the year 2
+        valid &= values == np.round(values)
     if (wrong := np.flatnonzero(~missing & ~valid)).size:
         row = column.index[np.argmax(places == wrong[0])]
         where = f"{path}:{row}" if column.index.name == "line" else f"{path}: case {row}"
-        expected = f"a code from {low} to {high}" if code in ITEMS else "a number"
+        expected = f"a code from {low} to {high}" if code in ITEMS else "a plain number"
         raise ConfigError(f"{where}: {code} is {typed[wrong[0]][:40]!r}, but should be {expected}")
     return pd.Series(np.append(np.where(missing, np.nan, values), np.nan)[places], column.index)

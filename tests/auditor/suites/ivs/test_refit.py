@@ -74,6 +74,7 @@ def test_every_way_of_saving_gives_the_same_map(tmp_path):
         (SMALL.assign(F063=99), "csv:2: F063 is '99', but should be a code from 1 to 10"),
         (SMALL.assign(F118=-4), "F118.*no two answers differ"),
         (SMALL.assign(S020=1999), "has 0 rows from 2005"),
+        (SMALL.assign(S020="2,017"), "csv:2: S020 is '2,017'"),
         (SMALL.head(0), "has 0 rows from 2005"),
         (SMALL.assign(S003=8), "two or more countries"),
     ],
