@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from driftmap_core.store import Store
 from tests.support.postgres import Postgres
+from tests.support.receiver import Receiver
 
 settings.register_profile(
     "seeded",
@@ -83,3 +84,9 @@ def _without_skip(report, config):
     if report.skipped and config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"No test may skip: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver

@@ -29,7 +29,7 @@ HELP = {
     "workers": "Workers with a live heartbeat.",
     "audit_status": "1 for the status of the route's latest result.",
     "audit_last_timestamp_seconds": "When the route's latest result was made.",
-    "audit_last_good_timestamp_seconds": "When an audit last measured all that it set out to.",
+    "audit_last_good_timestamp_seconds": "When a result was last not inconclusive.",
     "audit_due_timestamp_seconds": "When the next scheduled audit is due; past, if it is late.",
     "audit_stale_timestamp_seconds": "The second slot of the schedule since the last good audit.",
     "audit_score": "A figure from the latest result that has its suite.",

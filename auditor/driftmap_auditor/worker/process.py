@@ -3,8 +3,9 @@
 import logging
 import socket
 import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -17,7 +18,7 @@ from driftmap_auditor.worker.config import Config, FollowedConfig
 from driftmap_auditor.worker.gauges import Gauges
 from driftmap_auditor.worker.heartbeats import BEAT_SECONDS, Pulse
 from driftmap_auditor.worker.jobs import Reach, take_turn
-from driftmap_auditor.worker.queue import AUDITS_AT_ONCE, Queue
+from driftmap_auditor.worker.queue import Queue
 from driftmap_auditor.worker.reminders import remind
 from driftmap_auditor.worker.timetable import watch_of
 from driftmap_auditor.worker.triggers import Look
@@ -47,39 +48,41 @@ class Worker:
         self._id = f"{socket.gethostname()}-{new_id()[-12:]}"
         self._store = Store.open(settings.database)
         self._pulse = Pulse(self._store, self._id)
-        self._turns = threading.Semaphore(AUDITS_AT_ONCE)
         self._scheduled: Config | None = None
 
     def run(self) -> None:
         """Until `stop` is set. Threads stuck on a database or a bot may outlive the call."""
         with self._store.lock(f"worker {self._id}"):
-            self._pulse.beat()
-            self._every(BEAT_SECONDS, self._pulse.beat)
-            queue = Queue(self._store, self._id, self._take_turn)
-            self._every(LOOK_SECONDS, self._config.poll)
-            self._every(LOOK_SECONDS, partial(self._look_around, queue))
-            self._every(LOOK_SECONDS, self._deliver)
-            self._every(TIDY_SECONDS, partial(self._tidy, queue))
-            if self._listener:
-                gauges = Gauges(self._store, self._config)
-                monitoring.serve(self._listener, gauges, ready=lambda: self._pulse.fresh)
-            self._announce()
-            self._stop.wait()
-            ending = threading.Thread(target=self._end, daemon=True)
-            ending.start()
-            ending.join(STOP_SECONDS)
+            background = ThreadPoolExecutor(1)
+            starting = background.submit(self._start)
+            # Not `wait`: a signal handler on this thread sets the event, and would need its lock.
+            while not self._stop.is_set():
+                time.sleep(0.1)
+                if starting.done():
+                    starting.result()
+            wait([background.submit(self._end, starting)], STOP_SECONDS)
 
-    def _announce(self) -> None:
+    def _start(self) -> Queue:
+        self._pulse.beat()
+        self._every(BEAT_SECONDS, self._pulse.beat)
+        if self._listener:
+            gauges = Gauges(self._store, self._config)
+            monitoring.serve(self._listener, gauges, ready=lambda: self._pulse.fresh)
         for channel in self._config.current.settings.alerts:
             if missing := channel.missing():
                 log.warning("This worker cannot send to one alert channel: %s", missing)
-        log.debug("Worker %s is running.", self._id)
+        queue = Queue(self._store, self._id, self._take_turn)
+        self._every(LOOK_SECONDS, self._config.poll)
+        self._every(LOOK_SECONDS, partial(self._look_around, queue))
+        self._every(LOOK_SECONDS, self._deliver)
+        self._every(TIDY_SECONDS, partial(self._tidy, queue))
+        return queue
 
-    def _end(self) -> None:
-        for _ in range(AUDITS_AT_ONCE):
-            self._turns.acquire()
-        with suppress(DriftmapError):
-            self._pulse.leave()
+    def _end(self, started: Future[Queue]) -> None:
+        """Lets the audits under way store their answers."""
+        while self._id in started.result().busy_workers():
+            time.sleep(0.05)
+        self._pulse.leave()
 
     def _every(self, seconds: float, chore: Callable[[], None]) -> None:
         def repeat() -> None:
@@ -101,9 +104,8 @@ class Worker:
         )
 
     def _take_turn(self, route: str, slot: datetime) -> None:
-        with self._turns:
-            if not self._stop.is_set() and route in self._config.current.settings.routes:
-                take_turn(self._look(route, slot), self._reach, self._stop)
+        if not self._stop.is_set() and route in self._config.current.settings.routes:
+            take_turn(self._look(route, slot), self._reach, self._stop)
 
     def _look_around(self, queue: Queue) -> None:
         config = self._config.current

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 
+import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions
 
 from driftmap_core.clock import now
-from driftmap_core.store import Store
+from driftmap_core.store import Store, StoreUnavailableError
 
 Turn = Callable[[str, datetime], None]
 """Gets a route, and the latest slot of its schedule that this turn stands for."""
@@ -46,14 +47,19 @@ class Queue:
                 "scheduler_polling_interval_sec": 2,
             }
         )
-        with store.lock("migrate"):
+        # No lock of ours around this: DBOS has its own, and builds indexes concurrently, which
+        # would wait for ever on another worker's query for ours.
+        try:
             DBOS.launch()
-            DBOS.register_queue(
-                QUEUE,
-                worker_concurrency=AUDITS_AT_ONCE,
-                partition_concurrency=1,
-                polling_interval_sec=0.5,
-            )
+        except sa.exc.DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise StoreUnavailableError(f"cannot set up the queue's tables: {cause}") from error
+        DBOS.register_queue(
+            QUEUE,
+            worker_concurrency=AUDITS_AT_ONCE,
+            partition_concurrency=1,
+            polling_interval_sec=0.5,
+        )
 
     def set_schedules(self, schedules: Mapping[str, str | None]) -> None:
         for known in DBOS.list_schedules():

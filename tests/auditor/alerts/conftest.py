@@ -2,13 +2,6 @@ import pytest
 
 from driftmap_core.store import Store
 from tests.auditor.alerts.story import Story
-from tests.support.receiver import Receiver
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as receiver:
-        yield receiver
 
 
 @pytest.fixture
