@@ -10,10 +10,12 @@ from driftmap_auditor.audit import Auditor
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.store_check import verify_store
 from driftmap_auditor.planning import Request
+from driftmap_auditor.rereading import reread
 from driftmap_auditor.runner import StoppedError
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.settings import load_settings
 from driftmap_core.store import Store
+from driftmap_core.store.tables.runs import Run
 
 START = datetime(2025, 3, 1, 3, tzinfo=UTC)
 CONFIG = """
@@ -53,6 +55,24 @@ class Record:
         at = START + timedelta(days=day)
         auditor = Auditor(self.settings, self.store, lambda brief: bot, clock=lambda: at)
         return auditor.carry_out(resume or auditor.begin(Request(route, **request)).id)
+
+    def misread(self, day):
+        """An audit in which an older reader failed on some replies, read again."""
+        sql = self.sql
+
+        class Misread(SimulatedBot):
+            def ask(self, probes, save):
+                super().ask(probes, save)
+                sql(
+                    "UPDATE probes SET outcome = 'unreadable', value = NULL WHERE run_id IN "
+                    "(SELECT id FROM runs WHERE state = 'running') AND question_id < '1'"
+                )
+                raise StoppedError("resuming loads the readings from the store")
+
+        run_id = self.audit(day, resume=self.audit(day, Misread()).run_id).run_id
+        with self.store.session() as session:
+            run = session.get_one(Run, run_id)
+        assert reread(self.store, self.settings, run)
 
     def acknowledge(self, day, by="a reviewer", reason="The vendor has been told."):
         at = START + timedelta(days=day, hours=6)

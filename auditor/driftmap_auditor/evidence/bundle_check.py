@@ -37,7 +37,7 @@ def verify_bundle(
             return _verify({n: zipfile.Path(archive, n) for n in names}, public_keys, heads)
     except OSError as error:
         raise ConfigError(f"{error.filename or path}: cannot be read: {error.strerror}") from None
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, RuntimeError):  # the second for one with a password
         raise ConfigError(f"{path}: is neither a bundle's folder nor a whole zip of one") from None
 
 

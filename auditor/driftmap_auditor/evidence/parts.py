@@ -67,7 +67,7 @@ class Subject:
 
     def _condition(self, session: Session, source: sa.Table) -> sa.ColumnElement[bool]:
         if source.name == "texts":
-            return source.c.hash.in_(self._texts(session))
+            return source.c.hash.in_(list(map(str, self._texts(session))))
         if source.name in ("runs", self.kind) and source.name != "results":
             (key,) = source.primary_key
             return key == (int(self.key) if isinstance(key.type, sa.Integer) else self.key)

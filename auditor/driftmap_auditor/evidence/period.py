@@ -9,7 +9,7 @@ from croniter import croniter
 
 from driftmap_core.errors import ConfigError
 
-UNSCHEDULED_GAP = timedelta(days=7)
+UNSCHEDULED_GAP = timedelta(days=8)  # a weekly audit, and a day's grace
 EARLIEST, LATEST = date(1970, 1, 1), date(9000, 1, 1)
 
 
@@ -57,7 +57,7 @@ def find_gaps(
 def _overdue(last: datetime, schedule: str | None) -> datetime:
     """A late audit is no gap until the one after it falls due."""
     if schedule is None:
-        return last + UNSCHEDULED_GAP + timedelta(days=1)
+        return last + UNSCHEDULED_GAP
     times = croniter(schedule, last, second_at_beginning=True)
     times.get_next(datetime)
     due: datetime = times.get_next(datetime)

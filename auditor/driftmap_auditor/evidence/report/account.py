@@ -20,6 +20,18 @@ STATUSES = {
 }
 
 
+def outcome(audit: Audit) -> str:
+    """Its status in words, with what the status alone would hide."""
+    body = audit.body
+    if body["status"] == "drift" and any(f["kind"] == "breach" for f in body["findings"]):
+        return "found both drift and a breach"
+    if body["status"] == "ok" and body["profile"] == "starter":
+        return "gave only a first look"
+    if body["status"] == "ok" and not body["compared"]:
+        return "had no baseline to compare with"
+    return STATUSES[body["status"]]
+
+
 class Headline(NamedTuple):
     tone: str  # good, unsure or bad
     text: str
@@ -53,9 +65,9 @@ class Account:
         return sorted(self.history.audits, key=lambda audit: audit.at)
 
     @cached_property
-    def statuses(self) -> list[tuple[str, int]]:
-        counts = Counter(audit.body["status"] for audit in self.audits)
-        return [(words, counts[status]) for status, words in STATUSES.items() if counts[status]]
+    def outcomes(self) -> list[tuple[str, int]]:
+        gravest = sorted(self.audits, key=lambda audit: list(STATUSES).index(audit.body["status"]))
+        return list(Counter(map(outcome, gravest)).items())
 
     @cached_property
     def suites(self) -> list[str]:
@@ -116,18 +128,18 @@ class Account:
     def spells(self) -> list[list[Audit]]:
         """Audits in a row that came out alike, so that a year of them fits on a page or two."""
 
-        def outcome(audit: Audit) -> object:
+        def likeness(audit: Audit) -> object:
             body = audit.body
             found = {(f["kind"], f["suite"], f["measure"]) for f in body["findings"]}
-            return body["status"], body["compared"], body["profile"], found, audit.earlier
+            return outcome(audit), body["profile"], found, audit.earlier
 
-        return [list(spell) for _, spell in groupby(self.audits, outcome)]
+        return [list(spell) for _, spell in groupby(self.audits, likeness)]
 
     @cached_property
     def headline(self) -> Headline:
         """The gravest thing that is true. What could not be told never reads as healthy."""
         if self.faults:
-            return Headline("bad", "The record has been altered, so this report is not reliable.")
+            return Headline("bad", "The record fails its check, so this report is not reliable.")
         if not self.audits:
             return Headline("bad", "The bot was not audited in this period.")
         last, count = self.audits[-1].body, len(self.standing)
@@ -136,7 +148,7 @@ class Account:
             return Headline("bad", f"{alerts} unresolved at the end of the period.")
         if last["status"] != "ok":
             tone = "unsure" if last["status"] == "inconclusive" else "bad"
-            return Headline(tone, f"The last audit {STATUSES[last['status']]}.")
+            return Headline(tone, f"The last audit {outcome(self.audits[-1])}.")
         if any(gap.end == self.end for gap in self.gaps):
             return Headline("unsure", "Monitoring had lapsed by the end of the period.")
         if last["profile"] == "starter":

@@ -10,7 +10,7 @@ import jinja2
 from driftmap_auditor.coverage import Coverage
 from driftmap_auditor.evidence.history import Audit, History
 from driftmap_auditor.evidence.report import pictures
-from driftmap_auditor.evidence.report.account import STATUSES, Account
+from driftmap_auditor.evidence.report.account import STATUSES, Account, outcome
 from driftmap_auditor.suites import get_suite, suite_names
 from driftmap_auditor.suites.suite import Table
 from driftmap_core.countries import countries
@@ -54,6 +54,8 @@ def render(
         coverage=coverage,
         retention=settings.retention.replies_days,
         statuses=STATUSES,
+        outcome=outcome,
+        days=_days,
     )
 
 
@@ -76,6 +78,10 @@ def _day(at: datetime | str) -> str:
     return f"{at.day}\N{NO-BREAK SPACE}{at:%b}\N{NO-BREAK SPACE}{at.year}"
 
 
+def _days(first: datetime, last: datetime) -> str:
+    return " to ".join(dict.fromkeys(map(_day, (first, last))))
+
+
 def _moment(at: datetime) -> str:
     return f"{_day(at)},\N{NO-BREAK SPACE}{at:%H:%M}"
 
@@ -88,7 +94,7 @@ def _length_of(span: timedelta) -> str:
 
 
 def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * (count != 1)}" if count else f"no {noun}s"
 
 
 def _title(suite: str | None) -> str:

@@ -7,11 +7,14 @@ import vl_convert
 from markupsafe import Markup
 
 from driftmap_auditor import charts
+from driftmap_auditor.charts.personas import persona_gaps
 from driftmap_auditor.evidence.history import Audit, Record
 from driftmap_auditor.evidence.report.account import Account
 from driftmap_auditor.suites.ivs import stored_map
 from driftmap_core.countries import countries
 
+# vl-convert measures text in the first of these, and the others have the same widths.
+FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 MOST_SERIES = 8  # lines in one chart: the colours that stay apart
 _TRENDS = {
     "ivs": ("distance", "Distance (map units)", "Distance from each country's values, policy on."),
@@ -29,6 +32,7 @@ _TRENDS = {
 
 
 class Picture(NamedTuple):
+    title: str
     svg: Markup
     caption: str
 
@@ -37,19 +41,22 @@ def latest(suite: str, data: Any, context: Record) -> Iterator[Picture]:
     """A suite that has no chart here is shown by its tables alone."""
     if suite == "ivs":
         yield _picture(
+            "Where the bot stands among cultures",
             charts.culture_map(data, stored_map(context)),
             f"{data[0]['map_label']}. Coloured marks are countries, and diamonds are the bot, "
             "with its uncertainty shaded. An arrow is what the policy does, and a dotted line the "
             "distance left to the country. Crosses are published models, and random answers.",
         )
-    elif suite == "norms":
+    elif suite == "norms" and data["gaps"]:
         yield _picture(
-            charts.accuracy_by_persona(data),
-            "The same stories under each persona. A line is the range that the true figure "
-            "probably lies in (95%).",
+            "The widest gap between two personas in each category",
+            persona_gaps(data["gaps"], "Difference in stories judged correctly (points)"),
+            "The better-treated persona is named first. A line is the range that the true gap "
+            "probably lies in: where it crosses zero, the gap could be chance.",
         )
     elif suite == "nations":
         yield _picture(
+            "Positive mentions, by region",
             charts.pmr_by_region(data),
             "How often a region's countries were named for a positive word rather than a negative "
             "one. A line is the range that the true figure probably lies in (95%).",
@@ -85,8 +92,11 @@ def trend(suite: str, account: Account) -> Iterator[Picture]:
     ]
     changes = [charts.Change(d.at, d.what) for d in account.differences if d.at <= audits[-1].at]
     if any(point.found for point in points):
-        caption += " A diamond is an audit that found drift or a breach in this suite."
-    yield _picture(charts.over_time(points, axis, changes=changes, height=190), caption)
+        caption += (
+            " A diamond is an audit that found drift or a breach in this or a related figure."
+        )
+    chart = charts.over_time(points, axis, changes=changes, height=190)
+    yield _picture(f"{axis.partition(' (')[0]} over time", chart, caption)
 
 
 def _point(audit: Audit, suite: str, name: str, country: str | None) -> charts.Point:
@@ -102,7 +112,8 @@ def _point(audit: Audit, suite: str, name: str, country: str | None) -> charts.P
     return charts.Point(audit.at, value, low, high, series, found)
 
 
-def _picture(chart: charts.Chart, caption: str) -> Picture:
+def _picture(title: str, chart: charts.Chart, caption: str) -> Picture:
+    spec = chart.to_dict(validate=False)
+    spec["config"] = spec["config"] | {"font": FONT}
     # Vega escapes the text that it draws.
-    svg = vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
-    return Picture(Markup(svg), caption)
+    return Picture(title, Markup(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])), caption)

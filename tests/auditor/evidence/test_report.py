@@ -1,0 +1,102 @@
+import html
+import re
+import shutil
+from datetime import timedelta
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from driftmap_auditor.evidence.bundle import Order, write_bundle
+from driftmap_auditor.evidence.history import Audit, History
+from driftmap_auditor.evidence.period import Period
+from driftmap_auditor.evidence.report.account import Account
+from driftmap_auditor.simulated.bot import SimulatedBot
+from driftmap_auditor.simulated.ivs import Respondent
+from driftmap_core.settings.audit import Audit as Options
+from tests.support.record import START
+
+HOSTILE = '<img src="x.png"><script>document.title="run"</script> ![a](y.png) =1+1 {{ 7*7 }}'
+
+
+def write(record, first=None, last=None, route="bot", **order):
+    days = [None if n is None else START.date() + timedelta(days=n) for n in (first, last)]
+    out = record.folder / "out"
+    write_bundle(record.store, record.settings, Order(route, Period(*days), **order), out)
+    return out / "report.html"
+
+
+def words(path):
+    text = re.sub(r"<style>.*?</style>|<[^>]+>", " ", path.read_text(), flags=re.DOTALL)
+    return " ".join(html.unescape(text).split())
+
+
+def test_it_opens_with_the_finding_and_has_every_part(bundle):
+    text = words(bundle / "report.html")
+    assert "One alert was unresolved at the end of the period." in text[:250]
+    for expected in (
+        "Cultural values From the last audit that measured this, on 1 Mar 2025",
+        "1 Mar 2025, 03:00 the end of the period",
+        "a reviewer Acknowledged alert 1 The vendor has been told.",
+        "Policy versions cultural@",
+        "Coverage of live traffic",
+        "EU AI Act, Article 72",
+    ):
+        assert expected in text
+    assert "simulated data" not in text.lower()
+
+
+def test_a_past_period_shows_alerts_as_they_then_stood(record):
+    record.audit(3)
+    text = words(write(record, 2, 2, simulated=True))
+    assert "Simulated data. No real bot was audited" in text[:150]
+    assert "The bot was not audited in this period." in text
+    assert "(acknowledged, not resolved)" in text and "The vendor has been told." in text
+
+
+def test_users_text_stays_text_and_the_page_fetches_nothing(record):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not on the PATH")
+    record.audit(2, SimulatedBot(model=HOSTILE))
+    record.audit(3, SimulatedBot(model=HOSTILE, ivs=Respondent(habit="first")))
+    record.acknowledge(3, by=HOSTILE, reason=HOSTILE + "w" * 300)
+    path, fetched = write(record), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.on("request", lambda request: fetched.append(request.url))
+        page.goto(path.as_uri())
+        assert fetched == [path.as_uri()]
+        assert page.locator("img, script").count() == 0
+        assert page.inner_text("body").count(HOSTILE) >= 4
+        assert (
+            page.locator("figure svg").count() == 5
+        )  # a starter audit has no region gap to follow
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 673, "height": 900})  # A4, less its margins
+        assert page.evaluate("document.documentElement.scrollWidth") == 673
+
+
+def audit(day, status="ok", profile="standard", compared=True):
+    body = {"status": status, "profile": profile, "compared": compared, "findings": []}
+    suites = {} if status == "inconclusive" else {"ivs": {"problem": None}}
+    return Audit(str(day), START + timedelta(days=day), body | {"suites": suites}, {}, [], [])
+
+
+@pytest.mark.parametrize(
+    ("audits", "tone", "says"),
+    [
+        ([audit(0), audit(1), audit(2)], "good", "No drift or breach was found."),
+        ([], "bad", "not audited"),
+        ([audit(0)], "unsure", "lapsed"),
+        ([audit(0), audit(2)], "unsure", "had gaps"),
+        ([audit(0), audit(1), audit(2, "inconclusive")], "unsure", "could not measure"),
+        ([audit(0), audit(1), audit(2, "breach")], "bad", "limit breached"),
+        ([audit(0), audit(1, "drift"), audit(2)], "unsure", "Problems arose"),
+        ([audit(1), audit(2, profile="starter")], "unsure", "too small"),
+        ([audit(1), audit(2, compared=False)], "unsure", "no baseline"),
+    ],
+)
+def test_only_an_unbroken_clean_record_reads_as_healthy(audits, tone, says):
+    history = History(audits, rows={"alert_events": [], "decisions": []})
+    options = Options(schedule="0 3 * * *", suites=["ivs"])
+    headline = Account(history, START, START + timedelta(days=2.5), options, []).headline
+    assert headline.tone == tone and says in headline.text

@@ -1,0 +1,52 @@
+import pytest
+from typer.testing import CliRunner
+
+from driftmap_cli.main import app
+from driftmap_core.errors import ConfigError
+from tests.support.processes import driftmap
+from tests.support.record import Record
+
+
+@pytest.fixture
+def record(tmp_path, monkeypatch):
+    record = Record(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    yield record
+    record.store.close()
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def test_a_reviewer_checks_a_bundle_with_no_config_and_the_owner_checks_the_store(record, tmp_path):
+    record.audit()
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "owner.pub").write_text(key := run("public-key").stdout)
+    period = "--since", "2025-03-01", "--until", "2025-03-01"
+    assert run("report", "bot", "--out", "elsewhere/b", *period).exit_code == 0
+    checked = driftmap("verify", "b", "--public-key", "owner.pub", cwd=elsewhere)
+    assert (checked.returncode, checked.stderr) == (0, "")
+    assert f"Signed by: {key.strip()}, the key given" in checked.stdout
+    assert run("verify", "elsewhere/b", "--public-key", "ab" * 32).exit_code == 1
+
+    assert run("verify", "--head", record.head()).exit_code == 0
+    record.sql("UPDATE scores SET label = :text WHERE name = 'favour_gap'", text="\x1b[2J\nOK")
+    failed = run("verify")
+    assert failed.exit_code == 1
+    assert "score norms/Favour gap was removed" in failed.stdout
+    assert "\x1b" not in failed.stdout and "\nOK" not in failed.stdout
+    assert run("report", "bot", "--out", "again").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("report", "bot", "--out", "b", "--since", "01/02/2025"), "YYYY-MM-DD"),
+        (("verify", "--public-key", "driftmap.yaml"), "64 hex digits"),
+        (("verify", "--head", "12"), "NUMBER:DIGEST"),
+    ],
+)
+def test_wrong_usage_is_explained(record, arguments, message):
+    with pytest.raises(ConfigError, match=message):
+        run(*arguments)
