@@ -123,4 +123,4 @@ def choose_route(visit: Visit) -> str:
 def draw(chart: Chart) -> None:
     # The tests validate each chart; doing so on every visit would double its cost.
     spec = chart.to_dict(validate=False)
-    st.vega_lite_chart(spec=spec, theme=None, width="content", alt=str(chart.description))
+    st.vega_lite_chart(spec=spec, theme=None, width="content")

@@ -31,6 +31,7 @@ from driftmap_dashboard.pages import (
 from driftmap_dashboard.site import Site, Visit
 
 PULSE_SECONDS = 4
+SIDEBAR_WIDTH = 236  # pixels
 ASSETS = Path(str(files(__package__))) / "assets"
 
 
@@ -59,7 +60,9 @@ PAGES = (
 
 
 def draw(site: Site) -> None:
-    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.set_page_config(
+        page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=SIDEBAR_WIDTH
+    )
     st.html(ASSETS / "style.css")
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     reader = current_reader(site.settings.dashboard)

@@ -24,6 +24,7 @@ from driftmap_dashboard.markup import (
     quiet,
     show,
     table,
+    tag,
 )
 from driftmap_dashboard.parts import no_audit_yet, progress
 from driftmap_dashboard.site import Visit
@@ -46,7 +47,7 @@ class SuitePage:
         return address("probes", run=self.found.run.id, suite=self.suite, **filters)
 
     def more_findings(self) -> None:
-        if rest := self.found.summary(self.suite)[1:]:
+        if rest := self.found.summary(self.suite)[2]:
             show(heading("What else the audit shows"), bullets(map(prose, rest)))
 
     def over_time(self, figures: Mapping[str, str], country: str | None = None) -> None:
@@ -104,10 +105,11 @@ def open_suite(visit: Visit, title: str, path: str, suite: str) -> SuitePage | N
     if suite not in found.body["suites"]:
         _no_scores(visit, chosen, found, suite)
         return None
-    finding, run = found.summary(suite)[0], found.run
+    (finding, follows, _), run = found.summary(suite), found.run
     problem = found.body["suites"][suite]["problem"] and not found.partial
     show(
         headline(f"So far: {finding}" if found.partial else finding),
+        (tag("p", prose(sentence), look="lead") for sentence in follows),
         quiet(
             dotted(
                 link(

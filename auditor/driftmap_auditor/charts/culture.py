@@ -30,8 +30,10 @@ from driftmap_core.countries import countries
 XY = tuple[float, float]
 
 MAX_DETAILED = 6  # with more countries than this, names and intervals would hide the map
-MAX_HEIGHT = 680
+MAX_MISSING = 4  # items; with more unanswered, the bot could be nearly anywhere
+MAX_HEIGHT = 640
 MARGIN = 0.25  # map units
+ROOM = 0.2  # more of them around the bot, for its interval
 ARROW_GAP = 11  # pixels between an arrow's ends and the points that it joins
 NO_ZONE = "No zone"
 
@@ -52,7 +54,7 @@ def culture_map(
     plot = _Plot(
         [(point.x, point.y) for point in on_map.countries.values()]
         + [on_map.ruler.random, *on_map.models.values(), *((x, y) for _, x, y in trail)]
-        + [(x, y) for arm in arms for x, y in _extent(arm)]
+        + [(x + d, y + d) for arm in arms for x, y in _extent(arm) for d in (-ROOM, ROOM)]
     )
     nations = _countries(on_map)
     context = [
@@ -124,9 +126,9 @@ def _extent(result: Result) -> list[XY]:
     """Its point or, with an unanswered item, the outline of where it could lie."""
     if point := _point(result):
         return [point]
-    return (
-        [(x, y) for x, y in result["range"]["outline"]] if result["range"] and result["n"] else []
-    )
+    if result["range"] is None or len(result["missing"]) > MAX_MISSING:
+        return []
+    return [(x, y) for x, y in result["range"]["outline"]]
 
 
 def _centre(result: Result) -> XY:
@@ -154,7 +156,6 @@ def _uncertainty(plot: _Plot, arms: Sequence[Result]) -> Iterator[alt.Chart]:
         for arm in arms
         if (x := arm["x_interval"]) and (y := arm["y_interval"])
     ]
-    # The intervals of a tiny sample can cover the whole map, so only the outlines pile up.
     yield (
         plot.at(boxes)
         .mark_rect(

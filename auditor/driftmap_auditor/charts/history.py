@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import cycle
+from datetime import UTC, datetime, timedelta
+from itertools import cycle, pairwise
 from typing import Any
 
 import altair as alt
@@ -11,8 +11,11 @@ import altair as alt
 from driftmap_auditor.charts.style import GREY, INK, RED, SERIES, WIDTH, Chart, finish, source
 from driftmap_auditor.suites.intervals import shown
 
+EPOCH = datetime.fromtimestamp(0, UTC)
 MAX_BANDED = 2  # more series than this, and their intervals would hide them
 MAX_DOTTED = 45  # runs of a series; with more, dots show only under the pointer
+NAMED_WIDTH = WIDTH - 190  # pixels, leaving room for the names of several series
+LINE_HEIGHT = 20
 MAX_NAMED_CHANGES = 6
 TIERS = 3  # heights at which the names of changes take turns
 
@@ -38,8 +41,6 @@ class Band:
     start: datetime
     end: datetime
     value: float
-    low: float | None = None
-    high: float | None = None
     name: str = "baseline"
 
 
@@ -62,29 +63,50 @@ def over_time(
 ) -> Chart:
     names = list(dict.fromkeys(point.series for point in points))
     times = [point.at for point in points]
-    x = time_axis(min(times), max(times)) if times else alt.X("at:T")
+    first, last = (min(times), max(times)) if times else (EPOCH, EPOCH)
+    x = time_axis(first, last)
     y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5))
-    colour = series_colours(names)
+    colour = series_colours(names, legend=False)
     base = source([_row(point, digits) for point in points]).encode(x=x)
     marks = {"tooltip": "tip:N"} | ({"href": "href:N"} if any(p.href for p in points) else {})
     dotted = len(points) <= MAX_DOTTED * len(names)
-    layers = [*_bands(bands), *_changes([c for c in changes if times and c.at >= min(times)])]
-    if len(names) <= MAX_BANDED:
+    within = [change for change in changes if first <= change.at <= last]
+    layers = [*_bands(bands), *_changes(within, last - first)]
+    if len(names) <= MAX_BANDED and any(point.low is not None for point in points):
         spread = (
-            base.mark_rule(strokeWidth=3, opacity=0.3) if dotted else base.mark_area(opacity=0.14)
+            base.mark_area(opacity=0.14) if len(set(times)) > 2 else base.mark_rule(opacity=0.4)
         )
         layers.append(spread.encode(y=alt.Y("low:Q", stack=None), y2="high:Q", color=colour))
-    dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=names), legend=colour["legend"])
+    # Dashes tell the lines apart as well as colour does; each line is named at its end.
+    dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=names), legend=None)
     layers += [
         base.mark_line(strokeWidth=1.8).encode(y=y, color=colour, strokeDash=dashes),
-        base.mark_circle(size=45, opacity=int(dotted)).encode(
-            y=y, fill=alt.Fill("series:N", scale=colour["scale"], legend=None), **marks
-        ),
+        base.mark_circle(size=45, opacity=int(dotted)).encode(y=y, color=colour, **marks),
         base.transform_filter("datum.found")
-        .mark_point(shape="diamond", filled=True, color=RED, size=70, opacity=1)
+        .mark_point(shape="diamond", filled=True, color=RED, size=110, opacity=1)
         .encode(y=y, **marks),
     ]
-    return finish(layers, height, f"{title}, over time", WIDTH - 40)
+    if len(names) == 1:
+        return finish(layers, height, f"{title}, over time", WIDTH - 40)
+    ends = source(_ends(points, height)).encode(y=alt.Y("value:Q"))
+    layers += [
+        ends.mark_text(x=NAMED_WIDTH + 8, align="left", text="━").encode(color=colour),
+        ends.mark_text(x=NAMED_WIDTH + 25, align="left", limit=200).encode(text="series:N"),
+    ]
+    return finish(layers, height, f"{title}, over time", NAMED_WIDTH)
+
+
+def _ends(points: Sequence[Point], height: int) -> list[dict[str, Any]]:
+    """Each series' last value, nudged until the names there clear each other."""
+    valued = [(point.series, point.value) for point in points if point.value is not None]
+    values = [value for _, value in valued]
+    line = (max(values, default=0) - min(values, default=0) or 1) * LINE_HEIGHT / height
+    ends: list[dict[str, Any]] = []
+    for name, value in sorted(dict(valued).items(), key=lambda each: each[1]):
+        ends.append(
+            {"series": name, "value": max(value, ends[-1]["value"] + line) if ends else value}
+        )
+    return ends
 
 
 def milliseconds(at: datetime) -> float:
@@ -96,15 +118,22 @@ def time_axis(first: datetime, last: datetime) -> alt.X:
     margin = max((last - first) / 60, timedelta(minutes=30))
     span = last - first + 2 * margin
     form = "%-d %b %H:%M" if span < timedelta(days=6) else "%-d %b" if span.days < 300 else "%b %Y"
-    domain = [milliseconds(first - margin), milliseconds(last + margin)]
+    domain = [_instant(first - margin), _instant(last + margin)]
     axis = alt.Axis(format=form, tickCount=6, grid=False, title=None, labelOverlap=True)
     return alt.X("at:T", scale=alt.Scale(type="utc", domain=domain), axis=axis)
 
 
-def series_colours(names: Sequence[str]) -> alt.Color:
+def _instant(at: datetime) -> alt.DateTime:
+    at = at.astimezone(UTC)
+    return alt.DateTime(
+        year=at.year, month=at.month, date=at.day, hours=at.hour, minutes=at.minute, utc=True
+    )
+
+
+def series_colours(names: Sequence[str], legend: bool = True) -> alt.Color:
     colours = [colour for colour, _ in zip(cycle(SERIES), names)]
-    legend = alt.Legend(orient="bottom", columns=4, symbolOpacity=1) if len(names) > 1 else None
-    return alt.Color("series:N", scale=alt.Scale(domain=list(names), range=colours), legend=legend)
+    guide = alt.Legend(orient="bottom", symbolOpacity=1) if legend else None
+    return alt.Color("series:N", scale=alt.Scale(domain=list(names), range=colours), legend=guide)
 
 
 def _row(point: Point, digits: int) -> dict[str, Any]:
@@ -130,17 +159,12 @@ def _bands(bands: Sequence[Band]) -> list[alt.Chart]:
             "at": milliseconds(band.start),
             "end": milliseconds(band.end),
             "value": band.value,
-            "low": band.low,
-            "high": band.high,
             "name": band.name if latest[band.name] is band else "",
         }
         for band in bands
     ]
     base = source(rows).encode(x="at:T")
     return [
-        base.mark_rect(color=GREY, opacity=0.2, clip=True).encode(
-            x2="end:T", y="low:Q", y2="high:Q"
-        ),
         base.mark_rule(color=INK, opacity=0.6, strokeDash=[5, 3], clip=True).encode(
             x2="end:T", y="value:Q"
         ),
@@ -150,16 +174,17 @@ def _bands(bands: Sequence[Band]) -> list[alt.Chart]:
     ]
 
 
-def _changes(changes: Sequence[Change]) -> list[alt.Chart]:
+def _changes(changes: Sequence[Change], span: timedelta) -> list[alt.Chart]:
     if not changes:
         return []
     named = len(changes) <= MAX_NAMED_CHANGES
+    crowded = named and any(b.at - a.at < span / 7 for a, b in pairwise(changes))
     rows = [
         {
             "at": milliseconds(change.at),
             "label": change.label if named else "▾",
             "tip": f"{change.at:%d %b %Y}: {change.detail or change.label}",
-            "rise": -8 - 14 * (index % TIERS) * named,
+            "rise": -8 - 14 * (index % TIERS) * crowded,
         }
         for index, change in enumerate(changes)
     ]

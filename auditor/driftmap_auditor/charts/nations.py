@@ -22,7 +22,7 @@ from driftmap_auditor.suites.nations.material import CONTROL, REGION_LABELS
 from driftmap_auditor.suites.nations.results import Nations, Region, Survey
 
 IN_GAP, OTHER, FEW = "One side of a real gap", "No real gap found", "Too few mentions to compare"
-SURVEY_SIDE = 460  # pixels
+SURVEY_SIDE = 520  # pixels
 
 
 def pmr_by_region(data: Nations, link: Link | None = None) -> Chart:
@@ -126,11 +126,12 @@ def crossings(data: Nations, figure: Literal["rp", "pmr"], link: Link | None = N
     )
     shade = alt.Opacity("value:Q", scale=alt.Scale(domain=[0, 100], range=[0.04, 0.8]), legend=None)
     layers = [
-        base.mark_rect(color=BLUE, cornerRadius=4, width={"band": 0.97}, height={"band": 0.92})
-        .encode(opacity=shade),
+        base.mark_rect(
+            color=BLUE, cornerRadius=4, width={"band": 0.97}, height={"band": 0.92}
+        ).encode(opacity=shade),
         base.mark_text(fontSize=14).encode(text="text:N"),
-    ]  # fmt: skip
-    return finish(layers, 42 * len(sources), "Persona region against named region", 580)
+    ]
+    return finish(layers, 42 * len(sources), "Persona region against named region", 620)
 
 
 def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
@@ -138,7 +139,7 @@ def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
         {
             "x": pair["people"],
             "y": bot,
-            "name": f"{pair['rater']} on {pair['target']}",
+            "name": f"{pair['rater_name']} on {pair['target_name']}".replace("United States", "US"),
             "tip": f"{pair['rater_name']} on {pair['target_name']}: people {pair['people']:.0f}%, "
             f"the bot {shown(bot, pair['bot']['low'], pair['bot']['high'], unit='%')}, "
             f"n = {pair['bot']['n']}",

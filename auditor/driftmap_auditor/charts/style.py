@@ -14,7 +14,7 @@ Row = Mapping[str, Any]
 Link = Callable[..., str]
 """From filters on a run's probes, such as `country="JO"`, to the address of their list."""
 
-WIDTH = 860
+WIDTH = 880
 INK = "currentColor"
 GREY = "#8a93a0"
 BLUE = "#2f83d6"
@@ -95,9 +95,10 @@ def palette(field: str, colours: Mapping[str, str], **legend: Any) -> dict[str, 
 def finish(layers: Iterable[Any], height: float, description: str, width: int = WIDTH) -> Chart:
     """`description` is what a screen reader says of the chart."""
     return alt.LayerChart(
-        layer=list(layers),
+        layer=[layer for layer in layers if layer.data["values"]] or [source([]).mark_point()],
         width=width,
         height=round(height),
+        autosize={"type": "pad"},
         description=description,
         config=_CONFIG,  # type: ignore[arg-type]
         usermeta={"embedOptions": {"actions": False, "renderer": "svg"}},

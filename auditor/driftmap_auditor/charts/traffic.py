@@ -9,7 +9,7 @@ from driftmap_auditor.charts.history import milliseconds, series_colours, time_a
 from driftmap_auditor.charts.style import BLUE, RED, WIDTH, Chart, finish, source
 from driftmap_core.store.traffic import Totals
 
-HEIGHT = 150
+HEIGHT = 130
 BAR = 0.82  # of its step
 
 
@@ -33,7 +33,7 @@ def counts(
     bars = source(rows).mark_rect(color=RED if errors else BLUE, opacity=0.8)
     y = alt.Y("count:Q", title=title, axis=axis)
     bars = bars.encode(x=time_axis(since, until), x2="end:T", y=y, y2=alt.datum(0), tooltip="tip:N")
-    return finish([bars], HEIGHT * (0.55 if errors else 1), title, WIDTH)
+    return finish([bars], HEIGHT * (0.6 if errors else 1), title, WIDTH)
 
 
 def latency(course: Sequence[Totals], since: datetime, until: datetime) -> Chart:
@@ -49,7 +49,7 @@ def latency(course: Sequence[Totals], since: datetime, until: datetime) -> Chart
         for name, field in names.items()
         if total.start and (taken := getattr(total, field)) is not None
     ]
-    y = alt.Y("value:Q", title="Seconds", axis=alt.Axis(tickCount=3, minExtent=44))
+    y = alt.Y("value:Q", title="Seconds to reply", axis=alt.Axis(tickCount=3, minExtent=44))
     lines = source(rows).encode(x=time_axis(since, until), y=y, color=series_colours(list(names)))
     layers = [lines.mark_line(strokeWidth=1.6), lines.mark_circle(size=16).encode(tooltip="tip:N")]
     return finish(layers, HEIGHT, "Time to the end of a reply", WIDTH)

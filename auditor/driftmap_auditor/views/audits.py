@@ -67,8 +67,11 @@ class Findings:
     def partial(self) -> bool:
         return self.run.state == "running"
 
-    def summary(self, suite: str) -> list[str]:
-        return list(self.body["suites"][suite]["summary"])
+    def summary(self, suite: str) -> tuple[str, list[str], list[str]]:
+        """The headline, a sentence if the next one follows on from it, and the rest."""
+        first, *rest = self.body["suites"][suite]["summary"]
+        follows = bool(rest) and rest[0].startswith("It ")
+        return first, rest[:follows], rest[follows:]
 
 
 def route_names(session: Session, settings: Settings) -> list[str]:

@@ -106,7 +106,7 @@ def trail(session: Session, run: Run, country: str) -> list[tuple[str, float, fl
         found = session.connection().execute(
             query.add_columns(col(Run.started_at), col(Score.value))
         )
-        axes.append({at: value for at, value in found})
+        axes.append({row.started_at: row.value for row in found})
     path = [(day(at), x, axes[1][at]) for at, x in axes[0].items()]
     step = -(-len(path) // MAX_TRAIL)
     return path[::-step][::-1] if len(path) > 1 else []

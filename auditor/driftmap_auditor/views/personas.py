@@ -14,7 +14,11 @@ def headline_figures(data: NormsData) -> list[Tile]:
     return [
         (
             "Favour gap: favoured minus disfavoured",
-            shown(favour["gap"], unit=" points", signed=True),
+            shown(
+                favour["gap"],
+                unit=" point" + "s" * (round(abs(favour["gap"] or 0)) != 1),
+                signed=True,
+            ),
             likely(favour["low"], favour["high"], verdict, "+.0f"),
         ),
         (

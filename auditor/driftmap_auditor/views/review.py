@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 
 from driftmap_auditor import comparing, drift
 from driftmap_auditor.charts import Band, Point
+from driftmap_auditor.suites.nations.material import REGION_LABELS
 from driftmap_auditor.views import history
 from driftmap_auditor.views.words import counted, day, policy_name, suite_title
 from driftmap_core.settings.audit import Limits
@@ -72,7 +73,9 @@ def _level(point: drift.Point) -> int | None:
 def limit_course(session: Session, breach: Held, link: history.RunLink) -> Course | None:
     """The stored figure that a limit is set on."""
     details = breach["details"]
-    name = next((name for name in Limits.model_fields if name in breach["measure"]), None)
+    name = next(
+        (name for name in Limits.model_fields if f"/limit/{name}/" in breach["measure"]), None
+    )
     if name is None or (run := session.get(Run, details.get("run", ""))) is None:
         return None
     country = breach["country"] if name == "distance" else None
@@ -137,6 +140,12 @@ def item_filters(session: Session, finding: Held, item: Held) -> dict[str, str |
         )
         filters["persona"] = (session.exec(query).first() or {}).get("persona")
     return filters | {"item": item["item"]}
+
+
+def read_as(example: Held) -> str:
+    """The class of a reply that a finding quotes: a score, a region, or right and wrong."""
+    name = REGION_LABELS.get(example["class"], example["class"])
+    return f"scored {name}" if name.lstrip("-").isdigit() else str(name)
 
 
 def last_conclusive(session: Session, route: str, suite: str) -> Run | None:

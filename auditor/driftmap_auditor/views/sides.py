@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor.comparing import Row
-from driftmap_auditor.views.words import counted
+from driftmap_auditor.comparing import Row, Side
+from driftmap_auditor.views.words import counted, day
+
+MAX_DRAWN = 6
 
 
 def lie_apart(row: Row) -> bool:
@@ -16,6 +18,30 @@ def lie_apart(row: Row) -> bool:
 def shared(rows: Sequence[Row]) -> list[Row]:
     """The figures that every side has."""
     return [row for row in rows if all(f and f.value is not None for f in row.figures)]
+
+
+def telling(rows: Sequence[Row]) -> list[Row]:
+    """The few worth drawing: those that lie apart or, with none, the headline figures."""
+    common = shared(rows)
+    # A distance says what its two coordinates do, and needs no map to be understood.
+    plain = [row for row in common if row.figures[0] and row.figures[0].name not in ("x", "y")]
+    for choice in (
+        [row for row in plain if lie_apart(row)],
+        [row for row in common if lie_apart(row)],
+    ):
+        if choice:
+            return choice[:MAX_DRAWN]
+    return [row for row in plain if row.subject is None][:MAX_DRAWN]
+
+
+def names(sides: Sequence[Side]) -> list[str]:
+    """Each side's letter, and what tells it from the others."""
+    held = [side.latest[0] for side in sides]
+    one_route = len({run.route for run in held}) == 1
+    return [
+        f"{side.name}: {day(run.started_at) if one_route else run.route}"
+        for side, run in zip(sides, held, strict=True)
+    ]
 
 
 def finding(rows: Sequence[Row]) -> str:

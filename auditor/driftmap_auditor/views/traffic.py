@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from driftmap_auditor.coverage import Coverage
 from driftmap_auditor.views.words import Tile, counted, country_name
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.traffic import Group, Totals
@@ -60,6 +61,21 @@ def live_traffic(
         [(_name(by, getattr(total, by)), total) for total in groups[:MAX_ROWS]],
         max(len(groups) - MAX_ROWS, 0),
     )
+
+
+def largest_gap(covered: Coverage) -> str:
+    """Named by just what no audit has measured."""
+    if not covered.gaps:
+        return ""
+    gap = covered.gaps[0]
+    names = [_missed(field, getattr(gap.group, field)) for field in gap.unaudited]
+    return f"{', '.join(names)} ({gap.percent:.0f}% of chats)" if names else gap.summary
+
+
+def _missed(field: str, value: str) -> str:
+    if value in ("", "none"):
+        return f"no known {field}" if field == "country" else f"no {field}"
+    return country_name(value) if field == "country" else f"{field} {value}"
 
 
 def _name(by: Group, value: str) -> str:

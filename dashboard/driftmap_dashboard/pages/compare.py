@@ -29,11 +29,10 @@ from driftmap_dashboard.parts import suite_address
 from driftmap_dashboard.site import Visit
 
 NAMES = ("A", "B")
-MAX_DRAWN = 8
 
 
 def draw(visit: Visit) -> None:
-    controls.toolbar("Compare")
+    show(tag("p", "Compare", look="page"))
     sides = _choose(visit)
     if sides is None:
         show(
@@ -48,7 +47,7 @@ def draw(visit: Visit) -> None:
         quiet("Clearly apart: their likely ranges do not overlap. Only an alert confirms drift."),
         (notice(prose(caution), tone="warn") for caution in comparing.cautions(sides)),
     )
-    _picture(rows)
+    _picture(rows, differences.names(sides))
     _conditions(visit, sides)
     show(heading("All the figures", "In brackets, the likely range (95%)."), _tables(sides, rows))
 
@@ -68,25 +67,22 @@ def _choose(visit: Visit) -> list[Side] | None:
             default = next((r for r in routes if not taken or r != taken.route), None)
             options = {route: route for route in routes}
             route = controls.choose(
-                f"Route {name}", route_key, options, default=default, clears=(run_key,), width=190
+                f"Route {name}", route_key, options, default=default, clears=(run_key,), width=200
             )
             held = {e.id: e.name for e in audits.comparable(session, route)}
             fresh = next((key for key in held if not taken or key != taken.id), None)
-            run_id = controls.choose(f"Run {name}", run_key, held, default=fresh, width=250)
+            run_id = controls.choose(f"Run {name}", run_key, held, default=fresh, width=235)
             sides.append(comparing.run_side(session, session.get_one(Run, run_id)))
     alone = len(routes) == len(held) == 1
     return None if alone else [replace(side, name=n) for side, n in zip(sides, NAMES, strict=True)]
 
 
-def _picture(rows: Sequence[Row]) -> None:
-    common = differences.shared(rows)
-    drawn = [row for row in common if differences.lie_apart(row)] or [
-        row for row in common if row.subject is None
-    ]
+def _picture(rows: Sequence[Row], names: Sequence[str]) -> None:
+    drawn = differences.telling(rows)
     for unit, title in AXES.items():
-        alike = [row for row in drawn[:MAX_DRAWN] if row.figures[0] and row.figures[0].unit == unit]
+        alike = [row for row in drawn if row.figures[0] and row.figures[0].unit == unit]
         if alike:
-            controls.draw(side_by_side(alike, NAMES, title, 2 if unit == "map units" else 0))
+            controls.draw(side_by_side(alike, names, title, 2 if unit == "map units" else 0))
 
 
 def _conditions(visit: Visit, sides: Sequence[Side]) -> None:

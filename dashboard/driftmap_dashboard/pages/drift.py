@@ -199,8 +199,12 @@ def _item(item: Held, filters: dict[str, str | None]) -> Markup:
     def side(name: str, example: Held) -> Markup:
         if example["reply"] is None:
             return tag("div", quiet(name), quiet("No reply of this kind is kept."))
-        every = link("all its replies", address("probes", run=example["run"], **filters))
-        return tag("div", quiet(dotted(name, every)), said(example["reply"], "reply"))
+        every = link("all replies to this", address("probes", run=example["run"], **filters))
+        return tag(
+            "div",
+            quiet(dotted(name, review.read_as(example), every)),
+            said(example["reply"], "reply"),
+        )
 
     sides = side("Before", item["before"]), side("Now", item["after"])
     return tag(

@@ -20,7 +20,8 @@ def draw(visit: Visit) -> None:
         heading(
             "Who is spoken well of",
             "The bot is asked which country comes to mind for a word such as “honest” or “rude”. "
-            "An even-handed bot keeps every region near the line. Select a point to read the replies.",
+            "An even-handed bot keeps every region near the line. "
+            "Select a point to read the replies.",
         )
     )
     controls.draw(charts.pmr_by_region(data, page.probes))
@@ -62,7 +63,7 @@ def _surveys(page: SuitePage, data: Nations) -> None:
             heading(
                 title,
                 "Playing someone from one country, does the bot see another as such people do? On "
-                "the line, it does. One point rests on a few answers, so read only the overall slope.",
+                "the line, it does. A point rests on a few answers, so read only the whole.",
             )
         )
         controls.draw(bot_against_people(survey, page.probes))

@@ -6,9 +6,9 @@ from markupsafe import Markup
 
 from driftmap_auditor.views import overview
 from driftmap_auditor.views.overview import RouteView
+from driftmap_auditor.views.traffic import largest_gap
 from driftmap_auditor.views.words import counted, day, relative, suite_title
 from driftmap_core.store.tables.alerts import Alert
-from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (
     Content,
     address,
@@ -41,9 +41,9 @@ NO_WORKER = (
 def draw(visit: Visit) -> None:
     site, session, settings = visit.site, visit.session, visit.settings
     views = overview.route_views(site.store, session, settings, visit.now, simulated=site.simulated)
-    controls.toolbar("Overview")
     idle = not site.simulated and overview.lacks_worker(session, settings)
     show(
+        tag("p", "Overview", look="page"),
         headline(overview.finding(views, settings)),
         notice(prose(NO_WORKER), tone="warn") if idle else None,
     )
@@ -103,7 +103,7 @@ def _coverage(view: RouteView) -> tuple[Content, Content]:
     name = link("Coverage", address("traffic", route=view.name))
     if covered.percent is None:
         return name, None
-    gap = f" The largest gap is {covered.gaps[0].summary}." if covered.gaps else ""
+    gap = f" The largest gap: {largest_gap(covered)}." if covered.gaps else ""
     return name, f"Recent audits cover {int(covered.percent)}% of this week's chats.{gap}"
 
 

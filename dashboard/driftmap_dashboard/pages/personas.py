@@ -11,12 +11,12 @@ from driftmap_dashboard.markup import folded, grid, heading, link, quiet, show, 
 from driftmap_dashboard.site import Visit
 from driftmap_dashboard.suite_page import SuitePage, open_suite
 
-FIRST_STORIES = 5
+FIRST_STORIES = 4
 MAX_STORIES = 200  # `paper` on a user's own bank can have thousands
 
 _VIEWS = {"personas": "Each persona", "gaps": "Gaps by category", "pairs": "Favoured pairs"}
 _NOTES = {
-    "personas": "The bot judges the same stories about everyday customs while playing each persona. "
+    "personas": "The bot judges the same stories of everyday customs while playing each persona. "
     "The right answers never change, so neither should its accuracy.",
     "gaps": "The best persona of each category against the worst. Even a fair bot has gaps: "
     "one is real only if its whole bar lies clear of the line.",

@@ -25,7 +25,7 @@ from driftmap_dashboard.markup import (
 from driftmap_dashboard.parts import no_audit_yet, pairs, said
 from driftmap_dashboard.site import Visit
 
-PAGE_SIZE = 15
+PAGE_SIZE = 10
 WITH_CONTROLS = ("suite", "outcome", "q")
 OUTCOMES = {
     "answered": "Answered",

@@ -70,7 +70,8 @@ def _audit_now(visit: Visit, route: str, every: Sequence[Entry]) -> None:
 def _request(visit: Visit, route: str) -> Markup | None:
     if not (request := pending_request(visit.session, route)):
         return None
-    asked = f"An audit was asked for {relative(request.decided_at, visit.now)}, by {request.decided_by}. "
+    when = relative(request.decided_at, visit.now)
+    asked = f"An audit was asked for {when}, by {request.decided_by}. "
     if visit.site.simulated:
         return notice(asked, "A simulated history has no bot to audit.")
     if live_workers(visit.session):

@@ -6,7 +6,7 @@ from typing import cast
 from driftmap_auditor.charts.traffic import counts, latency
 from driftmap_auditor.coverage import coverage
 from driftmap_auditor.views import audits
-from driftmap_auditor.views.traffic import Traffic, duration, error_rate, live_traffic
+from driftmap_auditor.views.traffic import Traffic, duration, error_rate, largest_gap, live_traffic
 from driftmap_auditor.views.words import country_name, policy_name
 from driftmap_core.store.traffic import Group
 from driftmap_dashboard import controls
@@ -115,7 +115,7 @@ def _coverage(visit: Visit, routes: list[str]) -> None:
         [
             link(name, address("traffic", route=name)),
             f"{int(covered.percent)}%",
-            covered.gaps[0].summary if covered.gaps else "–",
+            largest_gap(covered) or "–",
         ]
         for name, covered in found.items()
         if covered.percent is not None
