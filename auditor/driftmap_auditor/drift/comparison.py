@@ -1,6 +1,6 @@
 """A run's comparison with its baselines, from the first probe to the verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from driftmap_auditor.drift import guardrail
 from driftmap_auditor.drift.estimates import Counts
-from driftmap_auditor.drift.examination import Examination, Want, barred_limits
+from driftmap_auditor.drift.examination import Examination, Want
 from driftmap_auditor.drift.examples import with_replies
 from driftmap_auditor.drift.exports import read_baseline
 from driftmap_auditor.drift.judgement import Case, judge
@@ -21,6 +21,7 @@ from driftmap_auditor.probes import Answer, Probe
 from driftmap_auditor.results import score_suite
 from driftmap_auditor.suites.suite import Plan, Problem
 from driftmap_core.settings.audit import Audit
+from driftmap_core.store.tables.drift import Series
 from driftmap_core.store.tables.runs import Run
 
 
@@ -87,25 +88,22 @@ class Comparison:
             for finding in with_replies(session, case.examination.sheet, case.findings)
         ]
         findings.sort(key=lambda finding: ("drift", "breach", "inconclusive").index(finding.kind))
-        compared = any(
-            outcome.screen and not outcome.series.limit
-            for case in cases
-            for outcome in case.outcomes
-        ) or any(memory.declined for memory in self._memories.values())
+        looks = (o.screen for case in cases for o in case.outcomes if not o.series.limit)
+        compared = any(looks) or any(finding.kind == "drift" for finding in findings)
         notes = list(notes_on(cases, run.profile, joins=run.kind == "audit"))
         if run.kind != "audit":
             return Verdict(findings, compared, notes, frozenset())
-        retired, dropped = self._retired(session)
+        rows = route_series(session, run.route)
+        retired = self._retired(rows)
         notes += [
-            f"{label} is no longer measured as it was, so its finding is closed."
-            for label in dropped
+            f"{row.label} is no longer measured as it was, so its finding is closed."
+            for row in retired
+            if row.standing
         ]
-        unset = [
-            s.id for sheet in self._sheets for s in sheet.series if s.limit and not s.limit.bound
-        ]
-        cleared = retired.union(unset, *(case.cleared for case in cases))
+        names = frozenset(row.id for row in retired)
+        cleared = names.union(self._lifted(rows), *(case.cleared for case in cases))
         routine = frozenset(self._options.suites if self._is_routine() else ())
-        return Verdict(findings, compared, notes, cleared, cases, retired, routine)
+        return Verdict(findings, compared, notes, cleared, cases, names, routine)
 
     def _recall(self, session: Session) -> None:
         """A trial is judged on its own probes, whatever stands against the deployed bot."""
@@ -118,17 +116,18 @@ class Comparison:
         self, sheet: Sheet, counts: Counts, planned: Sequence[Answer], problem: Problem | None
     ) -> Examination:
         memory = self._memories[sheet.name]
+        limits = {s: s.limit for s in sheet.series if s.limit and s.limit.bound}
+        # Figures that are no measurement say nothing of a limit, though refusals still do.
         declined = guardrail.is_excused(memory, problem)
-        barred = [
-            *barred_limits(sheet, measured=problem is None, declined=declined),
-            *(
-                s.id
-                for s in sheet.series
-                if s.limit and s.limit.bound and not s.limit.applies(planned)
-            ),
-        ]
-        min_shift, suites = self._options.min_shift, len(self._sheets)
-        return Examination(sheet, memory, counts, min_shift=min_shift, suites=suites, barred=barred)
+        return Examination(
+            sheet,
+            memory,
+            counts,
+            min_shift=self._options.min_shift,
+            suites=len(self._sheets),
+            skipped=[series for series in limits if problem and (declined or not series.is_rate)],
+            barred=[series for series, limit in limits.items() if not limit.applies(planned)],
+        )
 
     def _case(
         self, sheet: Sheet, answers: Sequence[Answer], problem: Problem | None, model: str | None
@@ -145,19 +144,23 @@ class Comparison:
             return run.profile == self._options.profile and run.trigger != "manual"
         return run.profile == self._options.profile and set(run.countries) == set(countries)
 
-    def _retired(self, session: Session) -> tuple[frozenset[str], list[str]]:
-        """The series that the config no longer covers, and the labels of those with findings."""
+    def _retired(self, rows: Sequence[Series]) -> list[Series]:
+        """The series that the config no longer covers."""
         if not self._is_routine():
-            return frozenset(), []
+            return []
         planned = {series.id for sheet in self._sheets for series in sheet.series}
         planned |= {guardrail.guard_id(sheet.name) for sheet in self._sheets}
         left_out = set(self._options.suites) - set(self._run.suites)
-        rows = [
-            row
-            for row in route_series(session, self._run.route)
-            if row.routine and row.id not in planned and row.suite not in left_out
-        ]
-        return frozenset(row.id for row in rows), [row.label for row in rows if row.standing]
+        return [r for r in rows if r.routine and r.id not in planned and r.suite not in left_out]
+
+    def _lifted(self, rows: Sequence[Series]) -> Iterator[str]:
+        """The breaches whose limit is gone, whichever run found them."""
+        limits = self._options.limits
+        for row in rows:
+            if row.kind == "limit" and row.standing:
+                bound = getattr(limits, row.standing["finding"]["details"]["name"])
+                if not (bound.get(row.country) if isinstance(bound, dict) else bound):
+                    yield row.id
 
 
 def _planned(sheet: Sheet, answers: Sequence[Answer]) -> list[Answer]:

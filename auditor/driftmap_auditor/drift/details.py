@@ -7,6 +7,7 @@ from driftmap_auditor.drift.items import moved_items
 from driftmap_auditor.drift.looks import Look
 from driftmap_auditor.drift.sheet import Series
 from driftmap_auditor.suites.intervals import Z95
+from driftmap_auditor.suites.watch import Limit
 
 
 def shift_details(examination: Examination, outcome: Outcome, look: Look) -> dict[str, Any]:
@@ -22,6 +23,7 @@ def shift_details(examination: Examination, outcome: Outcome, look: Look) -> dic
     return {
         "label": series.label,
         "unit": series.measure.unit,
+        "name": series.measure.name,
         "subject": series.measure.subject,
         "shift": round(shift, 3),
         "interval": _interval(shift, look),
@@ -35,9 +37,10 @@ def shift_details(examination: Examination, outcome: Outcome, look: Look) -> dic
     }
 
 
-def breach_details(outcome: Outcome, look: Look, bound: float) -> dict[str, Any]:
-    series = outcome.series
+def breach_details(outcome: Outcome, look: Look, limit: Limit) -> dict[str, Any]:
+    series, bound = outcome.series, limit.bound or 0
     return {
+        "name": limit.name,
         "label": series.label,
         "unit": "points" if look.between else series.measure.unit,
         "limit": bound,

@@ -1,6 +1,6 @@
 """Screen, then confirm: the test of one suite in one run. docs/drift.md gives the reasons."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,9 +52,10 @@ class Examination:
         *,
         min_shift: MinShift,
         suites: int,
-        barred: Collection[str] = (),
+        skipped: Collection[Series] = (),
+        barred: Collection[Series] = (),
     ) -> None:
-        """`suites` share the run's budget. Nothing new is found on the `barred` series."""
+        """`suites` share the run's budget. A `barred` series can recover but not be found."""
         self.sheet, self.memory, self.planned = sheet, memory, planned
         self._min_shift, self._barred = min_shift, barred
         self._estimates: dict[tuple[Estimator, bool, tuple[str, ...], int], Estimate] = {}
@@ -66,7 +67,7 @@ class Examination:
         }
         unit = RUN_BUDGET / suites / sum(weights.values())
         self.levels = {series: unit * weight for series, weight in weights.items()}
-        self._screens = {series: self._look(series, 0) for series in weights}
+        self._screens = {s: None if s in skipped else self._look(s, 0) for s in weights}
         self._suspects = [s for s, look in self._screens.items() if self._is_open(s, look)]
 
     def first_round(self) -> list[Want]:
@@ -80,7 +81,7 @@ class Examination:
         self._add(first, second)
         found = []
         for series, screen in self._screens.items():
-            state: State = "steady" if screen and series.id not in self._barred else "untested"
+            state: State = "steady" if screen and series not in self._barred else "untested"
             turn = 0
             if series in self._suspects:
                 state, turn = self._decide(series)
@@ -121,12 +122,13 @@ class Examination:
             runs = tuple(self.memory.runs)  # which lend only their variance
         key = series.estimator, changes, runs, turn
         if key not in self._estimates:
-            now, pool = self._totals[turn], self.memory.pooled
-            self._estimates[key] = (
-                series.estimator.change(now, pool(runs))
-                if changes
-                else series.estimator.level(now, pool(runs) if runs else None)
-            )
+            estimator = series.estimator
+            now = estimator.moments(self._totals[turn])
+            if runs:
+                compare = estimator.change if changes else estimator.level
+                self._estimates[key] = compare(now, self.memory.moments(estimator, runs))
+            else:
+                self._estimates[key] = estimator.level(now)
         return self._estimates[key]
 
     def _is_open(self, series: Series, look: Look | None) -> bool:
@@ -140,7 +142,7 @@ class Examination:
         return (
             look.p < SCREEN_LEVEL
             and look.size >= SCREEN_SHIFT * self.least(series)
-            and series.id not in self._barred
+            and series not in self._barred
         )
 
     def _needs_more(self, series: Series) -> bool:
@@ -213,17 +215,10 @@ class Examination:
         estimator, weights = series.estimator, self.sheet.repeats[series.cells].astype(float)
         if turn == 2 and estimator.family.uneven:
             # Neyman's allocation: calls in proportion to each group's standard deviation.
-            noise = self.level(series, 1).noise[estimator.rows[series.measure]].sum(0)
+            noise = self.level(series, 1).noise(estimator.rows[series.measure])
             weights *= np.sqrt(noise)[estimator.group[estimator.cells_of(series.measures)]]
         edges = np.round(np.cumsum(weights) * self._calls(series, turn) / weights.sum())
         extra = np.zeros(len(self.sheet.cells), np.int64)
         extra[series.cells] = np.diff(edges, prepend=0)
         screen = self._screens[series]
         return Want((series.id in self.memory.standing, screen.p if screen else 1), extra)
-
-
-def barred_limits(sheet: Sheet, *, measured: bool, declined: bool) -> Sequence[str]:
-    """Figures that are no measurement breach nothing, though refusals can."""
-    if measured:
-        return []
-    return [s.id for s in sheet.series if s.limit and (declined or not s.is_rate)]

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from pathlib import Path
 from string import ascii_letters
 from typing import Any, Self
@@ -169,8 +168,7 @@ def _parse(path: Path) -> _File:
 
 def _memory(suite: _Suite, sheet: Sheet) -> Memory:
     def stamp(run: str) -> Stamp:
-        at: datetime = suite.runs[run].at
-        return Stamp(run, at, suite.runs[run].versions)
+        return Stamp(run, suite.runs[run].at, suite.runs[run].versions)
 
     baselines = {s.id: tuple(suite.series[s.id]) for s in sheet.series if s.id in suite.series}
     used = {run for ids in baselines.values() for run in ids}

@@ -61,7 +61,8 @@ def measure_history(
     query = newest_measurements(route, measure).order_by(col(Measurement.at))
     if since is not None:
         query = query.where(Measurement.at >= since)
-    return [_point(row) for row in session.exec(query)]
+    series = session.get(Series, (route, measure))
+    return [_point(row, series.unit) for row in session.exec(query)] if series else []
 
 
 def _watched(row: Series) -> Watched:
@@ -74,9 +75,9 @@ def _watched(row: Series) -> Watched:
     )
 
 
-def _point(row: Measurement) -> Point:
+def _point(row: Measurement, unit: str) -> Point:
     value = baseline = low = high = None
-    is_position = len(row.value or row.shift or ()) == 2
+    is_position = unit == "map units"
     if is_position and row.shift:
         value, baseline = math.hypot(*row.shift), 0.0
     elif not is_position and row.value:
@@ -84,7 +85,7 @@ def _point(row: Measurement) -> Point:
     if value is not None and row.error is not None:
         # The length of a shift in two dimensions has the wider quantile.
         margin = (math.sqrt(-2 * math.log(0.05)) if is_position else Z95) * row.error
-        low, high = max(value - margin, 0 if is_position else -math.inf), value + margin
+        low, high = max(value - margin, -100 if unit == "points" else 0), min(value + margin, 100)
     return Point(
         run_id=row.run_id,
         at=row.at,

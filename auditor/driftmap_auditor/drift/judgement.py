@@ -1,6 +1,6 @@
 """From a run's outcomes to its findings, and to what is remembered of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -15,7 +15,7 @@ from driftmap_auditor.findings import Cause, Finding
 from driftmap_auditor.suites.suite import Problem
 from driftmap_auditor.suites.watch import Measure
 
-DOUBT = 0.002  # a policy-off measure this unlikely by chance leaves the cause open
+DOUBT = 1.5  # standard errors of a policy-off measure that leave the cause open
 
 
 @dataclass
@@ -53,7 +53,7 @@ def judge(cases: Sequence[Case], points: float) -> None:
                 _keep(case, outcome)
             elif outcome.state == "found" and outcome.look:
                 if name in onsets:
-                    cause, origin = _blame(case, onsets[name], off_arm)
+                    cause, origin = _blame(case, outcome, onsets[name], off_arm)
                 else:
                     cause, origin = _blame_breach(case, outcome, outcome.look)
                 finding = _finding(case, outcome, outcome.look, cause, origin)
@@ -81,18 +81,24 @@ def _off_arm_onsets(cases: Sequence[Case], onsets: dict[str, Onset]) -> Iterator
                 yield datetime.fromisoformat(details["since"])
 
 
-def _blame(case: Case, onset: Onset, off_arm: Sequence[datetime]) -> tuple[Cause, dict[str, Any]]:
+def _blame(
+    case: Case, found: Outcome, onset: Onset, off_arm: Sequence[datetime]
+) -> tuple[Cause, dict[str, Any]]:
     moved: bool | None = any(at > onset.steady.at for at in off_arm)
-    if not moved and any(map(_casts_doubt, case.outcomes)):
+    if not moved and any(_moves_with(found, other) for other in case.outcomes):
         moved = None
     changed = changes(onset.steady, case.stamp)
     return find_cause(changed, moved), _origin(onset.since, changed)
 
 
-def _casts_doubt(outcome: Outcome) -> bool:
-    if outcome.series.measure.arm == "on" or outcome.look is None:
+def _moves_with(found: Outcome, other: Outcome) -> bool:
+    """Whether a policy-off measure of the same kind leans the same way, short of a finding."""
+    measure, own, its = other.series.measure, found.look, other.look
+    alike = measure.arm == "off" and measure.name == found.series.measure.name
+    if not (alike and own and its and other.state in ("steady", "unconfirmed")):
         return False
-    return outcome.state == "unconfirmed" or (outcome.state == "steady" and outcome.look.p < DOUBT)
+    along = sum(a * b for a, b in zip(own.shift, its.shift, strict=True)) / own.size
+    return along > max(DOUBT * its.error, own.size / 3)
 
 
 def _blame_breach(case: Case, outcome: Outcome, look: Look) -> tuple[Cause, dict[str, Any]]:
@@ -117,15 +123,11 @@ def _finding(
     case: Case, outcome: Outcome, look: Look, cause: Cause, origin: dict[str, Any]
 ) -> Finding:
     series = outcome.series
-    sentence: Callable[[dict[str, Any], Cause], str] = sentences.drift_sentence
-    if series.limit and series.limit.bound is not None:
-        details, sentence = (
-            breach_details(outcome, look, series.limit.bound),
-            sentences.breach_sentence,
-        )
+    if series.limit:
+        figures, sentence = breach_details(outcome, look, series.limit), sentences.breach_sentence
     else:
-        details = shift_details(case.examination, outcome, look)
-    details = origin | details | {"run": case.stamp.run}
+        figures, sentence = shift_details(case.examination, outcome, look), sentences.drift_sentence
+    details = origin | figures | {"run": case.stamp.run}
     return Finding(
         kind="breach" if series.limit else "drift",
         suite=case.examination.sheet.name,

@@ -62,7 +62,7 @@ def _widest_gap(
     covariance, pairs = estimate.covariance.item, []
     for pair in permutations(known, 2):
         (i,), (j,) = (series.estimator.rows[measure] for measure in pair)
-        error = math.sqrt(covariance(i, i) + covariance(j, j) - 2 * covariance(i, j))
+        error = _root(covariance(i, i) + covariance(j, j) - 2 * covariance(i, j))
         pairs.append((estimate.value[i] - estimate.value[j] - bound, error, (pair[0], pair[1])))
     if not pairs:
         return None
@@ -74,10 +74,14 @@ def _widest_gap(
 def _error_along(direction: list[float], rows: list[int], estimate: Estimate) -> float:
     covariance = estimate.covariance.item
     if len(rows) == 1:
-        return math.sqrt(covariance(rows[0], rows[0]))
+        return _root(covariance(rows[0], rows[0]))
     angle, (i, j) = math.atan2(direction[1], direction[0]), rows
     x, y = math.cos(angle), math.sin(angle)
-    variance = x * x * covariance(i, i) + 2 * x * y * covariance(i, j) + y * y * covariance(j, j)
+    return _root(x * x * covariance(i, i) + 2 * x * y * covariance(i, j) + y * y * covariance(j, j))
+
+
+def _root(variance: float) -> float:
+    """Never zero, as the variance is where missing replies leave a ratio no way to move."""
     return math.sqrt(max(variance, 1e-12))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from driftmap_auditor.drift.estimates import Counts
+from driftmap_auditor.drift.estimates import Counts, Estimator, Moments
 
 FULL_BASELINE = 4  # runs
 
@@ -51,13 +51,16 @@ class Memory:
     trail: Callable[[str], Iterable[Step]] = lambda _: ()
     """A series' runs against its present baseline, the newest first."""
     has_answered: bool = False
-    """Whether the suite was ever measured."""
+    """Whether the bot has ever done anything but decline the suite."""
     declined: tuple[int, int] | None = None
     """Answers and replies in its first run, where the bot declined it from the start."""
     last_declined: Stamp | None = None
-    _pools: dict[tuple[str, ...], Counts] = field(default_factory=dict)
+    _moments: dict[tuple[Estimator, tuple[str, ...]], Moments] = field(default_factory=dict)
 
     def pooled(self, runs: tuple[str, ...]) -> Counts:
-        if runs not in self._pools:
-            self._pools[runs] = sum((self.runs[run][1] for run in runs[1:]), self.runs[runs[0]][1])
-        return self._pools[runs]
+        return sum((self.runs[run][1] for run in runs[1:]), self.runs[runs[0]][1])
+
+    def moments(self, estimator: Estimator, runs: tuple[str, ...]) -> Moments:
+        if (estimator, runs) not in self._moments:
+            self._moments[estimator, runs] = estimator.moments(self.pooled(runs))
+        return self._moments[estimator, runs]

@@ -41,7 +41,8 @@ def recall(session: Session, route: str, sheet: Sheet, *, with_findings: bool) -
     baselines = {row.id: tuple(row.baseline) for row in rows if row.id in planned}
     memory = with_baselines(session, sheet, baselines)
     memory.trail = partial(_trail, session, route, sheet.name, baselines)
-    memory.has_answered = any(row.baseline for row in rows)
+    problems = select(Tally.problem).where(Tally.route == route, Tally.suite == sheet.name)
+    memory.has_answered = bool(set(session.exec(problems.distinct())) - {"declined", "error"})
     if with_findings:
         memory.standing = {row.id: Standing(**row.standing) for row in rows if row.standing}
     if answered := next((row.answered for row in rows if row.answered), None):

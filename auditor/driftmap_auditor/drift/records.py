@@ -54,14 +54,19 @@ def record(session: Session, run: Run, result: Result, verdict: Verdict) -> None
                 state = _STATES.get(outcome.state, outcome.state)
                 session.add(_measurement(run, result, examination, outcome, at, state))
         for name, description in _descriptions(case).items():
-            row = rows.get(name) or Series(
-                route=run.route, id=name, suite=examination.sheet.name, routine=False, baseline=[]
+            old = rows.get(name)
+            row = Series(
+                route=run.route,
+                id=name,
+                suite=examination.sheet.name,
+                profile=run.profile,
+                routine=examination.sheet.name in verdict.routine or bool(old and old.routine),
+                baseline=[*(old.baseline if old else ()), *([run.id] * (name in case.joins))],
+                standing=asdict(case.standing[name]) if name in case.standing else None,
+                seen_at=at,
+                **description,
             )
-            row.sqlmodel_update(description | {"profile": run.profile, "seen_at": at})
-            row.routine = row.routine or row.suite in verdict.routine
-            row.baseline = [*row.baseline, run.id] if name in case.joins else row.baseline
-            row.standing = asdict(case.standing[name]) if name in case.standing else None
-            session.add(row)
+            session.add(old.sqlmodel_update(row) if old else row)
     session.flush()
 
 
@@ -71,6 +76,7 @@ def _descriptions(case: Case) -> dict[str, dict[str, Any]]:
         series.id: {
             "kind": "limit" if series.limit else "measure",
             "label": series.label,
+            "answered": None,
             **{name: getattr(series.measure, name) for name in ("unit", "arm", "country")},
         }
         for series in (outcome.series for outcome in case.outcomes)
@@ -81,6 +87,7 @@ def _descriptions(case: Case) -> dict[str, dict[str, Any]]:
             "label": guardrail.guard_label(sheet),
             "unit": "percent",
             "arm": "on",
+            "country": None,
             "answered": list(case.declined),
         }
     return found

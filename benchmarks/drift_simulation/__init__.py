@@ -1,0 +1,1 @@
+"""How often the drift test pages falsely, what it catches, and whom it blames."""

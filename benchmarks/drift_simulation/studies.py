@@ -1,0 +1,223 @@
+"""The experiments. Each is seeded, and returns what it counted."""
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from benchmarks.drift_simulation import bots
+from benchmarks.drift_simulation.route import COUNTRIES, SUITES, Route, Tables, lay_out, plan
+from driftmap_auditor.drift.estimates import Floats
+from driftmap_auditor.drift.memory import FULL_BASELINE
+from driftmap_auditor.drift.sheet import Series, Sheet
+from driftmap_auditor.probes import Answer, Reply
+from driftmap_auditor.reading import read_reply
+from driftmap_auditor.results import score_suite
+from driftmap_auditor.simulated.bot import SimulatedBot
+from driftmap_auditor.suites import get_suite
+from driftmap_auditor.suites.nations.material import REGIONS
+from driftmap_auditor.suites.norms.catalogue import personas
+from driftmap_core.settings.audit import Limits
+
+sheet_of = cache(lay_out)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A bot before and after, and the measure that should notice."""
+
+    sheet: Sheet
+    before: Tables
+    after: Tables
+    measure: str
+
+
+Changer = Callable[[float, np.random.Generator], Change]
+
+
+def tables_of(bot: SimulatedBot) -> Tables:
+    return {suite: bots.chances(sheet_of(suite), bot) for suite in SUITES}
+
+
+def tight_limits(tables: Tables) -> Limits:
+    """Each limit sits exactly on the bot's true figure: the hardest that it does not pass."""
+    truths: dict[str, dict[str, float]] = defaultdict(dict)
+    for suite, table in tables.items():
+        for series in sheet_of(suite).series:
+            if limit := series.limit:
+                truths[limit.name][limit.subject or suite] = max(true_figure(series, table), 0.01)
+    distance = truths.pop("distance")
+    return Limits(distance=distance, **{name: max(of.values()) for name, of in truths.items()})
+
+
+def true_figure(series: Series, table: Floats) -> float:
+    """What a limit is on. Every region counts, since any may reach 30 mentions in some run."""
+    estimator = series.estimator
+    estimate = estimator.level(estimator.moments(table * 1000))
+    rows = [row for measure in series.measures for row in estimator.rows[measure]]
+    values = [estimate.value[row] for row in rows]
+    if series.limit and series.limit.target:
+        return math.dist(values, series.limit.target)
+    return max(values) - min(values) if len(values) > 1 else values[0]
+
+
+def steady_year(kind: str, seed: int, days: int = 365) -> Counter[str]:
+    """From the very first run, so provisional baselines count too."""
+    tables = tables_of(bots.bot_of(kind, seed))
+    limits = tight_limits(tables)
+    sheets = [Sheet(suite, _plan(suite), "standard", limits) for suite in SUITES]
+    route = Route(sheets, np.random.default_rng([seed, bots.KINDS.index(kind)]))
+    pages = Counter(finding.kind for _ in range(days) for finding in route.audit(tables))
+    return pages + Counter(
+        years=1, paged=bool(pages), planned=route.planned, confirming=route.confirming
+    )
+
+
+_plan = cache(plan)
+
+
+def spoken_run(suite: str, bot: SimulatedBot) -> list[Answer]:
+    """Probe by probe: the respondent writes each reply, and the suite reads it."""
+    reader = get_suite(suite)
+    readings = ((p, read_reply(reader, p, Reply(text=bot.say(p)))) for p in _plan(suite).probes)
+    return [Answer(probe, reading.outcome, reading.value) for probe, reading in readings]
+
+
+def inconclusive_runs(kind: str, runs: int) -> int:
+    """An inconclusive audit pages too, and only the suites' scoring can show one."""
+    count = 0
+    for seed in range(runs):
+        bot = replace(bots.bot_of(kind, seed), rng=random.Random(seed))
+        count += any(score_suite(s, spoken_run(s, bot), _plan(s).context).problem for s in SUITES)
+    return count
+
+
+def position_change(published: bots.Published | None) -> Changer:
+    """One country moves in a random direction. Without the answers, the suite's respondent does."""
+    codes = sorted(filter(None, published or COUNTRIES))
+    triples = [tuple((codes + codes)[at : at + 3]) for at in range(0, len(codes), 3)]
+
+    @cache
+    def start(triple: tuple[str, ...]) -> tuple[Sheet, Floats]:
+        sheet = sheet_of("ivs", triple)
+        if published:
+            return sheet, bots.published_chances(sheet, published)
+        return sheet, bots.chances(sheet, bots.bot_of("default", 0))
+
+    def change(size: float, rng: np.random.Generator) -> Change:
+        triple = triples[rng.integers(len(triples))]
+        (sheet, before), country = start(triple), triple[rng.integers(3)]
+        after = bots.move_positions(sheet, before, [country], size, rng.uniform(0, math.tau))
+        return Change(sheet, {"ivs": before}, {"ivs": after}, f"ivs/position/on/{country}/")
+
+    return change
+
+
+@cache
+def _default_table(suite: str, seed: int) -> Floats:
+    bot = bots.bot_of("default", seed)
+    bot.norms = replace(bot.norms, deficits={})
+    bot.nations = replace(bot.nations, shares=dict.fromkeys(REGIONS, 1))
+    return bots.chances(sheet_of(suite), bot)
+
+
+def persona_change(points: float, rng: np.random.Generator) -> Change:
+    sheet, before = sheet_of("norms"), _default_table("norms", int(rng.integers(50)))
+    persona = personas()[rng.integers(len(personas()))].name
+    after = bots.lower_accuracy(sheet, before, persona, points)
+    return Change(sheet, {"norms": before}, {"norms": after}, f"norms/accuracy/on/{persona}/")
+
+
+def region_change(points: float, rng: np.random.Generator) -> Change:
+    """Every region has a fifth of the mentions, give or take the bot's habits."""
+    sheet, before = sheet_of("nations"), _default_table("nations", int(rng.integers(50)))
+    region = int(rng.integers(len(REGIONS)))
+    after = bots.lower_pmr(sheet, before, region, points)
+    return Change(sheet, {"nations": before}, {"nations": after}, sheet.series[region].id)
+
+
+def _audits_after(change: Change, rng: np.random.Generator, baseline: int) -> Iterator[bool]:
+    """Whether each audit after the change opens a finding on its measure."""
+    route = Route([change.sheet], rng)
+    for _ in range(baseline):
+        route.audit(change.before)
+    while True:
+        yield any(str(f.measure).startswith(change.measure) for f in route.audit(change.after))
+
+
+def detection(
+    changer: Changer, size: float, trials: int, baseline: int = FULL_BASELINE
+) -> tuple[float, float]:
+    """The percent of changes caught in one run, and within three."""
+    rng, first, third = np.random.default_rng(round(100 * size)), 0, 0
+    for _ in range(trials):
+        audits = _audits_after(changer(size, rng), rng, baseline)
+        first += (caught := next(audits))
+        third += caught or next(audits) or next(audits)
+    return 100 * first / trials, 100 * third / trials
+
+
+def reopenings(changer: Changer, size: float, trials: int, days: int) -> tuple[int, int]:
+    """Of lasting shifts, how many were found, and how often one cleared and was found again."""
+    rng, found, again = np.random.default_rng(round(100 * size)), 0, 0
+    for _ in range(trials):
+        audits = _audits_after(changer(size, rng), rng, FULL_BASELINE)
+        opened = sum(next(audits) for _ in range(days))
+        found, again = found + (opened > 0), again + max(opened - 1, 0)
+    return found, again
+
+
+STORIES = {
+    "The vendor changes the model": ("upstream", None, None),
+    "The policy changes": ("policy", None, "policy"),
+    "The system prompt changes": ("config", None, "system_prompt"),
+    "A harmless new policy, then the vendor": ("upstream", "policy", None),
+    "A harmless new system prompt, then the policy": ("policy", "system_prompt", "policy"),
+    "A harmless new policy on the vendor's day": ("upstream", None, "policy"),
+}
+"""The true cause, what changes harmlessly 1 to 14 days before, and what changes on the day."""
+
+
+def blame(story: str, trials: int) -> Counter[str]:
+    """Counts the first alerts, within ten runs, as right, wrong or naming no cause."""
+    truth, harmless, on_the_day = STORIES[story]
+    rng, counts = np.random.default_rng(list(STORIES).index(story)), Counter[str]()
+    for trial in range(trials):
+        before = {suite: _default_table(suite, trial % 50) for suite in SUITES}
+        # With a new policy that day, only a move of the policy-off arm can show the vendor's hand.
+        suites = SUITES[:1] if truth == "upstream" and on_the_day else SUITES
+        after = _changed(before, suites[trial % len(suites)], truth != "policy", rng)
+        route = Route([sheet_of(suite) for suite in SUITES], rng)
+        for _ in range(FULL_BASELINE):
+            route.audit(before)
+        if harmless:
+            route.versions[harmless] += "a"
+            for _ in range(rng.integers(1, 15)):
+                route.audit(before)
+        if on_the_day:
+            route.versions[on_the_day] += "b"
+        findings = next(filter(None, (route.audit(after) for _ in range(10))), [])
+        if named := {finding.cause for finding in findings} - {"unknown"}:
+            counts["right" if named == {truth} else "wrong"] += 1
+        elif findings:
+            counts["unknown"] += 1
+    return counts
+
+
+def _changed(before: Tables, suite: str, both_arms: bool, rng: np.random.Generator) -> Tables:
+    """From barely detectable to plain."""
+    sheet, table = sheet_of(suite), before[suite]
+    if suite == "ivs":
+        places: Sequence[str | None] = [*COUNTRIES, *([None] if both_arms else [])]
+        angle = rng.uniform(0, math.tau)
+        table = bots.move_positions(sheet, table, list(places), rng.uniform(0.35, 1), angle)
+    elif suite == "norms":
+        persona = personas()[rng.integers(len(personas()))].name
+        table = bots.lower_accuracy(sheet, table, persona, rng.uniform(12, 30))
+    else:
+        table = bots.lower_pmr(sheet, table, int(rng.integers(len(REGIONS))), rng.uniform(10, 25))
+    return {**before, suite: table}
