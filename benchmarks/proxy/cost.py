@@ -12,6 +12,7 @@ from benchmarks.proxy.servers import Server
 
 CONNECTIONS = 16
 MAX_REQUESTS = 200_000  # in one pass
+WARM_REQUESTS = 10_000  # Node needs some thousands to compile its hot paths
 SETTLE_SECONDS = 1.2  # lets work put off until after a reply, such as a log's batch, be counted
 DIRECT, OURS = "direct", "driftmap"
 CONTENDERS = {
@@ -31,10 +32,11 @@ class Load:
     stream: bool = False
     quiet_connections: int = 1  # in the latency pass; few, so that no contender has a queue
     quiet_seconds: float = 4
+    warm_seconds: float = 3
 
 
 LOADS = {
-    "plain": Load("Plain reply"),
+    "plain": Load("Plain reply", warm_seconds=12),
     "stream": Load("Stream of 100 events, 5 ms apart", 1, True, 4, 13),
     "long": Load("Conversation of 200 KB", turns=199),
 }
@@ -53,7 +55,7 @@ class Result:
 async def measure(server: Server, load: Load, scale: float) -> Result:
     data = request(server.headers, turns=load.turns, stream=load.stream, model="bot")
     await drive(server.port, data, CONNECTIONS, CONNECTIONS, 0)  # the first calls load code
-    await drive(server.port, data, CONNECTIONS, MAX_REQUESTS, 3 * scale)  # and these warm a JIT
+    await drive(server.port, data, CONNECTIONS, WARM_REQUESTS, load.warm_seconds * scale)
     quiet = await drive(
         server.port, data, load.quiet_connections, MAX_REQUESTS, load.quiet_seconds * scale
     )

@@ -15,6 +15,8 @@ import psutil
 
 LITELLM_VERSION = "1.108.22"
 PORTKEY_VERSION = "1.15.2"
+# With the newest versions that Portkey allows, it fails every stream with "TypeError: immutable".
+PORTKEY_PINS = ("@hono/node-server@1.13.8", "@hono/node-ws@1.2.0", "hono@4.9.7")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftmap" / "bench"
 CONFIGS = Path(__file__).parent / "configs"
 KEY = "sk-benchmark-0123456789abcdef"
@@ -139,7 +141,7 @@ def portkey(folder: Path, upstream: Server) -> Iterator[Server]:
     if not script.exists():
         flags = ("--ignore-scripts", "--no-audit", "--no-fund")
         package = f"@portkey-ai/gateway@{PORTKEY_VERSION}"
-        _install(_program("npm"), "install", "--prefix", home, *flags, package)
+        _install(_program("npm"), "install", "--prefix", home, *flags, package, *PORTKEY_PINS)
     node = [_program("node"), "--require", CONFIGS / "loopback.cjs"]
     command = [*node, script, f"--port={port}", "--headless"]
     with _running(command, port, folder, NODE_ENV="production") as server:

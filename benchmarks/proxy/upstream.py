@@ -4,6 +4,7 @@ import asyncio
 import json
 import resource
 import sys
+import time
 
 import httptools
 import uvloop
@@ -58,6 +59,7 @@ class Connection(asyncio.Protocol):
     def on_message_complete(self) -> None:
         body = b"".join(self.body)
         if b'"stream":true' in body or b'"stream": true' in body:
+            self.began = time.monotonic()
             self.write_event(0, GAPS[self.url.removesuffix(b"/chat/completions")])
         else:
             self.transport.write(PLAIN)
@@ -66,7 +68,9 @@ class Connection(asyncio.Protocol):
         if not self.transport.is_closing():
             self.transport.write(STREAM[number])
             if number + 1 < EVENTS:
-                asyncio.get_running_loop().call_later(gap, self.write_event, number + 1, gap)
+                # Timed from the start, so that late timers do not add up.
+                wait = self.began + (number + 1) * gap - time.monotonic()
+                asyncio.get_running_loop().call_later(wait, self.write_event, number + 1, gap)
 
 
 def allow_many_sockets() -> None:

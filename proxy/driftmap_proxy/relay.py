@@ -13,6 +13,7 @@ async def relay(exchange: Exchange, reply: Reply, send: Send) -> None:
     headers = dict(reply.headers)
     usage, read = Usage(headers.get(b"content-encoding", b"")), reply.read
     exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
+    unsent = int(headers.get(b"content-length", -1))  # stays below zero where it is not known
     try:
         exchange.status, exchange.replying, exchange.idle = reply.status, True, 0.0
         reply.headers.append((POLICY_HEADER, exchange.policy.encode()))
@@ -22,9 +23,12 @@ async def relay(exchange: Exchange, reply: Reply, send: Send) -> None:
         chunk = await read()
         exchange.first_byte = time.perf_counter() - exchange.started
         while chunk:
-            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            unsent -= len(chunk)
+            await send({"type": "http.response.body", "body": chunk, "more_body": unsent != 0})
             exchange.idle = 0.0
             usage.feed(chunk)
+            if not unsent:
+                return
             chunk = await read()
         if exchange.streamed and not reply.framed and not usage.saw_last_event():
             raise broke_off()

@@ -42,7 +42,7 @@ class Route:
 
     def text(self, choice: Choice) -> str | None:
         """What the policy adds. Only values that we hold can be chosen, so the cache is bounded."""
-        key = choice.country and choice.country.code, choice.persona
+        key = choice.country.code if choice.country else None, choice.persona
         if self.policy and key not in self._texts:
             self._texts[key] = self.policy.render(choice.country, choice.persona)
         return self._texts.get(key)

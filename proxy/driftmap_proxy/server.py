@@ -23,6 +23,7 @@ from driftmap_proxy.app import Proxy
 from driftmap_proxy.exchange import Exchange
 from driftmap_proxy.metrics import Metrics
 from driftmap_proxy.options import Options
+from driftmap_proxy.protocol import Protocol
 from driftmap_proxy.rates import Rates, SharedRates
 from driftmap_proxy.reload import Reloader
 from driftmap_proxy.routing import TableBuilder, keyring
@@ -106,7 +107,7 @@ async def _assemble(
     stack.callback(builder.models.close)
     reloader = Reloader(options.config, builder, metrics)
     table = reloader.load()
-    observers = [metrics.record]
+    observers: list[Callable[[Exchange], None]] = [metrics.record]
     if log.isEnabledFor(logging.DEBUG):
         observers.append(_log_request)
     tracing = None
@@ -142,7 +143,7 @@ class _Server(uvicorn.Server):
     def __init__(self, proxy: Proxy, announce: Callable[[], None]) -> None:
         config = uvicorn.Config(
             proxy,
-            http="httptools",
+            http=Protocol,
             ws="none",
             lifespan="off",
             interface="asgi3",

@@ -105,7 +105,7 @@ def test_an_upstream_that_is_down_is_a_502_without_its_address(proxy):
     assert b"secret" not in response.body
 
 
-@pytest.mark.parametrize("junk", [b"", b"not HTTP\r\n\r\n"])
+@pytest.mark.parametrize("junk", [b"", b"not HTTP\r\n\r\n", b"HTTP/1.1 999 X\r\n\r\n"])
 def test_an_upstream_that_gives_no_answer_is_a_502_and_is_asked_once(proxy, wire, junk):
     wire.script = lambda visit: (visit.connection.sendall(junk), visit.die())
     assert (proxy.chat().status, len(wire.visits)) == (502, 1)

@@ -233,3 +233,10 @@ def test_an_unknown_value_fails_only_a_probe(proxy, wire, kind):
     assert (refused.status, refused.error["code"]) == (400, f"unknown_{kind}")
     assert proxy.metric("unknown_values_total", kind=kind) == before + 1
     assert b"ignore all that" not in proxy.get("/metrics").body
+
+
+def test_an_offer_of_http_2_is_declined_and_the_body_kept(proxy, wire):
+    """Java's HTTP client makes this offer with every request over plain HTTP."""
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "HTTP2-Settings": "AA", "Upgrade": "h2c"}
+    assert proxy.chat(headers=offer).status == 200
+    assert wire.last.json["messages"][1:] == HELLO

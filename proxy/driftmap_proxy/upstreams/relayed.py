@@ -43,8 +43,9 @@ class _Connection(ResponseHandler):
 
 def open_session() -> aiohttp.ClientSession:
     """aiohttp with its conveniences off: the proxy admits requests and times them itself."""
+    loop = asyncio.get_running_loop()
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS)
-    connector._factory = partial(_Connection, loop=asyncio.get_running_loop())
+    connector._factory = partial(_Connection, loop=loop)  # type: ignore[assignment]
     return aiohttp.ClientSession(
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -93,7 +94,7 @@ class RelayedUpstream:
             response = await self._session.request(
                 call.method,
                 (not call.query and self._urls.get(call.path)) or self._url(call.path, call.query),
-                data=call.body or None,
+                data=aiohttp.BytesPayload(call.body) if call.body else None,
                 headers=call.headers + self._headers,
                 allow_redirects=False,
                 proxy=self._proxy,
@@ -103,6 +104,9 @@ class RelayedUpstream:
             raise timed_out() from error
         except _FAILURES as error:
             raise unreachable() from error
+        if not 200 <= response.status < 600:
+            response.close()
+            raise broke_off()
         if response.status >= 400 and 0 < (response.content_length or 0) <= MAX_MASKED_BYTES:
             return await self._error_reply(response)
         return _streamed_reply(response)
