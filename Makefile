@@ -32,12 +32,14 @@ bench: install
 	$(BIN)/python -m benchmarks.proxy $(ARGS)
 
 docs: install
-	$(BIN)/python -m tests.support.references
+	$(BIN)/python -m docs.generate
 
-# Needs uv.
+# Needs uv. The image's lock is held to the versions that the tests run on.
+COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --generate-hashes \
+	--no-header --no-annotate --quiet
 lock:
-	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
-		--generate-hashes --no-header --no-annotate --quiet --output-file requirements.lock
+	$(COMPILE) --all-extras --group dev --output-file requirements.lock
+	$(COMPILE) --extra postgres --constraint requirements.lock --output-file docker/requirements.lock
 
 install: .venv/installed
 
@@ -46,6 +48,6 @@ install: .venv/installed
 		"driftmap needs Python 3.11 or later; name one with: make PYTHON=python3.12")'
 	@echo "Installing into .venv, which takes a few minutes the first time." >&2
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r requirements.lock
+	$(BIN)/python -m pip install --quiet --no-compile --require-hashes --no-deps -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@

@@ -26,6 +26,7 @@ from driftmap_cli.commands import (
     verify,
     worker,
 )
+from driftmap_cli.commands.map import fit
 from driftmap_core.errors import DriftmapError
 
 OUR_FAULT = 4
@@ -47,6 +48,10 @@ def driftmap() -> None:
 policy_app = typer.Typer(no_args_is_help=True, help="Look at a route's policy.")
 policy_app.command()(policy.preview)
 app.add_typer(policy_app, name="policy")
+
+map_app = typer.Typer(no_args_is_help=True, help="Work with the cultural map.")
+map_app.command()(fit)
+app.add_typer(map_app, name="map")
 
 alerts_app = typer.Typer(no_args_is_help=True, help="List, answer and test alerts.")
 alerts_app.command("list")(alerts.list_alerts)
