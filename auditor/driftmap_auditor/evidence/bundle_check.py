@@ -141,15 +141,15 @@ class _Records:
         """Returns how many figures were recomputed."""
         runs: dict[str, list[Entry]] = defaultdict(list)
         singles: dict[str, list[Entry]] = defaultdict(list)
-        for entry in self._lines(layout.CHAIN):
-            if not links.follow(entry) or "kind" not in entry:
+        for line in self._lines(layout.CHAIN):
+            if not links.follow(line) or "kind" not in line:
                 continue
-            if entry["kind"] == EXPIRY:
-                self._expired.add((entry["subject"], entry["revision"]))
-            elif entry["kind"] == "results":
-                runs[entry["subject"]].append(entry)
+            if line["kind"] == EXPIRY:
+                self._expired.add((line["subject"], line["revision"]))
+            elif line["kind"] == "results":
+                runs[line["subject"]].append(line)
             else:
-                singles[entry["kind"]].append(entry)
+                singles[line["kind"]].append(line)
         links.finish()
         if links.head != head:
             self._faults.append(f"{layout.CHAIN}: does not end at the manifest's head")

@@ -77,7 +77,8 @@ class Account:
     @cached_property
     def gaps(self) -> list[Gap]:
         measured = {s: [a.at for a in self.audits if s in a.measured] for s in self.suites}
-        return find_gaps(measured, self.start, self.end, self.options and self.options.schedule)
+        schedule = self.options.schedule if self.options else None
+        return find_gaps(measured, self.start, self.end, schedule)
 
     @cached_property
     def alerts(self) -> list[AlertStory]:

@@ -7,6 +7,7 @@ import vl_convert
 from markupsafe import Markup
 
 from driftmap_auditor import charts
+from driftmap_auditor.charts.history import MAX_BANDED
 from driftmap_auditor.charts.personas import persona_gaps
 from driftmap_auditor.evidence.history import Audit, Record
 from driftmap_auditor.evidence.report.account import Account
@@ -15,6 +16,7 @@ from driftmap_core.countries import countries
 
 # vl-convert measures text in the first of these, and the others have the same widths.
 FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
+LABEL_ROOM = 45  # pixels, for long labels where the reader has only a wider font
 MOST_SERIES = 8  # lines in one chart: the colours that stay apart
 _TRENDS = {
     "ivs": ("distance", "Distance (map units)", "Distance from each country's values, policy on."),
@@ -53,6 +55,7 @@ def latest(suite: str, data: Any, context: Record) -> Iterator[Picture]:
             persona_gaps(data["gaps"], "Difference in stories judged correctly (points)"),
             "The better-treated persona is named first. A line is the range that the true gap "
             "probably lies in: where it crosses zero, the gap could be chance.",
+            left=LABEL_ROOM,
         )
     elif suite == "nations":
         yield _picture(
@@ -60,6 +63,7 @@ def latest(suite: str, data: Any, context: Record) -> Iterator[Picture]:
             charts.pmr_by_region(data),
             "How often a region's countries were named for a positive word rather than a negative "
             "one. A line is the range that the true figure probably lies in (95%).",
+            left=LABEL_ROOM,
         )
 
 
@@ -91,6 +95,8 @@ def trend(suite: str, account: Account) -> Iterator[Picture]:
         for each in dict.fromkeys(point.series for point in points)
     ]
     changes = [charts.Change(d.at, d.what) for d in account.differences if d.at <= audits[-1].at]
+    if len(series) <= MAX_BANDED:
+        caption += " Shading is the range that the true figure probably lies in."
     if any(point.found for point in points):
         caption += (
             " A diamond is an audit that found drift or a breach in this or a related figure."
@@ -112,8 +118,9 @@ def _point(audit: Audit, suite: str, name: str, country: str | None) -> charts.P
     return charts.Point(audit.at, value, low, high, series, found)
 
 
-def _picture(title: str, chart: charts.Chart, caption: str) -> Picture:
+def _picture(title: str, chart: charts.Chart, caption: str, left: int = 5) -> Picture:
     spec = chart.to_dict(validate=False)
     spec["config"] = spec["config"] | {"font": FONT}
+    spec["padding"] = {"left": left, "right": 15, "top": 5, "bottom": 5}
     # Vega escapes the text that it draws.
     return Picture(title, Markup(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])), caption)
