@@ -252,3 +252,15 @@ def test_serving_loads_no_heavy_library():
     code = "import sys, driftmap_proxy.server, driftmap_proxy.traffic; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"litellm", "numpy", "scipy", "streamlit", "opentelemetry.sdk"} & set(loaded)
+
+
+def test_an_embedded_model_that_cannot_load_fails_only_its_own_route(tmp_path, wire):
+    pytest.importorskip("mistralrs", reason="the `local` extra is not installed")
+    (tmp_path / "empty").mkdir()
+    text = config(wire) + "  sample: {upstream: {local: ./empty}}"
+    with serving(tmp_path, text, env={"HF_HUB_OFFLINE": "1"}) as proxy:
+        assert proxy.chat().status == 200
+        response = proxy.chat("sample")
+        assert (response.status, response.error["code"]) == (502, "upstream_unreachable")
+        assert "did not load" in response.error["message"]
+        assert proxy.get("/readyz").status == 200
