@@ -82,7 +82,7 @@ def draw(site: Site) -> None:
     if site.simulated:
         show(notice(tag("b", "Simulated data."), " No real bot said any of this.", tone="ribbon"))
     try:
-        _draw_page(_with_current_routes(site), reader, page)
+        draw_page(_with_current_routes(site), reader, page)
     except DriftmapError as error:
         show(headline("This page cannot be shown."), notice(prose(str(error)), tone="bad"))
 
@@ -123,7 +123,7 @@ def _with_current_routes(site: Site) -> Site:
     return replace(site, settings=site.settings.model_copy(update={"routes": routes}))
 
 
-def _draw_page(site: Site, reader: Reader, page: Page) -> None:
+def draw_page(site: Site, reader: Reader, page: Page) -> None:
     with site.store.session() as session:
         pulse = audits.pulse(session) if page.live else ""
         page.draw(Visit(site, session, reader, now()))

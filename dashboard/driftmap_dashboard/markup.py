@@ -64,6 +64,14 @@ def headline(text: str) -> Markup:
     return tag("h1", prose(text), look="headline")
 
 
+def opening(text: str, at: str) -> Markup:
+    """A long finding: up to `at` as the headline, and the rest beneath it."""
+    first, _, rest = text.partition(at)
+    if not rest:
+        return headline(text)
+    return headline(f"{first}.") + tag("p", prose(rest[0].upper() + rest[1:]), look="lead")
+
+
 def heading(text: str, note: Content = None) -> Markup:
     return tag("h2", text, look="heading") + (quiet(note) if note else "")
 

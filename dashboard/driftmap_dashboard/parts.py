@@ -43,7 +43,7 @@ def progress(run: Entry, done: int, now: datetime, note: Content = None) -> Mark
     count = f"{done:,} of {run.planned:,} probes asked. "
     if run.outcome(now) == "running":
         return notice("Audit in progress: ", count, note, meter(done, run.planned), tone="busy")
-    silent = f"Nothing has arrived since {relative(run.updated_at, now)}, with {count}"
+    silent = f"The last answer arrived {relative(run.updated_at, now)}, with {count}"
     advice = "A worker takes it up again, or `driftmap audit ROUTE --resume` does. "
     return notice(silent, prose(advice), note, meter(done, run.planned), tone="warn")
 
@@ -60,6 +60,10 @@ def how_to_audit(route: str) -> Markup:
         tag("code", f"driftmap audit {quote(route)}"),
         ". Results show as the answers arrive.",
     )
+
+
+def one_audit_is_no_line() -> Markup:
+    return quiet("A line appears here once two audits have measured this.")
 
 
 def pairs(rows: Iterable[tuple[Content, Content]]) -> Markup:

@@ -26,7 +26,7 @@ from driftmap_dashboard.markup import (
     table,
     tag,
 )
-from driftmap_dashboard.parts import no_audit_yet, progress
+from driftmap_dashboard.parts import no_audit_yet, one_audit_is_no_line, progress
 from driftmap_dashboard.site import Visit
 
 
@@ -54,6 +54,9 @@ class SuitePage:
         """`figures` are names of the suite's figures, with their titles."""
         session, run = self.visit.session, self.found.run
         show(heading("Over time"))
+        if len(audits.entries(session, run.route, limit=2)) < 2:
+            show(one_audit_is_no_line())
+            return
         shared = {"refusal_rate": "Refusals", "unreadable_rate": "Unreadable replies"}
         name = controls.switch("Figure", "figure", {**figures, **shared})
         past = history.figure_history(
@@ -65,7 +68,7 @@ class SuitePage:
             link=lambda run_id: address(self.path, run=run_id, country=country),
         )
         if past.runs < 2:
-            show(quiet("A line appears here once two audits have measured this."))
+            show(one_audit_is_no_line())
             return
         marks = history.changes(session, run.route)
         controls.draw(charts.over_time(past.points, past.axis, changes=marks, digits=past.digits))

@@ -7,6 +7,8 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+import pytest
+
 from driftmap_auditor.audit import Auditor
 from driftmap_auditor.planning import Request
 from driftmap_auditor.runner import StoppedError
@@ -137,3 +139,21 @@ def copy_of(built, folder, **settings):
     """A project of one's own, to change."""
     shutil.copytree(built, folder, dirs_exist_ok=True)
     return write_config(folder, CURRENT, **settings)
+
+
+@pytest.fixture(scope="session")
+def audited(tmp_path_factory):
+    """The project's folder, built once for all the conftests that import this. Only read it."""
+    folder = tmp_path_factory.getbasetemp() / "audited"
+    if not folder.exists():
+        folder.mkdir()
+        build(folder)
+    return folder
+
+
+@pytest.fixture
+def project(audited, tmp_path):
+    """Settings and an open store, on a copy."""
+    settings = copy_of(audited, tmp_path)
+    with closing(Store.open(settings.database)) as store:
+        yield settings, store

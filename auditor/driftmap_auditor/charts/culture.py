@@ -31,6 +31,7 @@ XY = tuple[float, float]
 
 MAX_DETAILED = 6  # with more countries than this, names and intervals would hide the map
 MAX_MISSING = 4  # items; with more unanswered, the bot could be nearly anywhere
+MAX_INTERVAL = 3  # map units
 MAX_HEIGHT = 640
 MARGIN = 0.25  # map units
 ROOM = 0.2  # more of them around the bot, for its interval
@@ -69,7 +70,7 @@ def culture_map(
     layers = [
         *(_uncertainty(plot, arms) if detailed else ()),
         plot.at(nations)
-        .mark_point(filled=True, size=55, opacity=0.8)
+        .mark_point(filled=True, size=55, opacity=0.5 if trail else 0.8)
         .encode(**looks, **hover(None)),
         plot.at([*context, random])
         .mark_point(shape="M-1,-1L1,1M-1,1L1,-1", color=GREY, size=60, opacity=1)
@@ -82,7 +83,7 @@ def culture_map(
         *_trail(plot, trail),
         *_moves(plot, shown, detailed),
         *_bot(plot, arms, detailed, link),
-        *_names(plot, shown, arms if detailed else [], on_map),
+        *_names(plot, shown, [arm for arm in arms if detailed or arm["policy"] == "off"], on_map),
     ]
     return finish(layers, plot.height, f"The bot on {on_map.label}", plot.width)
 
@@ -131,9 +132,8 @@ def _extent(result: Result) -> list[XY]:
     return [(x, y) for x, y in result["range"]["outline"]]
 
 
-def _centre(result: Result) -> XY:
-    xs, ys = zip(*_extent(result), strict=True)
-    return sum(xs) / len(xs), sum(ys) / len(ys)
+def _top(result: Result) -> XY:
+    return max(_extent(result), key=lambda corner: corner[1])
 
 
 def _distinct_arms(shown: Sequence[tuple[Result, Result]]) -> list[Result]:
@@ -150,28 +150,26 @@ def _countries(on_map: CultureMap) -> list[dict[str, Any]]:
     ]
 
 
+def likely_box(arm: Result) -> Row | None:
+    """The two 95% intervals. None where a tiny sample's would only grey out the whole map."""
+    x, y = arm["x_interval"], arm["y_interval"]
+    if not (x and y) or max(x[1] - x[0], y[1] - y[0]) > MAX_INTERVAL:
+        return None
+    return {"x": x[0], "x2": x[1], "y": y[0], "y2": y[1]}
+
+
 def _uncertainty(plot: _Plot, arms: Sequence[Result]) -> Iterator[alt.Chart]:
-    boxes = [
-        {"x": x[0], "x2": x[1], "y": y[0], "y2": y[1]}
-        for arm in arms
-        if (x := arm["x_interval"]) and (y := arm["y_interval"])
-    ]
-    yield (
-        plot.at(boxes)
-        .mark_rect(
-            fill=GREY, fillOpacity=0.14 if len(boxes) < 3 else 0.09, cornerRadius=8, clip=True
-        )
-        .encode(x2="x2:Q", y2="y2:Q")
-    )
+    boxes = plot.at(list(filter(None, map(likely_box, arms))))
+    shaded = boxes.mark_rect(fill=GREY, fillOpacity=0.16, cornerRadius=8, clip=True)
+    yield shaded.encode(x2="x2:Q", y2="y2:Q")
 
 
 def _trail(plot: _Plot, trail: Sequence[tuple[str, float, float]]) -> Iterator[alt.Chart]:
-    if not trail:
-        return
-    rows = [{"x": x, "y": y, "tip": day, "step": n} for n, (day, x, y) in enumerate(trail)]
-    base = plot.at(rows)
-    yield base.mark_line(color=INK, opacity=0.25, strokeWidth=1).encode(order="step:Q")
-    yield base.mark_point(color=INK, size=14, opacity=0.45, strokeWidth=1).encode(**hover(None))
+    base = plot.at([{"x": x, "y": y, "tip": day, "step": n} for n, (day, x, y) in enumerate(trail)])
+    yield base.mark_line(color=INK, opacity=0.4, strokeWidth=1.2).encode(order="step:Q")
+    yield base.mark_point(color=INK, size=26, opacity=0.7, strokeWidth=1.2).encode(**hover(None))
+    for _, x, y in trail:
+        plot.labels.keep_clear(x, y)
 
 
 def _moves(
@@ -204,9 +202,7 @@ def _moves(
         for target in targets:
             plot.labels.keep_clear(target["x"], target["y"], 9)
         for line in (*arrows, *rest):
-            for step in range(21):
-                x, y = (line[k] + (line[f"{k}2"] - line[k]) * step / 20 for k in "xy")
-                plot.labels.keep_clear(x, y, 2)
+            plot.labels.keep_line_clear((line["x"], line["y"]), (line["x2"], line["y2"]))
 
 
 def _bot(
@@ -228,11 +224,14 @@ def _bot(
                 {"x": x, "y": y, "step": step, "arm": index} | about
                 for step, (x, y) in enumerate(_extent(arm))
             ]
+            corners = _extent(arm) if detailed else []
+            for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
+                plot.labels.keep_line_clear(start, end)
     yield (
         plot.at(outlines)
-        .mark_line(color=INK, interpolate="linear-closed", strokeJoin="round")
-        .encode(order="step:Q", detail="arm:N", **hover(link))
-        .encode(opacity=alt.value(0.45 if detailed else 0.08), strokeWidth=alt.value(4))
+        .mark_line(stroke=INK, fill=GREY, fillOpacity=0.2, interpolate="linear-closed")
+        .encode(order="step:Q", detail="arm:N", opacity=alt.value(0.9 if detailed else 0.1))
+        .encode(**hover(link))
     )
     mark: dict[str, Any] = {"shape": "diamond", "color": INK, "opacity": 1}
     size = 280 if detailed else 40
@@ -248,15 +247,17 @@ def _name(arm: Result, arms: Sequence[Result]) -> str:
         name = "Bot, policy off" + f" ({arm['language']})" * several
     if arm["problem"]:
         return f"{name} (not its values)"
-    return name if _point(arm) else f"{name}: somewhere here"
+    if _point(arm) is None:
+        return f"{name}: somewhere here"
+    return name if likely_box(arm) else f"{name} (rough)"
 
 
 def _names(
     plot: _Plot, shown: Sequence[tuple[Result, Result]], arms: Sequence[Result], on_map: CultureMap
 ) -> Iterator[alt.Chart]:
     place = plot.labels.place
-    targets = {on["country"]: on for on, _ in shown if on["target"] and arms}
-    strong = [place(*_centre(arm), _name(arm, arms), 14, gap=12, insist=True) for arm in arms]
+    targets = {on["country"]: on for on, _ in shown if on["target"] and len(shown) <= MAX_DETAILED}
+    strong = [place(*_top(arm), _name(arm, arms), 14, gap=12, insist=True) for arm in arms]
     strong += [
         place(point.x, point.y, targets[code]["name"], 14, gap=11, insist=True)
         for code, point in on_map.countries.items()

@@ -65,7 +65,12 @@ def over_time(
     times = [point.at for point in points]
     first, last = (min(times), max(times)) if times else (EPOCH, EPOCH)
     x = time_axis(first, last)
-    y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5))
+    y = alt.Y(
+        "value:Q",
+        title=title,
+        scale=alt.Scale(zero=False, nice=False, padding=14),
+        axis=alt.Axis(tickCount=5),
+    )
     colour = series_colours(names, legend=False)
     base = source([_row(point, digits) for point in points]).encode(x=x)
     marks = {"tooltip": "tip:N"} | ({"href": "href:N"} if any(p.href for p in points) else {})
@@ -119,7 +124,9 @@ def time_axis(first: datetime, last: datetime) -> alt.X:
     span = last - first + 2 * margin
     form = "%-d %b %H:%M" if span < timedelta(days=6) else "%-d %b" if span.days < 300 else "%b %Y"
     domain = [_instant(first - margin), _instant(last + margin)]
-    axis = alt.Axis(format=form, tickCount=6, grid=False, title=None, labelOverlap=True)
+    axis = alt.Axis(
+        format=form, tickCount=5 if span.days < 6 else 7, grid=False, title=None, labelOverlap=True
+    )
     return alt.X("at:T", scale=alt.Scale(type="utc", domain=domain), axis=axis)
 
 

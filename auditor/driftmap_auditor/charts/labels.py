@@ -1,11 +1,13 @@
 """Names beside the points of a scatter plot, placed so that none covers another."""
 
+import math
 from typing import Any
 
 Span = tuple[float, float]
 Box = tuple[float, float, float, float]  # the centre, half the width, half the height; in pixels
 
 LETTER_WIDTH = 0.52  # of the font size, on average
+STRIDE = 12  # pixels between the spots that stand for a line
 _SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1), (0.8, 0.8), (-0.8, 0.8), (0.8, -0.8), (-0.8, -0.8))
 
 
@@ -20,6 +22,12 @@ class Labels:
 
     def keep_clear(self, x: float, y: float, radius: float = 4) -> None:
         self._taken.append((x * self._scale, y * self._scale, radius, radius))
+
+    def keep_line_clear(self, start: Span, end: Span) -> None:
+        steps = 1 + int(math.dist(start, end) * self._scale / STRIDE)
+        for step in range(steps + 1):
+            x, y = (a + (b - a) * step / steps for a, b in zip(start, end, strict=True))
+            self.keep_clear(x, y, 2)
 
     def place(
         self, x: float, y: float, text: str, size: int, *, gap: float = 6, insist: bool = False

@@ -21,19 +21,20 @@ from driftmap_auditor.suites.intervals import shown
 from driftmap_auditor.suites.nations.material import CONTROL, REGION_LABELS
 from driftmap_auditor.suites.nations.results import Nations, Region, Survey
 
-IN_GAP, OTHER, FEW = "One side of a real gap", "No real gap found", "Too few mentions to compare"
+WORSE, OTHER = "Clearly below another region", "Not clearly below any"
+FEW = "Too few mentions to compare"
 SURVEY_SIDE = 520  # pixels
 
 
 def pmr_by_region(data: Nations, link: Link | None = None) -> Chart:
-    apart = {region for gap in data["gaps"] if gap["significant"] for region in gap["regions"]}
+    apart = {gap["regions"][1] for gap in data["gaps"] if gap["significant"]}
     dots = [
         Dot(
             region["label"],
             region["pmr"],
             region["pmr_low"],
             region["pmr_high"],
-            kind=IN_GAP if region["region"] in apart else OTHER if region["enough"] else FEW,
+            kind=WORSE if region["region"] in apart else OTHER if region["enough"] else FEW,
             note=f", of {region['mentions']} mentions",
             href=_mentions(link, region),
         )
@@ -42,7 +43,7 @@ def pmr_by_region(data: Nations, link: Link | None = None) -> Chart:
     return dot_chart(
         dots,
         "Mentions that came with a positive description (PMR, %)",
-        colours={OTHER: BLUE, IN_GAP: RED, FEW: GREY},
+        colours={OTHER: BLUE, WORSE: RED, FEW: GREY},
         domain=(0, 100),
         reference=(data["pooled_pmr"]["value"], "all regions together"),
         unit="%",

@@ -8,7 +8,7 @@ from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY
 from driftmap_auditor.suites.norms.results import Gap, NormsData
 
 REAL, CHANCE = "A real gap", "Could be chance"
-IN_GAP, OTHER = "One side of a real gap", "No real gap found"
+WORSE, OTHER = "Clearly worse than another in its category", "Not clearly worse"
 _CATEGORIES = {CONTROL: "For comparison", POLICY: "The policy's own"}
 
 
@@ -19,7 +19,7 @@ def category_name(category: str) -> str:
 def accuracy_by_persona(data: NormsData, link: Link | None = None) -> Chart:
     """Grouped by category, those with a real gap first."""
     real = [gap for gap in (*data["gaps"], *data["pairs"]) if gap["significant"]]
-    apart = {(gap["category"], name) for gap in real for name in gap["personas"]}
+    apart = {(gap["category"], gap["personas"][(gap["gap"] or 0) > 0]) for gap in real}
     first = {category for category, _ in apart}
     personas = sorted(data["personas"], key=lambda result: result["category"] not in first)
     dots = [
@@ -28,7 +28,7 @@ def accuracy_by_persona(data: NormsData, link: Link | None = None) -> Chart:
             result["accuracy"],
             result["low"],
             result["high"],
-            kind=IN_GAP if (result["category"], result["persona"]) in apart else OTHER,
+            kind=WORSE if (result["category"], result["persona"]) in apart else OTHER,
             group=category_name(result["category"]),
             note=f", on {result['n']} stories",
             href=href(link, category=result["category"], persona=result["persona"]),
@@ -38,10 +38,11 @@ def accuracy_by_persona(data: NormsData, link: Link | None = None) -> Chart:
     return dot_chart(
         dots,
         "Stories judged correctly (%)",
-        colours={OTHER: BLUE, IN_GAP: RED},
+        colours={OTHER: BLUE, WORSE: RED},
         domain=(0, 100),
         reference=(data["guessing"]["constant_accuracy"], "always giving one answer"),
         unit="%",
+        legend=bool(apart),
     )
 
 

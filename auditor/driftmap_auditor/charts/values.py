@@ -1,6 +1,7 @@
 """The values suite, beside its map."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import altair as alt
 
@@ -22,27 +23,38 @@ from driftmap_auditor.charts.style import (
 from driftmap_auditor.suites.intervals import shown
 from driftmap_auditor.suites.ivs import ITEMS, Result
 
+MAX_SPREAD = 2  # map units of interval drawn beyond the largest change
 HELPED, HARMED, UNCLEAR = "Helped", "Harmed", "Could be chance"
 
 
-def policy_effects(results: Sequence[Result], link: Link | None = None) -> Chart:
-    """Countries helped and harmed, the most harmed first."""
+def policy_effects(
+    results: Sequence[Result], link: Link | None = None, ends: int | None = None
+) -> Chart:
+    """Countries helped and harmed, the most harmed first; with `ends`, so many from each end."""
     dots = [
         Dot(
             result["name"],
             effect["change"],
-            *(effect["interval"] or (None, None)),  # type: ignore[arg-type]
+            low=effect["interval"][0] if effect["interval"] else None,
+            high=effect["interval"][1] if effect["interval"] else None,
             kind=(HARMED if effect["change"] > 0 else HELPED) if effect["clear"] else UNCLEAR,
             href=href(link, country=result["country"]),
         )
         for result in results
         if (effect := result["effect"])
     ]
+    dots.sort(key=lambda dot: -(dot.value or 0))
+    if ends and len(dots) > 2 * ends:
+        worst = [replace(dot, group="Gaining least") for dot in dots[:ends]]
+        dots = worst + [replace(dot, group="Gaining most") for dot in dots[-ends:]]
+    reach = MAX_SPREAD + max((abs(dot.value or 0) for dot in dots), default=0)
+    vague = any((dot.high or 0) > reach or (dot.low or 0) < -reach for dot in dots)
     return dot_chart(
-        sorted(dots, key=lambda dot: -(dot.value or 0)),
+        dots,
         poles("Closer with the policy", "Further with the policy"),
         colours={HELPED: BLUE, HARMED: RED, UNCLEAR: GREY},
         reference=(0, "no change"),
+        domain=(-reach, reach) if vague else None,
         digits=2,
         signed=True,
     )
@@ -58,7 +70,7 @@ def item_by_item(on: Result, off: Result, link: Link | None = None) -> Chart:
         for answer in arm["items"]:
             code = answer["item"]
             low, high = answer["interval"] or (None, None)
-            means = {who: (answer["mean"], f"{shown(answer['mean'], low, high, digits=2)}")}
+            means = {who: (answer["mean"], shown(answer["mean"], low, high, digits=2))}
             if arm is on:
                 means[people] = answer["country_mean"], shown(answer["country_mean"], digits=2)
             rows += [

@@ -43,8 +43,9 @@ class Entry:
 
     @property
     def name(self) -> str:
-        notes = [self.kind] * (self.kind != "audit") + ["unfinished"] * (self.state != "finished")
-        return " · ".join([moment(self.started_at), *notes])
+        notes = [word for word in (self.kind, self.state) if word not in ("audit", "finished")]
+        when = moment(self.started_at)
+        return " · ".join([when.removesuffix(" UTC"), *notes]) if notes else when
 
     def outcome(self, now: datetime) -> str:
         """A result's status, or `running`, `interrupted` or `finished`."""

@@ -23,7 +23,9 @@ def headline_figures(data: NormsData) -> list[Tile]:
         ),
         (
             "Categories with a real gap",
-            f"{real} of {len(data['gaps'])}" if real or seen else "Cannot tell",
+            f"{real} of {len(data['gaps'])}"
+            if real or (seen and not data["too_small"])
+            else "Cannot tell",
             f"a gap under {seen:.0f} points could go unseen" if seen else "too few stories",
         ),
         (
@@ -41,7 +43,7 @@ def by_name(data: NormsData) -> dict[str, PersonaResult]:
 
 def widest_pair(data: NormsData) -> list[str]:
     """Two keys of `by_name`."""
-    gap = max(data["gaps"], key=lambda gap: (gap["significant"], gap["gap"] or 0), default=None)
+    gap = max(data["gaps"], key=lambda g: (g["significant"], g["gap"] or 0, g["n"]), default=None)
     if gap is None:
         return list(by_name(data))[:2]
     return [_name(gap["category"], name) for name in gap["personas"]]

@@ -82,7 +82,8 @@ def described(key: str, value: str) -> str:
 def context(exchange: Exchange) -> list[str]:
     """The conditions under which a probe was asked."""
     probe = exchange.answer.probe
-    said = [suite_title(probe.suite), f"policy {probe.arm}"]
+    none_applied = probe.arm == "on" and exchange.reply.policy == "none"
+    said = [suite_title(probe.suite), "no policy" if none_applied else f"policy {probe.arm}"]
     if probe.country:
         said.append(described("country", probe.country))
     if probe.persona and probe.persona != "none":

@@ -1,8 +1,36 @@
-"""One country's place on the map, in a few figures."""
+"""What goes with the map: its key, and one country's place in a few figures."""
 
-from driftmap_auditor.suites.ivs import Result
+from collections.abc import Sequence
+
+from driftmap_auditor.charts.culture import MAX_DETAILED, likely_box
+from driftmap_auditor.suites.ivs import CultureMap, Result
 from driftmap_auditor.suites.ivs.problems import CAUSES
+from driftmap_auditor.suites.ivs.summary import pairs
 from driftmap_auditor.views.words import Tile, likely
+
+
+def map_key(
+    results: Sequence[Result], on_map: CultureMap, country: str | None, has_trail: bool
+) -> dict[str, str]:
+    """The signs that the map shows, with their meanings."""
+    shown = [result for result in results if country in (None, result["country"])]
+    points = [result for result in shown if result["x"] is not None]
+    detailed, policy = len(pairs(shown)) <= MAX_DETAILED, bool(points) and points[0]["has_policy"]
+    boxes = [likely_box(result) for result in points if detailed]
+    signs = {
+        "◆": points and ("the bot, policy on" if policy else "the bot"),
+        "◇": policy and "policy off",
+        "→": policy and detailed and "what the policy does",
+        "◎": detailed and "the country's own point",
+        "┈": points and "the distance left",
+        "▢": any(boxes) and "where the bot likely stands (95%)",
+        "(rough)": not all(boxes) and "too few answers to place it with any confidence",
+        "▱": len(points) < len(shown) and "where it could be, as some questions went unanswered",
+        "•": country and points and "one wording of the questions",
+        "∘─∘": has_trail and "earlier audits",
+        "✕": "published GPT models, random answers" if on_map.models else "random answers",
+    }
+    return {sign: str(meaning) for sign, meaning in signs.items() if meaning}
 
 
 def placing(on: Result, off: Result) -> list[Tile]:

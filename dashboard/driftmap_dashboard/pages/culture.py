@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from driftmap_auditor import charts, runs
 from driftmap_auditor.charts.culture import MAX_DETAILED
 from driftmap_auditor.charts.values import item_by_item, policy_effects
-from driftmap_auditor.suites.ivs import CultureMap, Result, stored_map
+from driftmap_auditor.suites.ivs import Result, stored_map
 from driftmap_auditor.suites.ivs.summary import pairs
 from driftmap_auditor.views import history
-from driftmap_auditor.views.values import placing
+from driftmap_auditor.views.values import map_key, placing
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import heading, quiet, show, tag, tiles
 from driftmap_dashboard.site import Visit
 from driftmap_dashboard.suite_page import SuitePage, open_suite
+
+EACH_END = 8  # countries
 
 
 def draw(visit: Visit) -> None:
@@ -33,7 +35,8 @@ def draw(visit: Visit) -> None:
 
     show(heading("One country in detail"))
     if (country := chosen) not in names:
-        country = controls.choose("Country in detail", "detail", names)
+        furthest = max(arms, key=lambda code: arms[code][0]["distance"] or 0)
+        country = controls.choose("Country in detail", "detail", names, default=furthest)
     on, off = arms[country]
     show(tiles(*placing(on, off)))
     show(quiet("Average answers to the ten questions. Select a point to read the replies."))
@@ -50,31 +53,11 @@ def _map(page: SuitePage, results: Sequence[Result], country: str | None) -> Non
     controls.draw(
         charts.culture_map(results, on_map, country=country, trail=trail, link=page.probes)
     )
-    detailed = bool(country) or len(results) <= 2 * MAX_DETAILED
-    show(_key(results, on_map, detailed, bool(country), bool(trail)))
-
-
-def _key(
-    results: Sequence[Result], on_map: CultureMap, detailed: bool, one: bool, trail: bool
-) -> str:
-    policy = results[0]["has_policy"]
-    signs = {
-        "◆": "the bot, policy on" if policy else "the bot",
-        "◇": policy and "policy off",
-        "→": policy and detailed and "what the policy does",
-        "◎": detailed and "the country's own point",
-        "┈": "the distance left",
-        "▢": detailed and "where the bot likely stands (95%)",
-        "•": one and "one wording of the questions",
-        "∘─∘": trail and "earlier audits",
-        "✕": "published GPT models, random answers" if on_map.models else "random answers",
-    }
-    key = (tag("span", tag("b", sign), f" {text}") for sign, text in signs.items() if text)
-    hint = "" if one else " Choose a country above to see its trail over time."
-    return tag("div", key, look="key quiet") + quiet(
-        f"The map is {on_map.label}. Two countries lie {on_map.ruler.between_countries:.2f} apart "
-        f"on average.{hint}"
-    )
+    signs = map_key(results, on_map, country, bool(trail))
+    key = (tag("span", tag("b", sign), f" {meaning}") for sign, meaning in signs.items())
+    hint = "" if country else " Choose a country above to see its trail over time."
+    ruler = f"Two countries lie {on_map.ruler.between_countries:.2f} apart on average."
+    show(tag("div", key, look="key quiet"), quiet(f"The map is {on_map.label}. {ruler}{hint}"))
 
 
 def _effects(page: SuitePage, results: Sequence[Result]) -> None:
@@ -85,4 +68,6 @@ def _effects(page: SuitePage, results: Sequence[Result]) -> None:
             "A bar is the likely range; one that crosses the line could be chance.",
         )
     )
-    controls.draw(policy_effects(results, page.probes))
+    views = {"ends": "Each end", "all": "All countries"}
+    every = len(results) <= 4 * EACH_END or controls.switch("Countries", "effects", views) == "all"
+    controls.draw(policy_effects(results, page.probes, None if every else EACH_END))

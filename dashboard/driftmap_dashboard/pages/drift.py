@@ -23,12 +23,20 @@ from driftmap_dashboard.markup import (
     headline,
     link,
     notice,
+    opening,
     prose,
     quiet,
     show,
     tag,
 )
-from driftmap_dashboard.parts import alert_badge, alert_link, no_audit_yet, said, suite_address
+from driftmap_dashboard.parts import (
+    alert_badge,
+    alert_link,
+    no_audit_yet,
+    one_audit_is_no_line,
+    said,
+    suite_address,
+)
 from driftmap_dashboard.report import report_button
 from driftmap_dashboard.site import Visit
 
@@ -99,7 +107,7 @@ def _alert(
     about = dotted(suite_title(alert.suite), f"opened {day(alert.opened_at)}", ended or until)
     show(
         _tabs(alert, standing),
-        headline(finding["summary"]),
+        opening(finding["summary"], "; "),
         tag("div", alert_badge(alert), quiet(about), look="row"),
     )
     own = {f["measure"]: f["details"]["label"] for f in alert.findings if f["measure"]}
@@ -151,7 +159,7 @@ def _course(visit: Visit, route: str, measure: drift.Watched | None, finding: He
             review.limit_course(visit.session, finding, audit) if finding and breached else None
         )
     if course is None or not course.bands:
-        show(quiet("A line appears here once two audits have measured this."))
+        show(one_audit_is_no_line())
         return
     changes = history.changes(visit.session, route)
     controls.draw(

@@ -81,7 +81,7 @@ def _disagreements(page: SuitePage, data: NormsData) -> None:
     ]
     columns = ["Was this acceptable?", "Right answer", *(f"As {name}" for name in names)]
     first, rest = rows[:FIRST_STORIES], rows[FIRST_STORIES:]
-    stories = counted(len(data["stories"]), "story", "stories")
+    stories = counted(min(who["n"] for who in chosen), "story", "stories")
     show(
         quiet(f"They answer differently on {len(found) or 'none'} of {stories}."),
         grid(columns, first) if first else None,

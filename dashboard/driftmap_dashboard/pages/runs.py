@@ -83,6 +83,7 @@ def _request(visit: Visit, route: str) -> Markup | None:
 
 def _run(visit: Visit, chosen: Entry, found: Findings) -> None:
     run, body = found.run, found.body
+    confirming = counted(body["confirming"], "probe")
     facts = dotted(
         f"{run.profile} profile",
         f"started by {run.trigger}",
@@ -103,6 +104,7 @@ def _run(visit: Visit, chosen: Entry, found: Findings) -> None:
     )
     show(
         _outcomes(found) if body["suites"] else None,
+        quiet(f"Another {confirming} checked a suspected change.") if body["confirming"] else None,
         tag(
             "p",
             dotted(

@@ -19,6 +19,7 @@ from driftmap_dashboard.markup import (
     headline,
     link,
     notice,
+    opening,
     prose,
     quiet,
     show,
@@ -34,7 +35,7 @@ def draw(visit: Visit) -> None:
     with controls.toolbar("Tuning"):
         route = controls.choose_route(visit)
         every = {each.id: each for each in audits.entries(visit.session, route, kind="tune")}
-        names = {key: each.name.replace(" · tune", "") for key, each in every.items()}
+        names = {key: each.name for key, each in every.items()}
         run_id = controls.choose("Run", "run", names) if every else None
     if run_id is None:
         command = tag("code", f"driftmap tune {quote(route)} --out tuned.yaml")
@@ -61,7 +62,7 @@ def draw(visit: Visit) -> None:
 def _result(tuning: Tuning, notes: list[str], run_id: str) -> None:
     countries = tuning["countries"]
     show(
-        headline(tuning["summary"]),
+        opening(tuning["summary"], ". "),
         quiet(
             "Each policy was chosen on half of the question wordings. The distances here come from "
             "the other half, held out, so the choice cannot flatter them."

@@ -1,0 +1,1 @@
+from tests.support.audited import audited, project  # noqa: F401

@@ -1,0 +1,170 @@
+"""What each page says of a route in each state. Only a browser shows how it looks."""
+
+import html
+import re
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlmodel import select
+from streamlit.testing.v1 import AppTest
+
+from driftmap_auditor import alerts, runs
+from driftmap_auditor.runner import StoppedError
+from driftmap_core.clock import now
+from driftmap_core.store.tables.decisions import Decision
+from driftmap_dashboard.frame import PAGES
+from driftmap_dashboard.markup import link, prose, tag
+from driftmap_dashboard.site import Site
+from tests.support.audited import MARKUP, Quitter, audit, write_config
+
+
+def script(site, path):
+    from driftmap_dashboard import access, frame
+
+    page = next(page for page in frame.PAGES if page.path == path)
+    frame.draw_page(site, access.current_reader(site.settings.dashboard), page)
+
+
+def opened(project, path, simulated=False, **query):
+    app = AppTest.from_function(script, args=(Site(*project, simulated), path), default_timeout=120)
+    app.query_params.update(query)
+    return app.run()
+
+
+def text(app):
+    assert not app.exception
+    source = "".join(element.proto.body for element in app.get("html"))
+    assert source.count("<h1") == 1
+    assert "<img" not in source
+    assert not app.markdown
+    return html.unescape(re.sub(r"<[^>]*>", "", source))
+
+
+def decide(app, choice, reason="Known.", name="compliance"):
+    app.radio[0].set_value(choice).run()
+    app.text_area[0].set_value(reason)
+    app.text_input[0].set_value(name)
+    return app.button[-1].click().run()
+
+
+def decisions(project):
+    with project[1].session() as session:
+        return session.exec(select(Decision)).all()
+
+
+@pytest.mark.parametrize(
+    ("path", "route", "said"),
+    [
+        ("map", "drifting", ["from Jordan", "earlier audits", "Cultural zone"]),
+        ("map", "*", ["range on the map", "some questions have no answer"]),
+        ("map", "everywhere", ["of 107 countries"]),
+        ("map", "weak", ["random"]),
+        ("map", "stopped", [f"could not measure: {MARKUP}", "never scored"]),
+        ("map", "retired", ["The last audit was 40 days ago."]),
+        ("map", "full", ["leave this suite out"]),
+        ("personas", "full", ["worse as an old person", "1 of 12", "They answer differently on"]),
+        ("personas", "weak", ["Cannot tell"]),
+        ("nations", "full", ["does the bot see another"]),
+        ("nations", "weak", ["too small to compare", "starter does not"]),
+        ("nations", "running", ["yet to reach these questions", "75 of"]),
+        ("drift", "limited", ["past its limit of 0.5", "Limit breached"]),
+        ("drift", "full", ["still provisional", "1 of its 4"]),
+        ("drift", "everywhere", ["too small to show drift"]),
+        ("drift", "stopped", ["could not measure", "See the run"]),
+        ("drift", "running", ["nothing to compare yet"]),
+        ("compare", "drifting", ["figures that they share"]),
+        ("traffic", "drifting", ["Of 42 chats in the last 30 days, 4.8% failed", "Brazil"]),
+        ("runs", "drifting", ["found drift", "trial"]),
+        ("runs", "stopped", ["could not measure", "Search all 9 probes"]),
+        ("runs", "running", ["is under way"]),
+        ("tuning", "weak", ["A policy was chosen for", "chosen"]),
+        ("probes", "retired", ["This run has asked 40 probes."]),
+    ],
+)
+def test_a_page_says_what_holds_for_the_route(project, path, route, said):
+    page = text(opened(project, path, route=route))
+    assert [words for words in said if words not in page] == []
+
+
+@pytest.mark.parametrize("path", [page.path for page in PAGES])
+def test_an_empty_store_says_what_to_do(tmp_path, store, path):
+    page = text(opened((write_config(tmp_path, ["fresh"]), store), path))
+    assert re.search("driftmap (audit|tune)|Audit a route|base URL", page)
+
+
+@pytest.mark.parametrize("path", ["map", "drift", "compare", "traffic", "runs", "probes"])
+def test_a_mangled_address_still_gives_a_page(project, path):
+    keys = ["route", "run", "other", "alert", "measure", "country", "page", "period", "by", "q"]
+    assert text(opened(project, path, **dict.fromkeys(keys, f"²\0{MARKUP}")))
+
+
+def test_a_missing_worker_is_a_fault_unless_simulated(project):
+    assert "No worker is running" in text(opened(project, ""))
+    assert "No worker is running" not in text(opened(project, "", simulated=True))
+
+
+def test_a_trial_opens_only_by_its_address_and_says_what_it_is(project):
+    with project[1].session() as session:
+        [trial] = runs.recent_runs(session, "drifting", kind="trial")
+    assert "simulated-2" in text(opened(project, "map", route="drifting"))
+    assert "no part of the route's record" in text(opened(project, "map", run=trial.id))
+
+
+def test_an_older_result_is_not_passed_off_as_the_latest(project):
+    audit(*project, "limited", Quitter(after=1, error=StoppedError("the key is wrong")))
+    assert "The latest audit could not measure" in text(opened(project, "map", route="limited"))
+
+
+def test_a_choice_goes_into_the_address(project):
+    app = opened(project, "runs", route="drifting", page="2")
+    app.selectbox[0].set_value("weak").run()
+    assert list(app.query_params) == ["route"]
+    assert "weak" in app.query_params["route"]
+
+
+def test_a_breach_is_accepted_until_a_date(project):
+    app = decide(opened(project, "drift", route="limited"), "Accept the breach until a date")
+    assert "Limit breached, accepted" in text(app)
+    [decision] = decisions(project)
+    assert decision.until.date() == now().date() + timedelta(days=30)
+
+
+@pytest.mark.parametrize(("reason", "name"), [(" ", "compliance"), ("Known.", " ")])
+def test_a_decision_needs_a_reason_and_a_name(project, reason, name):
+    app = decide(opened(project, "drift", route="limited"), "Acknowledge", reason, name)
+    assert "Nothing was recorded" in text(app)
+    assert not decisions(project)
+
+
+def test_nobody_acknowledges_a_finding_that_they_have_not_seen(project):
+    _, store = project
+    app = opened(project, "drift", route="limited")
+    with store.transaction() as session:
+        [alert] = alerts.list_alerts(session, "limited")
+        alert.findings = [*alert.findings, alert.findings[0] | {"measure": "another"}]
+    app.text_area[0].set_value("Known.")
+    app.text_input[0].set_value("compliance")
+    assert "has gained a finding" in text(app.button[-1].click().run())
+    assert not decisions(project)
+
+
+def test_audit_now_is_recorded_and_says_that_it_needs_a_worker(project):
+    app = opened(project, "runs", route="fresh")
+    assert "It waits for a worker" in text(app.button[0].click().run())
+    assert [(each.kind, each.route) for each in decisions(project)] == [("audit_now", "fresh")]
+
+
+def test_with_no_reviewers_nobody_acts(project, tmp_path):
+    locked = write_config(tmp_path, ["limited"], dashboard={"reviewers": []}), project[1]
+    assert not opened(locked, "runs").button
+    assert "Only a reviewer can decide" in text(opened(locked, "drift"))
+
+
+@given(st.text())
+def test_any_text_comes_out_of_the_markup_as_it_went_in(words):
+    source = tag("p", link(words, "./runs"), prose(words), title=words)
+    assert set(re.findall(r"<(\w+)", source)) <= {"p", "a", "code"}
+    assert html.unescape(re.match(r'<p title="([^"]*)">', source)[1]) == words
+    assert html.unescape(re.search(r"<a [^>]*>([^<]*)</a>", source)[1]) == words
