@@ -3,6 +3,7 @@
 import asyncio
 import json
 import resource
+import socket
 import sys
 import time
 
@@ -81,7 +82,10 @@ def allow_many_sockets() -> None:
 
 async def serve(port: int) -> None:
     loop = asyncio.get_running_loop()
-    await (await loop.create_server(Connection, "127.0.0.1", port, backlog=4096)).serve_forever()
+    listener = socket.create_server(("127.0.0.1", port), backlog=4096)
+    for _ in range(64):  # each copy accepts one connection in a turn of the loop
+        await loop.create_server(Connection, sock=listener.dup(), backlog=4096)
+    await asyncio.Future()
 
 
 if __name__ == "__main__":

@@ -33,6 +33,9 @@ log = logging.getLogger(__name__)
 
 KEEP_ALIVE_SECONDS = 620  # past common load balancers' (60 s to 600 s), so that they close first
 MAX_OPEN_FILES = 65_536
+# libuv takes one new connection from a socket in each turn of the loop, and with thousands of open
+# streams a turn is long. Each copy of the socket takes one more.
+ACCEPTORS = 16
 # Collections of young objects are what a request pays for; Python's default is every 700.
 GC_THRESHOLD = 20_000
 
@@ -95,7 +98,7 @@ async def _run(
         if not options.private:
             loop.add_signal_handler(signal.SIGHUP, reloader.force)
             stack.callback(asyncio.create_task(reloader.follow(proxy)).cancel)
-        await server.serve([listener])
+        await server.serve([listener, *(listener.dup() for _ in range(ACCEPTORS - 1))])
 
 
 async def _assemble(
