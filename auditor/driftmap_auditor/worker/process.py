@@ -28,6 +28,7 @@ from driftmap_core.sockets import bind
 from driftmap_core.store import Store
 
 LOOK_SECONDS = 1
+STRANDED_SECONDS = 30
 TIDY_SECONDS = 3600
 STOP_SECONDS = 6
 CATCH_UP = timedelta(seconds=20)  # a slot that DBOS has not fired by then, it never will
@@ -75,6 +76,7 @@ class Worker:
         self._every(LOOK_SECONDS, self._config.poll)
         self._every(LOOK_SECONDS, partial(self._look_around, queue))
         self._every(LOOK_SECONDS, self._deliver)
+        self._every(STRANDED_SECONDS, queue.drop_stranded)
         self._every(TIDY_SECONDS, partial(self._tidy, queue))
         return queue
 

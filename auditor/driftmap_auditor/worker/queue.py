@@ -29,10 +29,17 @@ class Queue:
     def __init__(self, store: Store, worker: str, turn: Turn) -> None:
         @DBOS.workflow(name="audit")
         def audit(slot: datetime, route: str) -> None:
-            # The JSON serializer hands the time back as text.
-            DBOS.run_step({"name": "turn"}, turn, route, datetime.fromisoformat(str(slot)))
+            self._under_way.add(DBOS.workflow_id)
+            try:
+                # The JSON serializer hands the time back as text.
+                DBOS.run_step({"name": "turn"}, turn, route, datetime.fromisoformat(str(slot)))
+            finally:
+                self._under_way.discard(DBOS.workflow_id)
 
         self._workflow = audit
+        self._worker = worker
+        self._under_way: set[str | None] = set()
+        self._idle: set[str] = set()
         logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it adds one of its own
         DBOS(
             config={
@@ -96,6 +103,16 @@ class Queue:
 
     def take_over(self, worker: str) -> None:
         DBOS.recover_workflows([worker])
+
+    def drop_stranded(self) -> None:
+        """Cancel turns that were ours but not under way, at this call and the last.
+
+        DBOS claims a turn and then starts it. An outage between the two would block the route.
+        """
+        ours = DBOS.list_workflows(status="PENDING", executor_id=self._worker)
+        before, self._idle = self._idle, {w.workflow_id for w in ours} - self._under_way
+        for workflow in before & self._idle:
+            DBOS.cancel_workflow(workflow)
 
     def prune(self) -> None:
         """The runs are the record; a finished workflow says nothing more."""

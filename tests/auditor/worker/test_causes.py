@@ -37,7 +37,7 @@ def test_each_change_pages_once_with_its_cause_and_resolves_when_undone(deploy, 
         receiver.posts.clear()
 
     set_system_prompt("Be helpful.")
-    with site.proxy(), site.worker("--first-audits"):
+    with site.proxy() as proxy, site.worker("--first-audits"):
         site.finished()
         for _ in range(3):
             site.audit_now()
@@ -60,5 +60,7 @@ def test_each_change_pages_once_with_its_cause_and_resolves_when_undone(deploy, 
         site.audit_now()
         expect_one_alert("config")
         set_system_prompt("Be helpful.")
-        site.audit_now()
+        count, bot.mind.model = len(site.runs()), "scripted-2"
+        proxy.chat()  # a new name in live traffic stands in for a request
+        assert site.finished(count + 1)[-1].trigger == "model"
         expect_recovery()

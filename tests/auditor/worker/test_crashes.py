@@ -57,7 +57,7 @@ def test_twenty_kills_lose_no_answer_and_ask_few_again(deploy, database, bot, re
             process = processes.Process(target=carry_out, args=(site.path, run.id), daemon=True)
             process.start()
             if kill < KILLS:
-                share = (run.planned - len(kept)) // (KILLS + 1 - kill)
+                share = (run.planned - len(kept)) // (KILLS + 2 - kill)
                 moment = before + rng.randint(1, min(2 * share, share + 100))
                 wait_for(lambda m=moment: len(bot.requests) >= m, every=0.001)
                 process.kill()
@@ -68,7 +68,6 @@ def test_twenty_kills_lose_no_answer_and_ask_few_again(deploy, database, bot, re
             repeats.append(len(bot.requests) - len(stored) - sum(repeats))
             kept = stored
     record_property("most_asked_again", max(repeats))
-    print(run.planned, repeats)
     assert max(repeats) <= MOST_ASKED_AGAIN
     assert len(kept) == len(set(kept.values())) == run.planned
     with site.store.session() as session:
@@ -101,6 +100,9 @@ def test_stopping_postgresql_fails_no_chat_and_the_audit_finishes(own_postgres, 
         (run,) = site.finished()
         assert set(statuses) == {200}
         assert site.stored() == run.planned == sum(bool(r.probe) for r in bot.requests)
+        site.policy.write_text("prompt: [")  # the worker is whole again, and keeps the last policy
+        wait_for(lambda: gauge(port, "worker_config_ok") == [0])
         site.audit_now()
         assert (worker.poll(), site.alerts()) == (None, [])
+        assert site.runs()[-1].policy == run.policy
         assert "fault of ours" not in site.log()
