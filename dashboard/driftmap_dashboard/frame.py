@@ -71,6 +71,7 @@ def draw(site: Site) -> None:
     if reader is None:
         show(headline("Sign in to see this dashboard."))
         st.button("Sign in", type="primary", on_click=st.login)
+        _script("sign_in.js")
         return
     _sidebar(site, reader)
     if not reader.may_read:
@@ -102,11 +103,14 @@ def _navigate(hidden: bool) -> Page:
     return next(page for page in PAGES if page.title == chosen.title)
 
 
+def _script(name: str) -> None:
+    st.html(f"<script>{(ASSETS / name).read_text('utf-8')}</script>", unsafe_allow_javascript=True)
+
+
 def _sidebar(site: Site, reader: Reader) -> None:
     access = site.settings.dashboard.access
     with st.sidebar:
-        script = (ASSETS / "links.js").read_text("utf-8")
-        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+        _script("links.js")
         if reader.name:
             role = "reviewer" if reader.may_act else "viewer" if reader.may_read else "no access"
             show(quiet(f"Signed in as {reader.name} ({role})"))

@@ -1,11 +1,9 @@
-"""Signing in, in Chromium, against a real OpenID Connect provider on loopback."""
+"""Signing in, in Chromium, against an OpenID Connect provider on loopback."""
 
-import re
 import time
 from contextlib import closing
 
 import pytest
-from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 from sqlmodel import select
 
@@ -14,6 +12,7 @@ from driftmap_core.store import Store
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_dashboard.access import from_claims, from_headers
 from tests.support.browser import settled, tab
+from tests.support.provider import provider
 
 OIDC = {"issuer": "http://127.0.0.1:9", "client_id": "driftmap", "client_secret": "secret"}
 ROLES = {"viewers": ["*@example.com"], "reviewers": ["Reviewer@example.com", "group:Compliance"]}
@@ -21,8 +20,8 @@ ROLES = {"viewers": ["*@example.com"], "reviewers": ["Reviewer@example.com", "gr
 
 def sign_in(page, name):
     page.get_by_role("button", name="Sign in").click()
-    page.locator("input[name=sub]").fill(name)
-    page.get_by_role("button", name="Authorize").click()
+    page.get_by_label("Email").fill(name)
+    page.get_by_role("button", name="Continue").click()
 
 
 def deciders(settings):
@@ -30,47 +29,35 @@ def deciders(settings):
         return session.exec(select(Decision.decided_by)).all()
 
 
-def test_oidc_lets_viewers_read_and_reviewers_act(serving, page, monkeypatch):
-    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # for the provider, which has no TLS
-    with run_server_in_thread() as provider:
-        oidc = OIDC | {"issuer": f"http://localhost:{provider.server_port}"}
-        with serving(access={"oidc": oidc}, **ROLES) as (settings, _):
-            # The provider's own page names a style sheet on the internet, which it does not need.
-            page.route("**/oauth2/authorize*", without_style_sheets)
-            page.goto(f"{settings.dashboard.public_url}/drift?route=limited")
-            expect(page.get_by_role("heading")).to_have_text("Sign in to see this dashboard.")
-            assert "limited" not in page.locator("body").inner_text()
+def test_oidc_brings_a_reviewer_back_to_the_alert_and_keeps_others_out(serving, page):
+    with provider() as oidc, serving(access={"oidc": oidc}, **ROLES) as (settings, _):
+        page.goto(f"{settings.dashboard.public_url}/drift?route=limited")
+        expect(page.get_by_role("heading")).to_have_text("Sign in to see this dashboard.")
+        assert "limited" not in page.locator("body").inner_text()
 
-            sign_in(page, "someone@example.org")
-            expect(page.get_by_role("heading")).to_contain_text(
-                "not among this dashboard's readers"
-            )
-            page.context.clear_cookies()
-            page.goto(f"{settings.dashboard.public_url}/drift?route=limited")
+        sign_in(page, "reviewer@example.com")
+        expect(page.get_by_role("heading", level=1)).to_contain_text("past its limit")
+        settled(page)
+        page.get_by_label("Reason").fill("Known.")
+        page.get_by_role("button", name="Record the decision").click()
+        expect(page.get_by_text("Your acknowledgement is on the record.")).to_be_visible()
+        assert deciders(settings) == ["reviewer@example.com"]
 
-            sign_in(page, "reviewer@example.com")
-            expect(page.get_by_role("heading", level=1)).to_contain_text("past its limit")
-            settled(page)
-            page.get_by_label("Reason").fill("Known.")
-            page.get_by_role("button", name="Record the decision").click()
-            expect(page.get_by_text("Your acknowledgement is on the record.")).to_be_visible()
-            assert deciders(settings) == ["reviewer@example.com"]
-
-
-def without_style_sheets(route):
-    if route.request.method != "GET":
-        return route.continue_()
-    response = route.fetch()
-    return route.fulfill(response=response, body=re.sub(r"<link[^>]*>", "", response.text()))
+        page.get_by_role("button", name="Sign out").click()
+        sign_in(page, "someone@example.org")
+        expect(page.get_by_role("heading")).to_contain_text("not among this dashboard's readers")
+        assert "limited" not in page.locator("body").inner_text()
 
 
 def test_a_login_proxys_header_names_the_reader(serving, browser):
-    with serving(access={"header": "X-Forwarded-Email"}, **ROLES) as (settings, _):
-        with tab(browser, extra_http_headers={"X-Forwarded-Email": "viewer@example.com"}) as page:
-            page.goto(f"{settings.dashboard.public_url}/drift?route=limited")
-            expect(page.get_by_text("Signed in as viewer@example.com (viewer)")).to_be_visible()
-            expect(page.get_by_text("Only a reviewer can decide")).to_be_visible()
-            expect(page.get_by_role("button", name="Record the decision")).to_have_count(0)
+    with (
+        serving(access={"header": "X-Forwarded-Email"}, **ROLES) as (settings, _),
+        tab(browser, extra_http_headers={"X-Forwarded-Email": "viewer@example.com"}) as page,
+    ):
+        page.goto(f"{settings.dashboard.public_url}/drift?route=limited")
+        expect(page.get_by_text("Signed in as viewer@example.com (viewer)")).to_be_visible()
+        expect(page.get_by_text("Only a reviewer can decide")).to_be_visible()
+        expect(page.get_by_role("button", name="Record the decision")).to_have_count(0)
 
 
 @pytest.mark.parametrize(

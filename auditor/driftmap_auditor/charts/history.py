@@ -13,7 +13,7 @@ from driftmap_auditor.suites.intervals import shown
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 MAX_BANDED = 2  # more series than this, and their intervals would hide them
-MAX_DOTTED = 45  # runs of a series; with more, dots show only under the pointer
+MAX_DOTTED = 45  # runs of a series; with more, the dots are unseen, but still take a click
 NAMED_WIDTH = WIDTH - 190  # pixels, leaving room for the names of several series
 LINE_HEIGHT = 20
 MAX_NAMED_CHANGES = 6
@@ -86,7 +86,9 @@ def over_time(
     dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=names), legend=None)
     layers += [
         base.mark_line(strokeWidth=1.8).encode(y=y, color=colour, strokeDash=dashes),
-        base.mark_circle(size=45, opacity=int(dotted)).encode(y=y, color=colour, **marks),
+        base.mark_circle(size=45, opacity=int(dotted), aria=dotted).encode(
+            y=y, color=colour, **marks
+        ),
         base.transform_filter("datum.found")
         .mark_point(shape="diamond", filled=True, color=RED, size=110, opacity=1)
         .encode(y=y, **marks),

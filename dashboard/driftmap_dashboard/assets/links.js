@@ -10,3 +10,10 @@ if (!window.driftmapLinks) {
     document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
   });
 }
+
+// Once signed in, goes on to the page that sign_in.js noted.
+{
+  const askedFor = sessionStorage.getItem("driftmap asked for");
+  sessionStorage.removeItem("driftmap asked for");
+  if (askedFor && askedFor !== location.href) location.replace(askedFor);
+}

@@ -1,0 +1,2 @@
+// The provider sends everyone back to the first page, which would lose the link in an alert.
+sessionStorage.setItem("driftmap asked for", location.href);
