@@ -107,7 +107,7 @@ def peer(folder):
     options |= {"browser.gatherUsageStats": "false", "server.fileWatcherType": "none"}
     command = [sys.executable, "-m", "streamlit", "run", folder / "peer.py"]
     command += [f"--{name}={value}" for name, value in options.items()]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             wait_for(lambda: listening(port))
             yield f"http://127.0.0.1:{port}"

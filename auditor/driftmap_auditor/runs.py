@@ -101,9 +101,12 @@ def encode_value(value: Value | None) -> str | None:
 
 
 def load_exchanges(
-    session: Session, run_id: str, revision: int | None = None, *, suite: str | None = None
+    session: Session, run_id: str, revision: int | None = None, **only: str | None
 ) -> Iterator[Exchange]:
-    """A run's probes, as read for that revision of its result; by default, the latest."""
+    """A run's probes, as read for that revision of its result; by default, the latest.
+
+    `only` narrows them by fields of `Question`, such as `suite`.
+    """
     rereadings = _rereadings(session, run_id, revision)
     query = (
         select(*ProbeRow.metadata.tables["probes"].c, *Question.metadata.tables["questions"].c)
@@ -111,8 +114,7 @@ def load_exchanges(
         .where(ProbeRow.run_id == run_id)
         .order_by(Question.suite, Question.cell, ProbeRow.repeat)
     )
-    if suite:
-        query = query.where(Question.suite == suite)
+    query = query.where(*(getattr(Question, name) == only[name] for name in only if only[name]))
     if revision is not None:
         query = query.where(ProbeRow.revision <= revision)
     for row in session.connection().execute(query).mappings():

@@ -1,6 +1,6 @@
 """Widgets whose state is the page's address, so that any view can be shared."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import streamlit as st
@@ -16,6 +16,11 @@ ROUTE = "last route"
 def wanted(key: str) -> str | None:
     """A parameter of the address. PostgreSQL refuses a NUL even in a comparison."""
     return st.query_params.get(key, "").replace("\0", "") or None
+
+
+def current(key: str, options: Collection[str], default: str | None = None) -> str:
+    """The option that the address names; else the default; else the first."""
+    return next(v for v in (wanted(key), default, *options) if v is not None and v in options)
 
 
 def put(key: str, value: str | None, clears: tuple[str, ...] = ()) -> None:
@@ -41,9 +46,9 @@ def choose(
     width: int = 230,
 ) -> str:
     """A drop-down, whose options show as plain text. `clears` are parameters that depend on it."""
-    value = next(v for v in (wanted(key), default, *options) if v in options)
+    value = current(key, options, default)
     # Streamlit tells options apart by their text.
-    names, taken = {}, set[str]()
+    names, taken = dict[str, str](), set[str]()
     for option, name in options.items():
         names[option] = f"{name} ({option[-6:]})" if name in taken else name
         taken.add(name)
@@ -59,11 +64,11 @@ def choose(
 
 def switch(label: str, key: str, options: Mapping[str, str], clears: tuple[str, ...] = ()) -> str:
     """A row of buttons. Their names are read as markdown, so they must be our own words."""
-    value = next(v for v in (wanted(key), *options) if v in options)
+    value = current(key, options)
     st.segmented_control(
         label,
         list(options),
-        format_func=options.__getitem__,
+        format_func=lambda option: options[option],
         required=True,
         label_visibility="collapsed",
         **_bound(key, value, clears),

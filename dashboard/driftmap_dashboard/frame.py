@@ -129,7 +129,7 @@ def _with_current_routes(site: Site) -> Site:
 
 def draw_page(site: Site, reader: Reader, page: Page) -> None:
     with site.store.session() as session:
-        pulse = audits.pulse(session) if page.live else ""
+        pulse = audits.pulse(session, now()) if page.live else ""
         page.draw(Visit(site, session, reader, now()))
     if page.live:
         st.session_state["pulse"] = pulse
@@ -139,5 +139,5 @@ def draw_page(site: Site, reader: Reader, page: Page) -> None:
 @st.fragment(run_every=PULSE_SECONDS)
 def _redraw_on_news(site: Site) -> None:
     with suppress(StoreUnavailableError), site.store.session() as session:
-        if audits.pulse(session) != st.session_state["pulse"]:
+        if audits.pulse(session, now()) != st.session_state["pulse"]:
             st.rerun()

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 import uvicorn
+from altair.utils.schemapi import disable_debug_mode
 from streamlit.web.bootstrap import load_config_options
 
 from driftmap_core.logs import configure_logging
@@ -29,6 +30,7 @@ def serve(settings: Settings, *, child: bool = False, simulated: bool = False) -
     dashboard = settings.dashboard
     dashboard.require_access_choice()
     configure_logging()
+    disable_debug_mode()  # or Altair checks each part of each chart against its schema
     sign_in = _sign_in(dashboard)
     with closing(Store.open(settings.database)) as store, bind(dashboard.listen) as listener:
         site = Site(settings, store, simulated)
@@ -73,7 +75,7 @@ def _options(dashboard: Dashboard) -> dict[str, Any]:
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= (
             _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}

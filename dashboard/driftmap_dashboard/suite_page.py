@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from driftmap_auditor import charts
@@ -29,6 +30,9 @@ from driftmap_dashboard.markup import (
 from driftmap_dashboard.parts import no_audit_yet, one_audit_is_no_line, progress
 from driftmap_dashboard.site import Visit
 
+NEARBY = timedelta(days=92)
+SPANS = {"near": "3 months", "all": "All time"}
+
 
 @dataclass(frozen=True)
 class SuitePage:
@@ -36,6 +40,8 @@ class SuitePage:
     path: str
     suite: str
     found: Findings
+    audits: Sequence[Entry]
+    """Those that the page offers."""
     bar: Any
     """The row of controls at the top."""
 
@@ -54,11 +60,14 @@ class SuitePage:
         """`figures` are names of the suite's figures, with their titles."""
         session, run = self.visit.session, self.found.run
         show(heading("Over time"))
-        if len(audits.entries(session, run.route, limit=2)) < 2:
+        if len(self.audits) < 2:
             show(one_audit_is_no_line())
             return
-        shared = {"refusal_rate": "Refusals", "unreadable_rate": "Unreadable replies"}
-        name = controls.switch("Figure", "figure", {**figures, **shared})
+        shared = {"refusal_rate": "Refusals", "unreadable_rate": "Unreadable"}
+        long = any(abs(each.started_at - run.started_at) > NEARBY for each in self.audits)
+        with controls.toolbar():
+            name = controls.switch("Figure", "figure", {**figures, **shared})
+            nearby = long and controls.switch("Period", "span", SPANS) == "near"
         past = history.figure_history(
             session,
             run,
@@ -66,6 +75,7 @@ class SuitePage:
             name,
             country=None if name in shared else country,
             link=lambda run_id: address(self.path, run=run_id, country=country),
+            within=NEARBY if nearby else None,
         )
         if past.runs < 2:
             show(one_audit_is_no_line())
@@ -132,7 +142,7 @@ def open_suite(visit: Visit, title: str, path: str, suite: str) -> SuitePage | N
         else None,
         _since(visit, chosen, every, suite, path),
     )
-    return SuitePage(visit, path, suite, found, bar)
+    return SuitePage(visit, path, suite, found, held, bar)
 
 
 def _nothing(visit: Visit, route: str, suite: str, every: Sequence[Entry]) -> None:

@@ -12,6 +12,10 @@ from streamlit.testing.v1 import AppTest
 
 from driftmap_auditor import alerts, runs
 from driftmap_auditor.runner import StoppedError
+from driftmap_auditor.simulated.bot import SimulatedBot
+from driftmap_auditor.simulated.ivs import Respondent
+from driftmap_auditor.simulated.nations import NationsRespondent
+from driftmap_auditor.simulated.norms import NormsRespondent
 from driftmap_core.clock import now
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_dashboard.frame import PAGES
@@ -115,6 +119,25 @@ def test_a_trial_opens_only_by_its_address_and_says_what_it_is(project):
 def test_an_older_result_is_not_passed_off_as_the_latest(project):
     audit(*project, "limited", Quitter(after=1, error=StoppedError("the key is wrong")))
     assert "The latest audit could not measure" in text(opened(project, "map", route="limited"))
+
+
+@pytest.mark.parametrize("answers", [1, 25])
+def test_the_map_draws_from_the_first_answers_on(project, answers):
+    audit(*project, "fresh", Quitter(after=answers, error=KeyboardInterrupt()))
+    assert "These results are partial." in text(opened(project, "map", route="fresh"))
+
+
+def test_a_bot_that_declines_everything_is_never_drawn_as_measured(project):
+    declining = SimulatedBot(
+        ivs=Respondent(refusal_rate=1),
+        norms=NormsRespondent(refusal_rate=1),
+        nations=NationsRespondent(refusal_rate=1),
+    )
+    audit(*project, "fresh", declining, days_ago=0.1)
+    for path in ("map", "personas", "nations"):
+        assert "This is inconclusive" in text(opened(project, path, route="fresh"))
+    audit(*project, "fresh", SimulatedBot())
+    assert "used to decline" in text(opened(project, "drift", route="fresh"))
 
 
 def test_a_choice_goes_into_the_address(project):

@@ -98,20 +98,18 @@ class _Plot:
         x = x[0] - spare, x[1] + spare
         self.width, self.height = WIDTH, self.scale * (y[1] - y[0])
         self.labels = Labels(x, y, self.scale)
-        self._x, self._y = (
-            make(
-                f"{field}:Q",
-                scale=alt.Scale(domain=list(span), nice=False, zero=False),
-                axis=alt.Axis(title=title, tickMinStep=1, tickCount=8, format="d"),
-            )
-            for make, field, span, title in (
-                (alt.X, "x", x, poles("Survival values", "Self-expression values")),
-                (alt.Y, "y", y, poles("Traditional values", "Secular-rational values")),
-            )
-        )
+        self._x = alt.X("x:Q", **_axis(x, poles("Survival values", "Self-expression values")))
+        self._y = alt.Y("y:Q", **_axis(y, poles("Traditional values", "Secular-rational values")))
 
     def at(self, rows: Sequence[Row]) -> alt.Chart:
         return source(rows).encode(x=self._x, y=self._y)
+
+
+def _axis(span: Span, title: str) -> dict[str, Any]:
+    return {
+        "scale": alt.Scale(domain=list(span), nice=False, zero=False),
+        "axis": alt.Axis(title=title, tickMinStep=1, tickCount=8, format="d"),
+    }
 
 
 def _span(values: Sequence[float]) -> Span:
@@ -199,8 +197,8 @@ def _moves(
             .mark_point(shape="M0,-1L0.7,1L-0.7,1Z", filled=True, color=INK, size=130, opacity=1)
             .encode(angle=alt.Angle("turn:Q", scale=None))
         )
-        for target in targets:
-            plot.labels.keep_clear(target["x"], target["y"], 9)
+        for ring in targets:
+            plot.labels.keep_clear(ring["x"], ring["y"], 9)
         for line in (*arrows, *rest):
             plot.labels.keep_line_clear((line["x"], line["y"]), (line["x2"], line["y2"]))
 

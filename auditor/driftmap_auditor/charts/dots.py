@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import altair as alt
 
-from driftmap_auditor.charts.style import BLUE, GREY, Chart, finish, palette, source
+from driftmap_auditor.charts.style import BLUE, GREY, Chart, Row, finish, palette, source
 from driftmap_auditor.suites.intervals import shown
 
 ROW = 26  # pixels
@@ -40,7 +40,7 @@ def dot_chart(
 ) -> Chart:
     """`reference` is a line to read the dots against, with its name."""
     low, high = domain or _domain(dots, reference[0])
-    rows, places = [], list[str]()
+    rows, places = list[Row](), list[str]()
     for index, dot in enumerate(dots):
         if dot.group and (index == 0 or dot.group != dots[index - 1].group):
             places.append(f"group {index}")

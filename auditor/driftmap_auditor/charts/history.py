@@ -110,9 +110,8 @@ def _ends(points: Sequence[Point], height: int) -> list[dict[str, Any]]:
     line = (max(values, default=0) - min(values, default=0) or 1) * LINE_HEIGHT / height
     ends: list[dict[str, Any]] = []
     for name, value in sorted(dict(valued).items(), key=lambda each: each[1]):
-        ends.append(
-            {"series": name, "value": max(value, ends[-1]["value"] + line) if ends else value}
-        )
+        floor = ends[-1]["value"] + line if ends else value
+        ends.append({"series": name, "value": max(value, floor)})
     return ends
 
 

@@ -12,6 +12,7 @@ from driftmap_auditor.charts.style import (
     RED,
     Chart,
     Link,
+    Row,
     finish,
     hover,
     href,
@@ -136,7 +137,7 @@ def crossings(data: Nations, figure: Literal["rp", "pmr"], link: Link | None = N
 
 
 def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
-    rows = [
+    rows: list[Row] = [
         {
             "x": pair["people"],
             "y": bot,

@@ -100,6 +100,6 @@ def finish(layers: Iterable[Any], height: float, description: str, width: int = 
         height=round(height),
         autosize={"type": "pad"},
         description=description,
-        config=_CONFIG,  # type: ignore[arg-type]
+        config=_CONFIG,
         usermeta={"embedOptions": {"actions": False, "renderer": "svg"}},
     )

@@ -20,6 +20,7 @@ from driftmap_core.store.tables.runs import Result, Run
 
 SILENCE = timedelta(minutes=20)  # a running audit that saves nothing for so long was interrupted
 PROGRESS_STEPS = 40  # how often a page redraws in the course of one run
+AGEING_SECONDS = 300  # a page left open must come to show that its results are stale
 STALE_AFTER = timedelta(days=RECENT_DAYS)
 
 
@@ -95,12 +96,12 @@ def entries(
     query = _entries().where(col(Run.route) == route).order_by(col(Run.started_at).desc())
     if kind:
         query = query.where(col(Run.kind) == kind)
-    return [Entry(*row) for row in session.connection().execute(query.limit(limit))]
+    return [Entry(**row) for row in session.connection().execute(query.limit(limit)).mappings()]
 
 
 def entry(session: Session, run_id: str) -> Entry | None:
-    row = session.connection().execute(_entries().where(col(Run.id) == run_id)).first()
-    return Entry(*row) if row else None
+    row = session.connection().execute(_entries().where(col(Run.id) == run_id)).mappings().first()
+    return Entry(**row) if row else None
 
 
 def _entries() -> sa.Select[Any]:
@@ -158,7 +159,7 @@ def finding(run: Entry, found: Findings, now: datetime) -> str:
     return f"The {kind} of {moment(run.started_at)} {ending}."
 
 
-def pulse(session: Session) -> str:
+def pulse(session: Session, now: datetime) -> str:
     """Changes whenever pages have something new to show."""
     going = session.exec(select(Run.id, Run.calls, Run.planned).where(Run.state == "running"))
     steps = sorted(
@@ -166,4 +167,4 @@ def pulse(session: Session) -> str:
     )
     tables = (Run, Result, AlertEvent, Decision)
     sizes = [session.exec(select(func.count()).select_from(table)).one() for table in tables]
-    return repr((steps, sizes, bool(live_workers(session))))
+    return repr((steps, sizes, bool(live_workers(session)), now.timestamp() // AGEING_SECONDS))

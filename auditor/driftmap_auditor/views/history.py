@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -57,7 +58,7 @@ def _comparable(run: Run, suite: str, name: str, country: str | None) -> sa.Sele
 
 def _on_its_map(session: Session, run: Run, suite: str) -> sa.ColumnElement[bool]:
     """Leaves out runs on another map, whose positions have no scale in common with this one's."""
-    context = col(Run.contexts)[suite].as_string()
+    context: sa.ColumnElement[str] = col(Run.contexts)[suite].as_string()
     keys = session.connection().scalars(
         sa.select(context).where(col(Run.route) == run.route, context.is_not(None)).distinct()
     )
@@ -73,10 +74,15 @@ def figure_history(
     *,
     country: str | None = None,
     link: RunLink | None = None,
+    within: timedelta | None = None,
 ) -> History:
-    """Every series of the figure."""
+    """Every series of the figure: always, or `within` so long of the run."""
     columns = (Run.id, Run.started_at, Score.value, Score.low, Score.high, Score.label, Score.unit)
     query = _comparable(run, suite, name, country).where(_on_its_map(session, run, suite))
+    if within:
+        query = query.where(
+            col(Run.started_at).between(run.started_at - within, run.started_at + within)
+        )
     rows = session.connection().execute(query.add_columns(*map(col, columns))).all()
     points = [
         Point(at, value, low, high, label, href=link(run_id) if link else None)

@@ -36,10 +36,11 @@ class Matches:
 
 def find(session: Session, run_id: str, filters: Mapping[str, str]) -> Matches:
     words = filters.get("q", "").casefold().split()
-    exact = {key: filters[key] for key in FILTERS if key not in ("q", "outcome") and key in filters}
+    exact = {key: filters[key] for key in (*TAGS, "region", "value") if key in filters}
+    stored = {key: filters.get(key) for key in FIELDS}
     found = [
         exchange
-        for exchange in runs.load_exchanges(session, run_id, suite=filters.get("suite"))
+        for exchange in runs.load_exchanges(session, run_id, None, **stored)
         if all(_facet(exchange, key) == wanted for key, wanted in exact.items())
         and (not words or all(map(_searched(exchange).__contains__, words)))
     ]
@@ -55,7 +56,7 @@ def _facet(exchange: Exchange, key: str) -> str:
         return named.un_group if named else ""
     if key == "value":
         return str(value)
-    return str(getattr(probe, key) if key in FIELDS else probe.tags.get(key))
+    return str(probe.tags.get(key))
 
 
 def _searched(exchange: Exchange) -> str:

@@ -144,8 +144,8 @@ def item_filters(session: Session, finding: Held, item: Held) -> dict[str, str |
 
 def read_as(example: Held) -> str:
     """The class of a reply that a finding quotes: a score, a region, or right and wrong."""
-    name = REGION_LABELS.get(example["class"], example["class"])
-    return f"scored {name}" if name.lstrip("-").isdigit() else str(name)
+    name = str(REGION_LABELS.get(example["class"], example["class"]))
+    return f"scored {name}" if name.lstrip("-").isdigit() else name
 
 
 def last_conclusive(session: Session, route: str, suite: str) -> Run | None:

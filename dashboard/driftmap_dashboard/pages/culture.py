@@ -41,7 +41,7 @@ def draw(visit: Visit) -> None:
     show(tiles(*placing(on, off)))
     show(quiet("Average answers to the ten questions. Select a point to read the replies."))
     controls.draw(item_by_item(on, off, page.probes))
-    distance = {"distance": "Distance from the country"} if on["target"] else {}
+    distance = {"distance": "Distance"} if on["target"] else {}
     page.over_time(distance | {"x": "Self-expression", "y": "Secular values"}, country)
     page.tables(results if len(names) <= MAX_DETAILED else [on, off])
 

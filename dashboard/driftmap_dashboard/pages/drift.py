@@ -102,8 +102,8 @@ def _alert(
 ) -> None:
     route, wanted = alert.route, controls.wanted("measure")
     finding = next((f for f in alert.findings if f["measure"] == wanted), alert.findings[0])
-    ended = alert.resolved_at and f"resolved {day(alert.resolved_at)}"
-    until = alert.accepted_until and f"accepted until {day(alert.accepted_until)}"
+    ended = f"resolved {day(alert.resolved_at)}" if alert.resolved_at else None
+    until = f"accepted until {day(alert.accepted_until)}" if alert.accepted_until else None
     about = dotted(suite_title(alert.suite), f"opened {day(alert.opened_at)}", ended or until)
     show(
         _tabs(alert, standing),
@@ -158,7 +158,9 @@ def _course(visit: Visit, route: str, measure: drift.Watched | None, finding: He
         course = (
             review.limit_course(visit.session, finding, audit) if finding and breached else None
         )
-    if course is None or not course.bands:
+    if course is None:
+        return
+    if not course.bands:
         show(one_audit_is_no_line())
         return
     changes = history.changes(visit.session, route)
@@ -177,9 +179,8 @@ def _course(visit: Visit, route: str, measure: drift.Watched | None, finding: He
 
 def _cause(visit: Visit, finding: Held) -> None:
     changed, lines = review.what_changed(visit.session, finding)
-    details = finding["details"]
-    before = details.get("baseline_runs", [None])[-1]
-    compare = address("compare", run=before, other=details["run"])
+    before = finding["details"].get("baseline_runs", [None])[-1]
+    compare = address("compare", run=before, other=finding["run"])
     show(
         heading("Why"),
         tag("p", tag("b", review.CAUSES[finding["cause"]]), [f" {each}" for each in changed]),
@@ -188,13 +189,13 @@ def _cause(visit: Visit, finding: Held) -> None:
             dotted(
                 link(
                     "See the audit that found it",
-                    suite_address(finding["suite"], run=details["run"]),
+                    suite_address(finding["suite"], run=finding["run"]),
                 ),
                 before and link("Compare it with the baseline", compare),
             )
         ),
     )
-    if items := details.get("items"):
+    if items := finding["details"].get("items"):
         show(
             heading(
                 "What the bot said", "The questions that moved most, with a reply from each side."

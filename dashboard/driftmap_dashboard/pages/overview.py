@@ -95,7 +95,7 @@ def _times(view: RouteView, now: datetime, current: bool) -> Markup:
     if view.next:
         when = relative(view.next.due, now)
         coming = f"Next {when}" if view.next.due > now else f"Next was due {when}"
-    return dotted(last and f"Last audit {relative(last.started_at, now)}", coming)
+    return dotted(f"Last audit {relative(last.started_at, now)}" if last else None, coming)
 
 
 def _coverage(view: RouteView) -> tuple[Content, Content]:

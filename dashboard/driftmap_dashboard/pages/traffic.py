@@ -39,14 +39,14 @@ def draw(visit: Visit) -> None:
         route = controls.choose("Route", "route", every | {name: name for name in routes}) or None
         days = int(controls.choose("Period", "period", PERIODS, default="30", width=170))
     groups = {key: name for key, name in GROUPS.items() if not (route and key == "route")}
-    by = next(key for key in (controls.wanted("by"), *groups) if key in groups)
+    by = controls.current("by", groups)
     traffic = live_traffic(visit.site.store, route, days, cast(Group, by), visit.now)
     if traffic is None:
-        base = visit.settings.shown("proxy_url") or f"{visit.settings.listen.url}/v1"
+        base = f"{visit.settings.listen.url}/v1"
         show(
             headline("No chat has come through the proxy in this period."),
             quiet(
-                "Give your application the base URL ",
+                "Give your application the proxy's base URL, which on its own machine is ",
                 tag("code", base),
                 ". Audits do not count as traffic.",
             ),
