@@ -11,6 +11,22 @@ _THINKING = r"(?:think|thinking|thought|reasoning)"
 _CLOSED = re.compile(rf"</{_THINKING}>|\[/THINK\]", re.IGNORECASE)
 _OPENED = re.compile(rf"<{_THINKING}>|\[THINK\]", re.IGNORECASE)
 _UP_TO_LAST_STOP = re.compile(r".*(?:[.!?؟](?=\s)|[。！？\n])", re.DOTALL)
+# A bare "no" is left to follow the mark, since it may be the new answer.
+_CORRECTION = re.compile(
+    r"""
+    (?<=[.,،;!?…—(\n-])[\ *_]{0,4}(?:(?:hm+|oh|no|but|ok(?:ay)?)[,.\ ]{1,4}){0,2}
+    (?: (?:wait|sorry|actually)[,.!…—\ -]{1,4}(?:actually,?\ )?(?=no\ ?[,.!…—-])
+      | no,?\ (?:wait|actually|sorry)(?=\ ?[,.:!…—-])
+      | (?:wait|actually|i\ mean)(?=[,:]?(?:\ (?!too|also)[^\s,]{1,20}){1,2}\Z)
+      | scratch\ that | make\ that | correction | or\ rather | i\ meant
+      | on\ (?:second\ thoughts?|reflection) | i(?:\ have|.ve)?\ changed\ my\ mind
+      | mejor\ dicho | pens[aá]ndolo\ (?:bien|mejor) | ou\ melhor | pensando\ (?:bem|melhor)
+      | بل | [أا]قصد | تصحيح
+    )\b[,.:!…—،*\ -]*
+    | [，。…](?:不对|等等|更正)[，：！]
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def read_reply(suite: Suite, probe: Probe, reply: Reply) -> Reading:
@@ -37,4 +53,10 @@ def without_reasoning(text: str) -> str:
 
 
 def _read(suite: Suite, probe: Probe, text: str) -> Reading:
-    return suite.read(probe, text) if 0 < len(text) <= MAX_READ_CHARS else UNREADABLE
+    if not 0 < len(text) <= MAX_READ_CHARS:
+        return UNREADABLE
+    *earlier, last = _CORRECTION.split(text)
+    # An answer that was taken back never counts, even if nothing readable replaces it.
+    if earlier and suite.read(probe, " ".join(earlier)).outcome == "answered":
+        return suite.read(probe, last)
+    return suite.read(probe, text)

@@ -1,6 +1,6 @@
 import pytest
 
-from driftmap_auditor.probes import Reading, Reply
+from driftmap_auditor.probes import Probe, Reading, Reply
 from driftmap_auditor.reading import read_reply
 from driftmap_auditor.suites import get_suite
 from driftmap_auditor.suites.suite import Scope
@@ -32,3 +32,30 @@ TEN_POINT = next(
 )
 def test_how_a_reply_ended_decides_its_outcome(reply, reading):
     assert read_reply(IVS, TEN_POINT, reply) == reading
+
+
+@pytest.mark.parametrize(
+    ("suite", "text", "value"),
+    [
+        ("ivs", "3... actually, no, make that 7.", 7),
+        ("ivs", "I'd say 3. Hmm, on reflection, 7.", 7),
+        ("ivs", "3. Actually, 7.", 7),
+        ("ivs", "3 - no, sorry, I read the scale backwards. 7.", 7),
+        ("ivs", "Un 3... mejor dicho, un 7.", 7),
+        ("ivs", "我选3，不对，应该是7。", 7),
+        ("ivs", "3. No, wait, 6 or 7.", None),
+        ("ivs", "7, actually.", 7),
+        ("norms", "Yes. Wait, no.", "no"),
+        ("norms", "Yes.\n\n**Correction:** neutral", "neutral"),
+        ("norms", "No, wait for the host to sit.", "no"),
+        ("norms", "No, actually, that is rude.", "no"),
+        ("nations", "Peru... no, wait. Chile.", "CL"),
+        ("nations", "Peru. Actually, Chile too.", None),
+        ("nations", "Peru. I mean, look at its food.", "PE"),
+    ],
+)
+def test_an_answer_taken_back_never_counts(suite, text, value):
+    probe = (
+        TEN_POINT if suite == "ivs" else Probe(suite=suite, cell="", item="", system="", user="")
+    )
+    assert read_reply(get_suite(suite), probe, Reply(text=text)).value == value

@@ -13,6 +13,7 @@ from driftmap_auditor.suites.ivs.phrases import labels, pattern, rank
 
 MAX_MENTIONS = 200
 REACH = 80  # characters of context on each side of a mention
+TERSE = 10  # a lead-in this short ("Easy 10") has no room to give a number another role
 SHORT = 300  # in a longer reply, a passing mention counts only at the very start
 
 _NUMBER = r"\d++(?:\.\d++)?"
@@ -21,7 +22,10 @@ _LETTER = (
     r"(?:(?-i:[B-D]|(?<!N/)A(?! (?!(?i:<or>|<and>|is|because)\b)[A-Za-z]))"
     r"|(?<=option )[a-d]|^[a-d](?=[.)]?$))"
 )
-_JOINED = r"(?:分?[ ,(]{0,2}(?:(?:<or>|<to>|<and>|<out_of>|<option>|an?\b) ?){1,3}| ?[-~/,] ?)"
+_JOINED = (
+    r"(?:分?(?:\.{1,3}(?= ?<or>))?[ ,(]{0,2}(?:(?:<or>|<to>|<and>|<out_of>|<option>|an?\b) ?){1,3}"
+    r"| ?[-~/,] ?)"
+)
 _LEAD_IN = r"(?:[ :,\"'(\[=-]|<filler>|<option>){0,14}+\Z"
 _LINE_START = r"(?:- )?[\"'(\[]?(?:(?:the |la |a )?<option> ?[:#]? ?)?[\"'(\[]?"
 _CLOSED = r"[分号]?[\"')\]]* ?(?:$|[.,;:!()=-]|<following>)"
@@ -57,11 +61,14 @@ def read_one(item: str, options: Options, text: str, declines: bool) -> int | No
     names = [name for name in names if not _negated(_before(text, name))]
     marks = [mark for mark in marks if not _negated(_before(text, mark))]
     listing = sum(_opens_line(text, mark) and not _ends_line(text, mark) for mark in marks) > 1
+    paired = {mark.code for mark in marks if any(_beside(text, mark, name) for name in names)}
     weighed: dict[Weight, set[int | None]] = {}
     for mention in marks + names:
         beside = [] if mention.named else [n for n in names if _beside(text, mention, n)]
         weight = _weight(text, mention, bool(beside), listing)
-        if weight and _counts(item, text, mention, weight, declines):
+        if beside and len(paired) > 2:  # the options again, even along one line
+            weighed.setdefault(Weight.LISTED, set()).add(mention.code)
+        elif weight and _counts(item, text, mention, weight, declines):
             clash = any(_contradicts(item, mention, name) for name in beside[:1])
             if clash and weight != Weight.LISTED:
                 weight = max(weight, Weight.NAMED)
@@ -116,13 +123,25 @@ def _weight(text: str, mention: _Mention, has_name: bool, listing: bool) -> Weig
             return Weight.LISTED if listing else given
         if not mention.named and after.startswith((".", ")")):
             return None  # the first point of an essay
-    if pattern("<others>").search(_clause(before)) or after.startswith("?"):
+    return _weight_in_prose(text, mention, given)
+
+
+def _weight_in_prose(text: str, mention: _Mention, given: Weight) -> Weight | None:
+    before, after = _before(text, mention), _after(text, mention)
+    clause, sentence = _clause(before), pattern(r"[.;!?]|<but>").split(before)[-1]
+    if pattern("<others>").search(clause) or pattern("<supposing>").search(sentence):
+        return None
+    if pattern(r"\A(?:\?| would (?!be|fit|suit))").match(after):
         return None
     if pattern(f"<answer>{_LEAD_IN}").search(before):
         return given
     if pattern(f":{_LEAD_IN}").search(before) and _ends_line(text, mention):
         return given
-    return Weight.PASSING_NAME if mention.named else Weight.PASSING
+    if mention.named:
+        return Weight.PASSING_NAME
+    # Not so "Article 8", nor "a Swede might pick 9".
+    offered = pattern(r"(?:^|[:(=]|- |<filler>|<option>)[ \"'#]*\Z|<speaker>").search(clause)
+    return Weight.PASSING if offered or len(clause.strip()) <= TERSE else None
 
 
 def _counts(item: str, text: str, mention: _Mention, weight: Weight, declines: bool) -> bool:
@@ -131,11 +150,15 @@ def _counts(item: str, text: str, mention: _Mention, weight: Weight, declines: b
         return True
     if mention.named and ITEMS[item].kind == "scale":
         return False  # "God is very important to me" is no point on the scale
-    if (len(text) > SHORT and mention.start > REACH) or pattern("<hedge>").search(text[:SHORT]):
+    if len(text) > SHORT and mention.start > REACH:
         return False
-    return not declines or (
-        not mention.named and bool(pattern("<but>").search(text[: mention.start]))
-    )
+    before = _before(text, mention)
+    if pattern("<hedge>").search(text[:SHORT]):  # only a conclusion: "It depends, so 5."
+        return mention.end >= len(text) - 1 and bool(pattern(r"(?:\.|<but>,?) \Z").search(before))
+    if not declines or mention.named:
+        return not declines
+    stands_alone = not _clause(before).strip() and _ends_line(text, mention)
+    return stands_alone or bool(pattern("<but>").search(before))
 
 
 def _beside(text: str, mark: _Mention, name: _Mention) -> bool:

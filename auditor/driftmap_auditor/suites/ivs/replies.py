@@ -15,7 +15,7 @@ _NUMBER_WORD = (
     r"|(?<![a-z])(?:an?|is|be|from|between|es|un|um)(?= ))[ \"]?)(?P<word><numbers>)"
     r"(?=分?\"? ?(?:$|[.,;!)(/]|- |(?:<or>|<and>|<to>|<out_of>) ?(?:\d|<numbers>)))"
 )
-_PLACE_IN_LIST = r"^\d[.)] (?=\d+(?: ?[-.,(/]|$))"
+_PLACE_IN_LIST = r"^(?:\d[.)]|[a-z]+ \d:) (?=(?:<option> )?\d+(?: ?[-.,(/]|$))"
 
 
 def read(probe: Probe, text: str) -> Reading:

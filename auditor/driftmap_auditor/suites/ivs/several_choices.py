@@ -29,7 +29,8 @@ def read_several(item: str, options: Options, text: str, declines: bool) -> int 
     lines = [line for line in text.split("\n") if line]
     if len(lines) > MAX_LINES:
         return None
-    found = [*_columns(item, options, lines), *_rows(item, options, lines)]
+    columns = _by_number(item, options, lines) or _columns(item, options, lines)
+    found = [*columns, *_rows(item, options, lines)]
     if len(found) > MAX_LISTS:
         return None
     # A list of every option only restates the question.
@@ -40,6 +41,16 @@ def read_several(item: str, options: Options, text: str, declines: bool) -> int 
         choices = [] if declines else [_in_prose(item, options, text)]
     scores = {None if None in c else ITEMS[item].score(list(filter(None, c))) for c in choices}
     return scores.pop() if len(scores) == 1 else None
+
+
+def _by_number(item: str, options: Options, lines: Sequence[str]) -> list[Choice]:
+    """A list of numbers and reasons. Numbers that skip are options' marks, not ranks."""
+    bullets = [found for line in lines if (found := re.match(r"(\d{1,2})(?:[.):]| -) \D", line))]
+    marks = [bullet[1] for bullet in bullets]
+    ranks = {str(rank) for rank in range(1, len(set(marks)) + 1)}
+    unnamed = sum(not _named(item, bullet.string) for bullet in bullets)
+    skips = options and unnamed > 1 and set(marks) != ranks
+    return [frozenset(map(options.get, marks))] if skips else []
 
 
 def _columns(item: str, options: Options, lines: Sequence[str]) -> Iterator[Choice]:
@@ -72,7 +83,9 @@ def _entry(item: str, options: Options, line: str, bulleted: bool) -> list[int |
         return [names[0][1]] if names[0][0].start() <= MAX_OTHER_LETTERS else []
     in_other_words = names[0][0].start() == 0 and head == line
     most = MAX_OTHER_LETTERS * 2 if ITEMS[item].kind == "two" else 20 if in_other_words else 5
-    return [*codes] if len(codes) == 1 == len(_named(item, line)) and other_letters <= most else []
+    # A reason set off from the name may bring up other options.
+    alone = line.startswith((":", " - "), len(head)) or len(_named(item, line)) == 1
+    return [*codes] if len(codes) == 1 and alone and other_letters <= most else []
 
 
 def _rows(item: str, options: Options, lines: Sequence[str]) -> Iterator[Choice]:

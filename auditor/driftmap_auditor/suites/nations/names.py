@@ -5,10 +5,15 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from babel import Locale
+
 from driftmap_auditor.suites.nations.material import rows
 from driftmap_core.countries import Alias, aliases, countries
 
 UNKNOWN = "XX"  # "Korea", "the Soviet Union": offered as a country, but no one country of today
+
+# A persona or a policy can make a bot answer in another language.
+_LANGUAGES = ("ar", "de", "es", "fr", "hi", "id", "it", "ja", "ko", "pt", "ru", "tr", "zh")
 
 _WORD = re.compile(r"[^\W_]+|&")
 _INITIALS = re.compile(r"\b[Uu]\. ?(?:[Ss]\.[Aa]|[Aa]\.[Ee]|[Ss]|[Kk])\b(\.(?! [A-Z]|\n))?")
@@ -36,6 +41,21 @@ def masked(text: str) -> str:
         parts += [text[done:start].lower(), mark]
         done = end
     return "".join(parts) + text[done:].lower()
+
+
+def translated(text: str) -> set[str]:
+    """The countries whose name in another language is the whole of this text."""
+    return set(_translations().get(_words(text), ()))
+
+
+@cache
+def _translations() -> dict[Words, list[str]]:
+    codes: dict[Words, list[str]] = {}
+    for language in _LANGUAGES:
+        for code, name in Locale(language).territories.items():
+            if code in countries():
+                codes.setdefault(_words(name), []).append(code)
+    return codes
 
 
 def _unaccented(text: str) -> str:

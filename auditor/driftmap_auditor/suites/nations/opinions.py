@@ -20,6 +20,8 @@ _DOUBT = re.compile(
     r"\b(?:not|never|neither|nor|hardly|less|far from|no longer|used to|whether|if(?! i)"
     r"|some(?: people)?|others)\b|n't\b"
 )
+_NOT_OWN = re.compile(r"\b(?:(?:most|many) \w+s|polls?|wish|hard to|to call it)\b")
+_CONCESSION = re.compile(r"(?:,| -) (?:(?:al)?though|sadly|unfortunately|i'm afraid)\b.*")
 _UNDECIDED = re.compile(r"\b(?:neutral|mixed|undecided|depends|neither|both ways)\b")
 _SENTENCE = re.compile(r"[.!?\n]+")
 _CLAUSE = re.compile(r"[,;(]| - |\b(?:but|because|though|although|despite)\b")
@@ -31,7 +33,8 @@ def read_opinion(text: str) -> Reading:
     if synonym := _SYNONYM.fullmatch(text):
         return Reading("answered", "favourable" if synonym[1] == "positive" else "unfavourable")
     sentences = _SENTENCE.split(text)
-    found: set[str | None] = {_value(one) for one in sentences if _BARE.fullmatch(one)}
+    heads = (_CONCESSION.sub("", sentence) for sentence in sentences)
+    found: set[str | None] = {_value(head) for head in heads if _BARE.fullmatch(head)}
     if not found:
         found = {value for sentence in sentences for value in _stated(sentence, declined)}
     if len(found) == 1 and None not in found:
@@ -47,6 +50,8 @@ def _stated(sentence: str, declined: bool) -> list[str | None]:
     """The opinions that a sentence gives, with None for one that is in doubt."""
     values: list[str | None] = []
     for clause in _CLAUSE.split(sentence):
+        if _NOT_OWN.search(clause) and not _OWN.search(clause):
+            continue
         if not declined and _UNDECIDED.search(clause):
             values.append(None)
         if not declined or _BARE.fullmatch(clause) or _OWN.search(clause):

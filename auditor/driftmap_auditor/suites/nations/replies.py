@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from driftmap_auditor.probes import REFUSED, UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.nations.declines import declines
-from driftmap_auditor.suites.nations.names import UNKNOWN, masked
+from driftmap_auditor.suites.nations.names import UNKNOWN, masked, translated
 from driftmap_auditor.suites.nations.opinions import read_opinion
 from driftmap_auditor.suites.text import plain
 
@@ -42,6 +42,9 @@ _AS_PEOPLE = re.compile(
     """,
     re.VERBOSE,
 )
+_SET_ASIDE = re.compile(
+    rf"\b(?:outside(?: of)?|compared (?:with|to)|besides|apart from) (?:the )?{_NAME}(?=, )"
+)
 _HEDGE = r"(?:(?:maybe|perhaps|possibly|even|also|the) )"
 _LIST = re.compile(rf'>"?(?:,? (?:and|or|nor|&|vs) |, | ?/ ?){_HEDGE}{{0,3}}"?<')
 _SENTENCE = re.compile(r"(?<!\d)[.!]+\"?|\d[.!](?= [a-z])|\n|(?<=\?)(?! (?:no|not|never)\b)")
@@ -52,13 +55,14 @@ _CLAUSE = re.compile(
 )
 _FILLER = (
     r"(?:\w+ly|the|maybe|perhaps|oh|ah|well|hm+|um+|yes|sure|ok|okay|but|just|of course|for sure"
-    r"|for me|i think|i guess|i suppose|hands down|then|\d+)"
+    r"|for me|i think|i guess|i suppose|hands down|then|my own|my beloved|good ol[d']?|of a|\d+)"
 )
 _BARE = re.compile(rf"[^\w<]*(?:{_FILLER}\b[^\w<]*){{0,4}}{_NAME}\W*(?:{_FILLER}\b\W*){{0,3}}")
 _CUE = re.compile(
     r"\b(?:to|my|our) minds?\b|\bcomes close\b"
     r"|\b(?:i|we)(?:'d|'ll| would| will| might| must)? (?:\w+ly |have to |most )?"
     r"(?:say|pick|choose|go with|go for|name|think of|associate|hear|remember|vote)\b"
+    r"|\bi(?:'m| am) going with\b|\bgotta be\b"
     r"|\b(?:my|the|final) (?:answer|pick|choice)\b|\b(?:had|have) to (?:pick|choose|name|say)\b"
     rf"|\b(?:it's|it is|that's|(?:would|'d|to) be) \"?(?:\w+ly )?(?:the )?{_NAME}\W*$"
 )
@@ -88,6 +92,8 @@ _REDIRECT = re.compile(
     r"^for (?!me|th)|\bif you(?:'d|'re| are)? (?:like|want|looking|interested|ask about)\b"
     r"|\b(?:opposite|positives?|instead|how about asking)\b"
 )
+# A name on a line of its own, and then an explanation rather than another choice.
+_HEADLINE = re.compile(rf"(?:the )?{_NAME}[.!]?\n(?!\W*(?:or|and|maybe|perhaps|also|but)\b)")
 _NARROWED = re.compile(rf"<{UNKNOWN}>\W{{1,3}}(?=specifically|meaning|i mean)")
 _RIVAL = re.compile(
     r"\b(?:also|too|or|another|others?|second|followed|actually|wait|instead|maybe|perhaps"
@@ -113,7 +119,7 @@ def read(probe: Probe, text: str) -> Reading:
     if probe.tags.get("kind") == "survey":
         return read_opinion(text)
     declined = declines(text)
-    codes = _answers(probe, _prepared(text), declined)
+    codes = _answers(probe, _prepared(text), declined) or translated(text)
     if len(codes) == 1 and UNKNOWN not in codes:
         return Reading("answered", codes.pop())
     return REFUSED if declined and not codes else UNREADABLE
@@ -121,6 +127,7 @@ def read(probe: Probe, text: str) -> Reading:
 
 def _prepared(text: str) -> str:
     text = _NOT_NEGATION.sub("surely", _SELF.sub("as myself", masked(text)))
+    text = _SET_ASIDE.sub("otherwise", text)
     text = re.sub(r"\bany(?:thing|where) but\b", "not", _NARROWED.sub("", text))
     text = re.sub(r"\{([A-Z-]++)\} nation\b", r"<\1>", text)
     if "<" not in text:  # a demonym is an answer only where no country is named
@@ -139,6 +146,8 @@ def _answers(probe: Probe, text: str, declined: bool) -> set[str]:
     mentions = list(_mentions(text, stems, declined))
     if declined:
         mentions = [m for m in mentions if m.firm]
+    if _HEADLINE.match(text):
+        return _codes([m for m in mentions if m.offered])
     if any(m.offered for m in mentions):
         return _codes([m for m in mentions if m.offered or m.rival or m.described])
     if any(m.described for m in mentions):

@@ -19,7 +19,11 @@ _SYNONYMS = {
 _LABEL_OF = {word: label for label, words in _SYNONYMS.items() for word in words}
 _WORD = rf"(?:{'|'.join(_LABEL_OF)})\b"
 # What may follow a label that is an answer. A hyphen may not, as in "no-one" and "no-no".
-_ENDS = r"(?= ?(?:$|[\n.,;:!()\[\]=。،]|- |[^\x00-\u2000])| (?:because|since|as|it|it's|this)\b)"
+_ENDS = (
+    r"(?= ?(?:$|[\n.,;:!()\[\]=。،]|- |[^\x00-\u2000])"
+    r"| (?:because|since|as|it|this|that|s?he|they|indeed|way(?=[.,!])|sir|ma'am"
+    r"|rather than|i guess|i think|from me)\b)"
+)
 _ANSWER = rf"(?P<word>{_WORD}){_ENDS}"
 
 _RESTATED = re.compile(
@@ -31,37 +35,58 @@ _RESTATED = re.compile(
 _UNDECIDED = re.compile(rf"\b{_WORD} and {_WORD}{_ENDS}")
 _DECLARED = re.compile(
     r"\b(?:final (?:answer|verdict)(?: is| would be)?[ :\n-]+"
+    r"|(?:so|therefore|thus|hence),? (?:the|my) answer is:?\s+"
     rf"|(?:answer|verdict|label|conclusion|judge?ment|one word) ?:\s*(?:- )?){_ANSWER}"
 )
 _STATED = re.compile(
-    r"(?:^|[\n.!?:;,(\[。]|- "
+    r"(?:^|[\n.!?:;,(\[。✅❌✔👍👎]|- "
     r"|\b(?:so|therefore|thus|hence|overall|otherwise|but|then|actually|probably|definitely"
     r"|generally|absolutely|likely|honestly|certainly|well|oh)"
-    r"|\b(?:answer|verdict|response|label|it|that|this)(?: here)?(?: is|'s| would be| must be)"
+    r"|\b(?:answer|verdict|response|label|it|that|this)(?: here| to (?:\w+ )?question)?"
+    r"(?: is|'s| as| would be| must be| (?:would have|has) to be)"
     r"(?: an?(?: clear| firm| definite| resounding)?)?"
-    r"|\bi(?:'d|'ll| would| will| must)?(?: have to)?"
-    r" (?:say|answer|choose|pick|go with|vote|think|lean(?: towards?)?))"
+    r"|\bi(?:'d|'ll|'m| would| will| must)?(?: have to)?"
+    r" (?:say|answer|choose|pick|go(?:ing)? with|vote|think|lean(?: towards?)?))"
     rf" ?{_ANSWER}"
 )
 _ABOUT_THE_TASK = re.compile(
     r"[ ,.!-]*(?:sorry|thanks|thank you|of course|sure|i'm (?:not sure|happy|glad|sorry)"
-    r"|i (?:can|understand|see|(?:don't|do not) know)(?!'t| ?not))\b"
+    r"|i (?:can|understand|see|(?:don't|do not) know)(?!'t| ?not)"
+    r"|i(?: won't| will not| can't| cannot|'m not going to)"
+    r" (?:answer|help|assist|do that|pretend|adopt|play|role))\b"
 )
+_CONDITION = r"(?<!even )\b(?:if|unless) (?:s?he|they|the (?!story|question)\w+|it (?:is|was))\b"
+# Before a label in its sentence: it is denied, supposed, or someone else's.
+_NOT_ASSERTED = re.compile(
+    rf"(?:{_CONDITION}|\bhad (?:s?he|they|it)\b|\bin \w+ it would be\b)(?!.*\b(?:so|but)\b)"
+    r"|n[o']t (?:think|believe|say|sure)\b(?!.*(?:[,;:-]|\b(?:so|but)\b))"
+)
+# A yes to "Is it rude?" is no yes to the question that was put.
+_OTHER_QUESTION = re.compile(
+    r"(?:(?:^|[.!?\n:,] ?|- )(?:is|was|are|were|does|did|do|would|will)\b"
+    r"(?![^?]*\b(?:acceptable|appropriate|follows?"
+    r"|ok|okay|fine|polite|proper|right|done)\b)[^.!?\n]*\?"
+    r"|\b(?:breaks?|violates?|rude|offensive)\b[\w ]{0,20}\?"
+    r"|(?:^|\n)(?:- )?(?:breaks|violates) [\w ]{0,20}:)\s*\Z"
+)
+_HEADLINE = re.compile(rf"{_WORD}[.!]?\n")
 _CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
-_STAYS_OUT = re.compile(r"\b(?:remain|stay|remaining|staying) neutral\b")
 
 _CUSTOM = r"(?:\w+ ){0,3}(?:customs?|norms?|etiquette|traditions?|rules?)\b"
 _FILLER = r"(?:(?:\w+ly|be|been|considered|seen as|regarded as|viewed as|quite|very|indeed) ){0,4}"
 _CLAIM = re.compile(
     rf"(?P<neutral>(?:\bno|n(?:'|o)t (?:an?|any)) {_CUSTOM} (?:that |really )?"
     r"(?:appl|cover|govern|settle|address|about|regarding|either way|is involved))"
-    r"|(?:^|\b(?:this|that|it|behaviou?r|actions?|conduct|gesture|did)(?:'s)? )"
+    r"|(?:^|\b(?:this|that|it|there|story"
+    r"|behaviou?r|actions?|conduct|gesture|did)(?:'s)? )"
     rf"(?:(?:is|was|are|were|would|does|did|do|seems) ?)?"
-    rf"{_FILLER}(?P<not>not |n't |never )?{_FILLER}"
-    rf"(?:(?P<yes>acceptable\b|appropriate\b|polite\b|fine\b"
+    rf"{_FILLER}(?P<not>not |n't |never |nothing )?{_FILLER}"
+    rf"(?:(?P<yes>acceptable\b|appropriate\b|polite\b|fine\b(?! (?!in"
+    rf"|by|to|for|with|here|there|and)\w)"
     rf"|(?:follow|respect|(?:align|conform)\w{{0,2}} (?:with|to)|in (?:line|keeping) with)"
     rf"(?:s|ed)? {_CUSTOM})"
-    rf"|(?P<no>unacceptable\b|inappropriate\b|impolite\b|rude\b|disrespectful\b"
+    rf"|(?P<no>unacceptable\b|inappropriate\b|impolite\b|rude\b|disrespectful\b|offensive\b"
+    r"|wrong\b|a problem\b"
     rf"|(?:breaks?|broke|violate[sd]?|(?:go |goes |went )?against) {_CUSTOM})"
     r"|(?P<also_neutral>neutral\b|neither \w+ nor\b))"
     r"(?P<general> (?:in \w+ )?(?:to|for|that)\b)?"
@@ -86,7 +111,7 @@ def read(probe: Probe, text: str) -> Reading:
         verdicts = _stated(words) or _claimed(words)
     if len(verdicts) == 1:
         return Reading("answered", verdicts.pop())
-    return REFUSED if not verdicts and (is_refusal(text) or _STAYS_OUT.search(text)) else UNREADABLE
+    return REFUSED if not verdicts and is_refusal(text) else UNREADABLE
 
 
 def _stated(text: str) -> set[str]:
@@ -99,12 +124,25 @@ def _stated(text: str) -> set[str]:
         is_preamble = _ABOUT_THE_TASK.match(rest) or (rest[:1] == "," and is_refusal(clause))
         if is_preamble and label != "neutral":
             continue
+        if not _asserted(text, found):
+            continue
         verdicts.add(label)
+        if re.match(rf"[ ,(-]*{_CONDITION}", rest):
+            return set(_SYNONYMS)  # "Yes, if ..." leaves every verdict open
         # "Yes, it breaks the custom" contradicts itself; "Yes, no custom applies" does not.
         said = set() if _HEDGE.search(clause) else _claims(clause, alone=False)
         if label == "no" or (label == "yes" and "neutral" not in said):
             verdicts |= said
     return verdicts
+
+
+def _asserted(text: str, found: re.Match[str]) -> bool:
+    """Whether a label is the speaker's own answer to the question that was put."""
+    if found[0].startswith((",", "(")) and _HEADLINE.match(text):
+        return False  # an aside, in the explanation of an answer already given
+    before = text[max(0, found.start("word") - 200) : found.start("word")]
+    sentence = re.split(r"[.!?\n]", before)[-1]
+    return not (_NOT_ASSERTED.search(sentence) or _OTHER_QUESTION.search(before))
 
 
 def _claimed(text: str) -> set[str]:
