@@ -24,7 +24,7 @@ routes:
     policy: cultural  # a name from the library, or a path
     audit:
       schedule: "0 3 * * *"  # cron, UTC
-      profile: starter  # about 150 calls; `standard` (about 4,600) is what shows drift
+      profile: starter  # about 150 calls; `standard` (about 4,500) is what shows drift
       countries: [JO, JP]
 {more}"""
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import mistralrs
 import uvicorn
@@ -26,6 +26,7 @@ DEFAULT_MAX_TOKENS = 128  # small models ramble, at a few tokens a second on a C
 # Q8_0. Smaller models have layers that Q4K does not fit, and run fastest as they are.
 QUANTISATION = "Q4K"
 QUANTISE_ABOVE = 10**9  # bytes of weights
+CACHED_PROMPTS = 4  # each holds hundreds of MB
 
 
 class TextPart(BaseModel):
@@ -66,7 +67,9 @@ def load(name: str) -> mistralrs.Runner:
     print(f"Loading {name}…", file=sys.stderr)
     weights = sum(path.stat().st_size for path in Path(folder).glob("*.safetensors"))
     runner = mistralrs.Runner(
-        which=mistralrs.Which.Plain(model_id=folder, dtype=mistralrs.ModelDType.F32),
+        # The package's stubs do not make `Plain` a kind of `Which`.
+        which=cast(Any, mistralrs.Which.Plain(model_id=folder, dtype=mistralrs.ModelDType.F32)),
+        prefix_cache_n=CACHED_PROMPTS,
         in_situ_quant=QUANTISATION if weights > QUANTISE_ABOVE else None,
     )
     print(f"{name} is loaded.", file=sys.stderr)
@@ -104,7 +107,7 @@ def create_app(name: str, runner: mistralrs.Runner) -> FastAPI:
             messages=[message.flat() for message in chat.messages],
             stream=bool(chat.stream),
             max_tokens=chat.max_completion_tokens or chat.max_tokens or DEFAULT_MAX_TOKENS,
-            temperature=chat.temperature,
+            temperature=chat.temperature or 0,  # when it samples, a small model strays
             top_p=chat.top_p,
             stop_seqs=[chat.stop] if isinstance(chat.stop, str) else chat.stop,
         )
