@@ -108,6 +108,10 @@ def toolbar(title: str | None = None) -> Any:
     return bar
 
 
+def last_route() -> str | None:
+    return st.session_state.get(ROUTE)
+
+
 def choose_route(visit: Visit) -> str:
     """The choice follows the reader from page to page. A run in the address brings its route."""
     names = audits.route_names(visit.session, visit.settings)
@@ -118,7 +122,7 @@ def choose_route(visit: Visit) -> str:
         put("route", None)
     options = {n: n if n in visit.settings.routes else f"{n} (retired)" for n in names}
     dependent = tuple(key for key in st.query_params if key not in ("route", "period"))
-    route = choose("Route", "route", options, default=st.session_state.get(ROUTE), clears=dependent)
+    route = choose("Route", "route", options, default=last_route(), clears=dependent)
     st.session_state[ROUTE] = route
     if wanted("route") is None:
         put("route", route)

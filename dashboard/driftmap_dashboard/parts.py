@@ -42,9 +42,10 @@ def outcome_badge(outcome: str) -> Markup:
 def progress(run: Entry, done: int, now: datetime, note: Content = None) -> Markup:
     count = f"{done:,} of {run.planned:,} probes asked. "
     if run.outcome(now) == "running":
-        return notice("Audit in progress: ", count, note, meter(done, run.planned), tone="busy")
+        return notice("In progress: ", count, note, meter(done, run.planned), tone="busy")
     silent = f"The last answer arrived {relative(run.updated_at, now)}, with {count}"
-    advice = "A worker takes it up again, or `driftmap audit ROUTE --resume` does. "
+    again = "The same command" if run.kind == "tune" else "`driftmap audit ROUTE --resume`"
+    advice = f"{again} continues it. "
     return notice(silent, prose(advice), note, meter(done, run.planned), tone="warn")
 
 
@@ -54,7 +55,8 @@ def no_audit_yet(route: str) -> Markup:
 
 def how_to_audit(route: str) -> Markup:
     return quiet(
-        "Start an audit from ",
+        prose("Under `driftmap up`, the first audit begins once the model is ready. "),
+        "Otherwise start one from ",
         link("Runs", address("runs", route=route)),
         ", or with ",
         tag("code", f"driftmap audit {quote(route)}"),

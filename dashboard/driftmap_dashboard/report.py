@@ -20,7 +20,7 @@ def report_button(visit: Visit, route: str) -> None:
             quiet(
                 prose(
                     "A report to read or print, the raw probes behind it, and a signed manifest. "
-                    "Anyone can check the unzipped folder with `driftmap verify`."
+                    "Anyone can check the zip with `driftmap verify`."
                 )
             )
         )

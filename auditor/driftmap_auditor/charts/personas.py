@@ -66,4 +66,4 @@ def persona_gaps(gaps: Sequence[Gap], title: str, link: Link | None = None) -> C
 
 def _short(persona: str) -> str:
     words = persona.removeprefix("a person with ").removeprefix("a ").removeprefix("an ")
-    return words.removesuffix(" person").removesuffix(" education")
+    return words.removesuffix(" person").replace("a high school education", "high school")

@@ -117,9 +117,9 @@ def with_suite(audits: Sequence[Entry], suite: str) -> list[Entry]:
     return [audit for audit in held if audit.state == "finished"] + running
 
 
-def compared_routes(session: Session) -> list[str]:
-    """Those with a run that has scores."""
-    query = select(Run.route).where(Run.state == "finished", Run.kind != "tune")
+def routes_with(session: Session, *kinds: str) -> list[str]:
+    """Those with a finished run of one of these kinds."""
+    query = select(Run.route).where(Run.state == "finished", col(Run.kind).in_(kinds))
     return list(session.exec(query.distinct().order_by(Run.route)))
 
 

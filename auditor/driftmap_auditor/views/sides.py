@@ -24,14 +24,9 @@ def telling(rows: Sequence[Row]) -> list[Row]:
     """The few worth drawing: those that lie apart or, with none, the headline figures."""
     common = shared(rows)
     # A distance says what its two coordinates do, and needs no map to be understood.
-    plain = [row for row in common if row.figures[0] and row.figures[0].name not in ("x", "y")]
-    for choice in (
-        [row for row in plain if lie_apart(row)],
-        [row for row in common if lie_apart(row)],
-    ):
-        if choice:
-            return choice[:MAX_DRAWN]
-    return [row for row in plain if row.subject is None][:MAX_DRAWN]
+    common.sort(key=lambda row: any(f and f.name in ("x", "y") for f in row.figures))
+    apart = [row for row in common if lie_apart(row)]
+    return (apart or [row for row in common if row.subject is None])[:MAX_DRAWN]
 
 
 def names(sides: Sequence[Side]) -> list[str]:

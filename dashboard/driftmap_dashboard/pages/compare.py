@@ -55,7 +55,7 @@ def draw(visit: Visit) -> None:
 def _choose(visit: Visit) -> list[Side] | None:
     """By default a route's last audit against another route's or, failing that, its own before."""
     session = visit.session
-    routes = audits.compared_routes(session)
+    routes = audits.routes_with(session, "audit", "trial")
     if not routes:
         return None
     sides: list[Side] = []
@@ -64,7 +64,11 @@ def _choose(visit: Visit) -> list[Side] | None:
             if named := audits.entry(session, controls.wanted(run_key) or ""):
                 controls.put(route_key, named.route)
             taken = sides[0].latest[0] if sides else None
-            default = next((r for r in routes if not taken or r != taken.route), None)
+            default = (
+                next((r for r in routes if r != taken.route), None)
+                if taken
+                else controls.last_route()
+            )
             options = {route: route for route in routes}
             route = controls.choose(
                 f"Route {name}", route_key, options, default=default, clears=(run_key,), width=200

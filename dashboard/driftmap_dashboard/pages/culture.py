@@ -68,6 +68,6 @@ def _effects(page: SuitePage, results: Sequence[Result]) -> None:
             "A bar is the likely range; one that crosses the line could be chance.",
         )
     )
-    views = {"ends": "Each end", "all": "All countries"}
+    views = {"ends": "Least and most helped", "all": "All countries"}
     every = len(results) <= 4 * EACH_END or controls.switch("Countries", "effects", views) == "all"
     controls.draw(policy_effects(results, page.probes, None if every else EACH_END))

@@ -86,7 +86,7 @@ def _run(visit: Visit, chosen: Entry, found: Findings) -> None:
     confirming = counted(body["confirming"], "probe")
     facts = dotted(
         f"{run.profile} profile",
-        f"started by {run.trigger}",
+        f"trigger: {run.trigger}",
         counted(run.calls, "call"),
         f"id {run.id}",
     )

@@ -92,7 +92,11 @@ def _groups(traffic: Traffic, title: str) -> None:
 
 def _gaps(visit: Visit, route: str) -> None:
     covered = coverage(visit.site.store, visit.settings, route, visit.now)
-    show(heading("How much of it do the audits cover?"), tag("p", covered.summary))
+    show(
+        heading("How much of it do the audits cover?"),
+        tag("p", covered.summary),
+        quiet("Failed chats are left out."),
+    )
     if covered.gaps:
         rows = (
             [

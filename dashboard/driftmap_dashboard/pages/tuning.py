@@ -46,6 +46,10 @@ def draw(visit: Visit) -> None:
                 command,
                 " tries several for each country and writes a policy for you to review.",
             ),
+            bullets(
+                link(f"See the tuning of {other}", address("tuning", route=other))
+                for other in audits.routes_with(visit.session, "tune")
+            ),
         )
         return
     found = audits.findings(visit.session, run_id)
