@@ -162,9 +162,9 @@ def main():
                 titles = [each.title for each in (*PAGES[1:], PAGES[0])]
                 ours = medians(page, settings.dashboard.public_url, titles, arguments.rounds)
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}\n")
-    print("| Page | Seconds | Processor seconds | Times the empty page |\n|---|---|---|---|")
+    print("| Page | Seconds | Processor seconds | Ratio of those |\n|---|---|---|---|")
     for title, (wall, processor) in {"Empty Streamlit page": empty, **ours}.items():
-        print(f"| {title} | {wall:.2f} | {processor:.2f} | {wall / empty[0]:.1f} |")
+        print(f"| {title} | {wall:.2f} | {processor:.2f} | {processor / empty[1]:.1f} |")
 
 
 if __name__ == "__main__":

@@ -171,8 +171,11 @@ def _course(visit: Visit, route: str, measure: drift.Watched | None, finding: He
     )
     show(
         quiet(
-            "The shading is each audit's likely range. A red diamond marks a confirmed finding; "
-            "without one, a stray point is taken for chance. Select a point to open its audit."
+            "Shading is each audit's likely range. A red diamond marks a confirmed finding; "
+            "without one, a stray point is taken for chance. Select a point to open its audit.",
+            " A baseline steps about until it has its first few audits."
+            if len(course.bands) > 1
+            else None,
         )
     )
 
