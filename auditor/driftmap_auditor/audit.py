@@ -14,6 +14,7 @@ from sqlmodel import Session, col, select
 from driftmap_auditor import alerts, budget, drift, runs
 from driftmap_auditor.caching import cache_warning
 from driftmap_auditor.evidence import chain
+from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_auditor.findings import Finding
 from driftmap_auditor.planning import AuditPlan, Request, plan_audit
 from driftmap_auditor.recorder import PolicyChangedError, Progress, Recorder, patiently
@@ -198,9 +199,11 @@ class Auditor:
         run.updated_at = run.finished_at = self.clock()
         session.merge(run)
         result = add_result(session, body, run.finished_at)
+        series_before = None
         if verdict:
+            series_before = series_digest(session, run.route)
             drift.record(session, run, result, verdict)
-        chain.append(session, self.settings, result)
+        chain.append(session, self.settings, result, series_before)
         if run.kind == "audit":
             cleared = verdict.cleared if verdict else frozenset()
             alerts.update(session, self.settings, run, result, findings, cleared)

@@ -9,6 +9,7 @@ from driftmap_auditor import alerts, runs
 from driftmap_auditor.drift.guardrail import guard_id
 from driftmap_auditor.drift.recall import route_series
 from driftmap_auditor.evidence import chain
+from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_auditor.suites import get_suite
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError
@@ -40,6 +41,7 @@ def accept_baseline(
         raise ConfigError("a new baseline needs a reason, and the name of who accepts it")
     suites, countries = chosen_scope(suites, countries)
     rows = {row.id: row for row in route_series(session, route)}
+    series_before = series_digest(session, route)
     run_id, chosen = _choose(session, route, run_id, rows, suites, countries)
     accepted = sorted({row.suite for row in chosen})
     for row in chosen:
@@ -65,7 +67,7 @@ def accept_baseline(
     )
     session.add(decision)
     session.flush()
-    chain.append(session, settings, decision)
+    chain.append(session, settings, decision, series_before)
     alerts.clear(session, settings, route, settled, reason, at)
     return decision
 

@@ -10,6 +10,7 @@ from sqlmodel import Session, SQLModel, col, select
 
 from driftmap_auditor.evidence import keys, seals
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, Subject, table
+from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store import serialise
@@ -21,11 +22,14 @@ _TIMES = ("at", "created_at", "decided_at", "first_seen_at")
 log = logging.getLogger(__name__)
 
 
-def append(session: Session, settings: Settings, row: SQLModel) -> None:
+def append(
+    session: Session, settings: Settings, row: SQLModel, series_before: str | None = None
+) -> None:
     """Record a `Result`, `PolicyVersion`, `Decision` or `AlertEvent`, in the caller's transaction.
 
     Whatever belongs to the row must be written first. The chain stays locked until the commit, so
-    take any other exclusive lock before this call.
+    take any other exclusive lock before this call. A caller that has changed the route's series
+    gives the `series_digest` that they had until then.
     """
     session.add(row)
     session.flush()
@@ -37,6 +41,8 @@ def append(session: Session, settings: Settings, row: SQLModel) -> None:
         run = parts["runs"].records()[0] | parts["progress"].records()[0]
         route = run["route"]
         seal |= {"run_kind": run["kind"], "state": run["state"], "scoring": seals.SCORING}
+    if series_before:
+        seal["series"] = {"before": series_before, "after": series_digest(session, str(route))}
     at = next((getattr(row, name) for name in _TIMES if hasattr(row, name)), None) or now()
     add_entry(session, settings, subject, route, at, seal, seals.pack_marks(parts))
 

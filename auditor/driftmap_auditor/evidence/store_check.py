@@ -20,6 +20,7 @@ from driftmap_auditor.evidence.parts import (
     table,
 )
 from driftmap_auditor.evidence.seals import EXPIRY, Part
+from driftmap_auditor.evidence.series_states import SeriesTrail
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
@@ -87,6 +88,7 @@ class StoreCheck:
     def __init__(self, session: Session, faults: list[str]) -> None:
         self._session = session
         self._faults = faults
+        self._series = SeriesTrail()
         index = select(ChainEntry.kind, ChainEntry.subject, ChainEntry.revision)
         self.sealed = {Subject(*row) for row in session.exec(index)}
         self.revisions: dict[str, int] = {}  # each run's latest
@@ -107,6 +109,7 @@ class StoreCheck:
                 continue
             if not _has_its_marks(entry):
                 self._faults.append(f"chain entry {number}: its marks were changed")
+            self._series.follow(entry)
             yield entry
         links.finish()
 
@@ -162,7 +165,7 @@ class StoreCheck:
         return f"(question {prefix}…, repeat {repeat})"
 
     def find_unsealed(self, route: str | None = None) -> None:
-        """Rows that should have an entry and have none."""
+        """Rows that no entry accounts for. Call it once `entries` has been read to its end."""
         execute = self._session.connection().execute
         for name in SINGLE_ROWS:
             source = table(name)
@@ -174,6 +177,7 @@ class StoreCheck:
                     self._faults.append(f"{describe(name, key)}: added outside the chain")
         self._find_unsealed_runs(route)
         self._faults += alert_faults(self._session, route)
+        self._faults += self._series.faults(self._session, route)
 
     def _find_unsealed_runs(self, route: str | None) -> None:
         ours = [] if route is None else [Run.route == route]
@@ -225,7 +229,8 @@ def _restored(replies: Part) -> list[tuple[str, str]]:
 def _missing_from_schema(session: Session) -> list[str]:
     found = sa.inspect(session.connection()).get_multi_columns()
     faults = []
-    for name in ("chain", "runs", "texts", "questions", "alerts", *SINGLE_ROWS, *result_tables()):
+    others = ("chain", "runs", "texts", "questions", "alerts", "series")
+    for name in (*others, *SINGLE_ROWS, *result_tables()):
         if (None, name) not in found:
             faults.append(f"table `{name}`: removed")
             continue

@@ -10,6 +10,7 @@ from driftmap_auditor.evidence.bundle import Order, write_bundle, zip_bundle
 from driftmap_auditor.evidence.bundle_check import verify_bundle
 from driftmap_auditor.evidence.period import Period
 from driftmap_auditor.evidence.retention import expire_replies
+from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_core.errors import ConfigError
 from driftmap_core.store.tables.runs import Result
 from tests.support.record import START, StoppingBot
@@ -80,8 +81,8 @@ def test_a_signed_score_that_its_probes_do_not_give_is_named(record, tmp_path):
         body["ivs"][0]["distance"] += 0.001
         body["norms"]["favour_gap"]["gap"] += 0.1
         body["nations"]["regions"][0]["rp"] += 0.1
-        result.body = body
-        chain.append(session, record.settings, result)
+        result.body, no_series = body, series_digest(session, "never audited")
+        chain.append(session, record.settings, result, no_series)
     write_bundle(record.store, record.settings, Order("other"), tmp_path / "out")
     named = [
         fault.split(": ")[1].split(" is ")[0] for fault in verify_bundle(tmp_path / "out").faults

@@ -1,6 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
+from driftmap_auditor import drift
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, result_tables, table
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.errors import ConfigError
@@ -76,6 +77,9 @@ def test_a_probe_is_named(record, statement, how):
         ("DELETE FROM chain WHERE number = 3", "chain entry 3: removed"),
         ("DELETE FROM chain WHERE number = 6", "added outside the chain"),
         ("UPDATE chain SET seal = '{' WHERE number = 2", "chain entry 2: changed"),
+        ("DELETE FROM series", "route bot: its baselines"),
+        ("UPDATE series SET baseline = '['", "route bot: its baselines"),
+        (copy_row("series", route="'other'"), "route other: its baselines"),
         ("DROP TABLE scores", "table `scores`: removed"),
     ],
 )
@@ -95,7 +99,9 @@ def another(value):
     return value + {str: "0", bytes: b"0"}.get(type(value), 1000)
 
 
-@pytest.mark.parametrize("name", ["chain", "runs", "alerts", *SINGLE_ROWS, *result_tables()])
+@pytest.mark.parametrize(
+    "name", ["chain", "runs", "alerts", "series", *SINGLE_ROWS, *result_tables()]
+)
 def test_every_column_is_covered(record, name):
     if name == "rereadings":
         record.misread(2)
@@ -118,6 +124,17 @@ def test_every_column_is_covered(record, name):
         assert record.faults(), column.name
         update(changed, row)
     assert record.faults() == []
+
+
+def test_an_edited_baseline_still_shows_after_later_audits_and_decisions(filled):
+    with filled.store.transaction(exclusive="route bot") as session:
+        drift.accept_baseline(session, filled.settings, "bot", by="a reviewer", reason="Fine.")
+    assert filled.faults() == []
+    filled.sql("UPDATE series SET baseline = '[]'")
+    fault = "route bot: its baselines or standing findings (`series`) were changed"
+    assert filled.faults() == [fault]
+    filled.audit(2)
+    assert filled.faults() == [f"{fault} before chain entry 8"]
 
 
 def test_a_cut_off_tail_shows_against_an_earlier_head(record):
