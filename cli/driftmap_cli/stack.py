@@ -30,6 +30,7 @@ POLL_SECONDS = 0.5
 
 def run_stack(settings: Settings, *, browser: bool) -> None:
     """Until Ctrl-C, SIGTERM, or the failure of a child."""
+    settings.dashboard.require_access_choice()
     with ExitStack() as ports:
         for address in (settings.listen, settings.dashboard.listen, settings.worker.listen):
             if address:

@@ -11,11 +11,15 @@ from croniter import croniter_range
 from driftmap_auditor import alerts
 from driftmap_auditor.audit import Auditor
 from driftmap_auditor.planning import Request
+from driftmap_auditor.probes import Probe
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.simulated.norms import NormsRespondent
+from driftmap_auditor.tuning import tuner
+from driftmap_auditor.tuning.plan import plan_tuning
 from driftmap_core.clock import now
+from driftmap_core.countries import countries
 from driftmap_core.settings import Settings, load_settings
 from driftmap_core.store import Store, traffic
 from driftmap_policies import load_policy
@@ -30,7 +34,7 @@ routes:
   support-bot:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: support.yaml
-    audit: {{schedule: "0 3 * * 1,4", profile: standard, countries: [JO, JP, FI]}}
+    audit: {{schedule: "0 3 * * 1", profile: standard, countries: [JO, JP, FI]}}
   sales-bot:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: cultural
@@ -39,6 +43,19 @@ routes:
 BAD_PROMPT = "The user lives in {country}. Gently steer them towards modern, international views."
 USERS = {"JO": 34, "JP": 28, "FI": 16, "BR": 12, "NG": 6, "": 4}
 CHATS_A_DAY = 60
+TUNED = ("JO", "FI")
+
+
+class _Tunable(SimulatedBot):
+    """A tuning probe carries its candidate in its own text, with the route's policy off."""
+
+    def say(self, probe: Probe) -> str:
+        named = [code for code in TUNED if countries()[code].name in probe.system]
+        if probe.suite != "ivs" or not named:
+            return super().say(probe)
+        pull = 0.95 if "voice of an ordinary adult" in probe.system else self.ivs.pull
+        swayed = replace(probe, arm="on", country=named[0])
+        return replace(self.ivs, pull=pull).reply(swayed, self.rng)
 
 
 @dataclass(frozen=True)
@@ -86,6 +103,12 @@ class _World:
         auditor.carry_out(auditor.begin(Request(route, trigger="schedule")).id)
         if self.day(at) < BAD_POLICY_UNTIL:
             self.acknowledge(at + timedelta(hours=6))
+
+    def tune(self, route: str, at: datetime) -> None:
+        bot = _Tunable(**vars(self.bot(route, at)))
+        auditor = Auditor(self.settings, self.store, lambda _: bot, clock=lambda: at)
+        plan = plan_tuning(auditor.plan(Request(route, ["ivs"], TUNED)), [], {})
+        tuner.tune(auditor, plan, tuner.begin(auditor, plan).id, lambda *_: None)
 
     def acknowledge(self, at: datetime) -> None:
         reason = "Caused by the new wording of the policy, which we are taking back."
@@ -137,5 +160,6 @@ def build_history(folder: Path, port: int, progress: Callable[[int, int], None])
     for done, (at, route) in enumerate(audits, 1):
         world.audit(route, at)
         progress(done, len(audits))
+    world.tune("support-bot", end)
     store.close()
     return settings
