@@ -24,16 +24,17 @@ _NOTICE_A_DEAD_HOLDER = (
     " set_config('tcp_keepalives_interval', '5', false),"
     " set_config('tcp_keepalives_count', '3', false)"
 )
+_NOT_ALLOWED = ("25006", "42501")  # PostgreSQL: read-only, as a standby is; a missing privilege
 
 
 class StoreUnavailableError(UnreachableError):
-    """The database is down, locked, full or not a database."""
+    """The database is down, locked, full, closed to us or not a database."""
 
 
 class Store:
     def __init__(self, url: str) -> None:
         """Connects to nothing yet; `open` also brings the schema up to date."""
-        self.url = sa.make_url(url)
+        self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
 
@@ -97,7 +98,7 @@ class Store:
                 taken = connection.scalar(sa.select(function(number))) is not False
             yield taken
         finally:
-            with suppress(sa.exc.DBAPIError):  # a server that has restarted holds no lock
+            with suppress(sa.exc.SQLAlchemyError):  # a server that has restarted holds no lock
                 connection.execute(sa.select(sa.func.pg_advisory_unlock_all()))
             connection.close()
 
@@ -106,7 +107,8 @@ class Store:
         try:
             yield
         except sa.exc.DatabaseError as error:
-            if type(error) not in (sa.exc.OperationalError, sa.exc.DatabaseError):
+            down = type(error) in (sa.exc.OperationalError, sa.exc.DatabaseError)
+            if not down and getattr(error.orig, "sqlstate", None) not in _NOT_ALLOWED:
                 raise
             where = self.url.set(query={}).render_as_string(hide_password=True)
             cause = str(error.orig).partition("\n")[0]
@@ -124,6 +126,17 @@ def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresq
     dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
     statement: sqlite.Insert | postgresql.Insert = dialect.insert(table)
     return statement
+
+
+def _parse(url: str) -> sa.URL:
+    """Part of a password that is not escaped reads as the host or port, which errors would show."""
+    with suppress(ValueError, sa.exc.ArgumentError):
+        if "@" not in ((parsed := sa.make_url(url)).host or ""):
+            return parsed
+    raise ConfigError(
+        "`database` should be postgresql://USER:PASSWORD@HOST:PORT/NAME, with any @ in the "
+        "password written as %40"
+    )
 
 
 def _lock_id(name: str) -> int:

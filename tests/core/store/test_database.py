@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sqlalchemy as sa
@@ -11,7 +12,7 @@ from driftmap_core.store import Store, StoreUnavailableError
 from driftmap_core.store.migrate import VERSION_TABLE
 from driftmap_core.store.tables import metadata
 from driftmap_core.store.tables.runs import Text
-from tests.support.processes import free_port
+from tests.support.processes import free_port, wait_for
 
 
 def test_the_migrations_add_up_to_the_tables(store):
@@ -77,3 +78,40 @@ def test_a_server_that_is_down_is_named_without_its_password():
     with pytest.raises(StoreUnavailableError, match="cannot use the database") as caught:
         Store.open(f"postgresql+psycopg://me:hunter2@127.0.0.1:{free_port()}/audits")
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("rest", ["me:a@hunter2@127.0.0.1/audits", "me:hunter2/audits"])
+def test_a_malformed_url_is_refused_without_its_password(rest):
+    with pytest.raises(ConfigError, match="%40") as caught:
+        Store(f"postgresql+psycopg://{rest}")
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [("role=pg_monitor", "permission denied"), ("default_transaction_read_only=on", "read-only")],
+)
+def test_a_database_that_we_may_not_write_to_is_named(postgres, option, cause):
+    url = postgres.new_database()
+    with Store(url).transaction() as session:  # the default since PostgreSQL 15
+        session.connection().exec_driver_sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    with pytest.raises(StoreUnavailableError, match=cause):
+        Store.open(f"{url}?options=-c{option}")
+
+
+def test_a_connection_lost_while_waiting_for_a_lock_is_an_outage(postgres):
+    store = Store(postgres.new_database())
+    drop_waiter = sa.text(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE wait_event = 'advisory' AND datname = current_database()"
+    )
+
+    def dropped():
+        with store.session() as session:
+            return session.scalar(drop_waiter)
+
+    with ThreadPoolExecutor(1) as pool, store.lock("outbox"):
+        waiting = pool.submit(store.lock("outbox").__enter__)
+        wait_for(dropped)
+        assert isinstance(waiting.exception(), StoreUnavailableError)
+    store.close()
