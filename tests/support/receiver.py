@@ -19,7 +19,8 @@ class Post:
 
 
 class Receiver:
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.posts = []
         self.status = lambda post: 200
 
@@ -49,6 +50,8 @@ class Receiver:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
         self.address = f"127.0.0.1:{self._server.server_port}"
         self.url = f"http://{self.address}"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()

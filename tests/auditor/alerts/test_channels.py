@@ -1,5 +1,8 @@
 import base64
 import hmac
+import shutil
+import ssl
+import subprocess
 
 import pytest
 from standardwebhooks import Webhook
@@ -8,6 +11,10 @@ from driftmap_auditor import alerts
 from driftmap_auditor.alerts.messages import sample_message
 from driftmap_core.errors import ConfigError
 from tests.auditor.alerts.story import breach, drift
+from tests.support.mailbox import mailbox
+from tests.support.receiver import Receiver
+
+MARKUP = "The model is now <at>ops</at> <b>[a link](https://x.example)</b> & cö."
 
 
 @pytest.mark.parametrize("secret", ["whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", "password"])
@@ -65,7 +72,7 @@ def test_apprise_gets_the_findings_and_the_link_and_is_retried(story, receiver):
     assert story.deliver(story.at.replace(year=2999)) == 2
     opened, resolved = receiver.taken()
     link = alerts.link(story.settings, story.route, story.alerts(resolved=True)[0].id)
-    assert opened["message"].splitlines() == ["JO moved.", "JP moved.", link]
+    assert opened["message"].splitlines() == ["JO moved.", link, "JP moved."]
     assert (opened["type"], resolved["type"]) == ("failure", "success")
     assert resolved["title"] == "Resolved. Drift on bot & co/1 (ivs)"
 
@@ -81,6 +88,43 @@ def test_slack_shows_a_bots_markup_as_text(story, receiver, monkeypatch):
     story.audit(drift(summary="The model is now <!channel> & co."))
     assert story.deliver() == 1
     assert b"now &lt;!channel&gt; &amp; co." in receiver.posts[0].body
+
+
+def test_an_email_is_plain_text(story):
+    with mailbox() as (address, mails):
+        story.configure(f"{{apprise: 'mailto://{address}?from=us@a.example&to=ops@a.example'}}")
+        story.audit(drift(summary=MARKUP))
+        assert story.deliver() == 1
+    (mail,) = mails
+    assert (mail["To"], mail["Subject"]) == ("ops@a.example", "Drift on bot & co/1 (ivs)")
+    assert mail.get_content_type() == "text/plain"
+    link = alerts.link(story.settings, story.route, story.alerts()[0].id)
+    assert mail.get_content().splitlines() == [MARKUP, link]
+
+
+@pytest.fixture
+def tls_receiver(tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl, which makes the certificate, is not installed")
+    pem = tmp_path / "tls.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost"
+    subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    with Receiver(tls) as receiver:
+        yield receiver
+
+
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS request")
+def test_teams_shows_a_bots_markup_as_text_and_keeps_the_link(story, tls_receiver):
+    story.configure(f"{{apprise: 'workflows://{tls_receiver.address}/flow/signature?verify=no'}}")
+    story.audit(*(drift(measure, summary=MARKUP + "*" * 500) for measure in "abcdef"))
+    assert story.deliver() == 1
+    card = tls_receiver.taken()[0]["attachments"][0]["content"]
+    assert "entities" not in card["msteams"], "nobody is mentioned"
+    first, link, *_ = card["body"][-1]["text"].splitlines()
+    assert r"\<b\>\[a link\]" in first
+    assert link.replace("\\", "") == alerts.link(story.settings, story.route, story.alerts()[0].id)
 
 
 @pytest.mark.parametrize(

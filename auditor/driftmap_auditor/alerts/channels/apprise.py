@@ -8,7 +8,9 @@ from driftmap_auditor.alerts.channels.failure import Failure
 from driftmap_auditor.alerts.messages import Message, shorten
 from driftmap_core.settings.alerts import Channel
 
-MAX_TEXT = 2000  # characters before the link and escaping; a Slack section takes 3,000
+# Characters of a line. Apprise escapes a text, which can double it, and then cuts it to the
+# service's limit: 1,000 for Teams. So the link comes second, where it is sure to fit.
+MAX_LINE = 400
 MAX_FINDINGS = 5
 _TONES = {"open": NotifyType.FAILURE, "resolved": NotifyType.SUCCESS}
 
@@ -33,4 +35,5 @@ def _text(alert: dict[str, Any]) -> str:
         lines[MAX_FINDINGS:] = [f"And {len(lines) - MAX_FINDINGS} more."]
     if alert["state"] != "open":
         lines = [alert["reason"], f"The alert said: {alert['summary']}"]
-    return "\n".join([shorten("\n".join(lines), MAX_TEXT), alert["url"]])
+    first, *others = (shorten(line, MAX_LINE) for line in lines)
+    return "\n".join([first, alert["url"], *others])
