@@ -43,6 +43,8 @@ def interpret(status: int, headers: Mapping[str, str], body: bytes) -> Reply | R
     said = _text(str(error.get("message") or error.get("detail") or "")) or "it gave no reason"
     said = " ".join(said.split())[:MAX_ERROR_CHARS].rstrip(".")
     from_proxy = "X-Driftmap-Error" in headers
+    if status == 403 and not from_proxy:  # its code only: the message can repeat the key
+        said = (_text(error.get("code")) or "forbidden")[:MAX_ERROR_CHARS]
     cause = f"the {'proxy' if from_proxy else 'upstream'} answered {status} ({said})"
 
     if codes & _FILTERED:

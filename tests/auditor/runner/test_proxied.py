@@ -130,6 +130,11 @@ def test_what_no_retry_can_mend_stops_at_once_and_keeps_the_answers(bot, status,
     assert (len(saved), len(bot.requests)) == (5, 6)
 
 
+def test_a_key_that_the_upstream_repeats_as_it_forbids_us_is_not_kept(bot):
+    bot.fault = lambda request: error(403, "suspended", message="The key sk-hush is suspended.")
+    assert ask(connect(bot), 1)[0].error == "the upstream answered 403 (suspended)"
+
+
 def test_an_outage_stops_the_run_without_using_up_its_probes(bot):
     bot.fault = lambda request: error(502, **NOW) if request.number >= 5 else None
     saved = []
