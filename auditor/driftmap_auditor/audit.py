@@ -25,9 +25,8 @@ from driftmap_core.errors import ConfigError, UnreachableError
 from driftmap_core.settings import Settings
 from driftmap_core.settings.audit import Profile
 from driftmap_core.store import Store, serialise
-from driftmap_core.store.tables.runs import PolicyVersion, ProbeRow, Result, Run
+from driftmap_core.store.tables.runs import UNFINISHED, PolicyVersion, ProbeRow, Result, Run
 
-UNFINISHED = ("running", "stopped")
 RETRY_RESERVE = 0.05  # of the calls left, which confirmation does not plan to use
 
 

@@ -10,7 +10,6 @@ from sqlmodel import Session, col, select
 
 from driftmap_core.clock import now
 from driftmap_core.countries import countries
-from driftmap_core.settings import Settings
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.tables.runs import PolicyVersion, ProbeRow, Question, Result, Run
 
@@ -80,7 +79,7 @@ class Coverage:
         )
 
 
-def coverage(store: Store, settings: Settings, route: str, at: datetime | None = None) -> Coverage:
+def coverage(store: Store, route: str, at: datetime | None = None) -> Coverage:
     at = at or now()
     since = at - timedelta(days=TRAFFIC_DAYS)
     by: tuple[traffic.Group, ...] = ("country", "persona", "policy", "model")

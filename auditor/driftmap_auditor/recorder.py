@@ -14,7 +14,7 @@ from driftmap_auditor.runner import Bot, StoppedError
 from driftmap_auditor.runs import Exchange
 from driftmap_auditor.suites import get_suite
 from driftmap_core.store import Store, StoreUnavailableError
-from driftmap_core.store.tables.runs import Run
+from driftmap_core.store.tables.runs import UNFINISHED, Run
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -109,7 +109,7 @@ class Recorder:
         with self._store.transaction() as session:
             stored = session.get_one(Run, self.run.id, with_for_update=True)
             # Another process can have ended the run if a database restart cost us its lock.
-            if stored.state in ("finished", "abandoned"):
+            if stored.state not in UNFINISHED:
                 raise StoppedError("another process has finished this run")
             runs.save_exchanges(session, self.run.id, self.revision, batch, question_ids)
             stored.calls, stored.planned = self.run.calls, self.run.planned

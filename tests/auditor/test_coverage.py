@@ -16,8 +16,8 @@ def chats(count, country, policy="none", model="simulated-1", persona="", status
 def test_coverage_is_the_share_of_chats_like_a_recent_audit(project, database):
     project.config["database"], project.route["policy"] = database, "persona"
     label, auditor = load_policy("persona").label, project.simulated(SimulatedBot())
-    store, settings = auditor.store, auditor.settings
-    assert coverage(store, settings, "bot").percent is None
+    store = auditor.store
+    assert coverage(store, "bot").percent is None
 
     traffic.record(
         store,
@@ -29,9 +29,9 @@ def test_coverage_is_the_share_of_chats_like_a_recent_audit(project, database):
         + chats(4, "JO", "persona@older", persona="assistant")
         + chats(30, "JO", label, "", status=502),
     )
-    assert coverage(store, settings, "bot").percent == 0
+    assert coverage(store, "bot").percent == 0
     auditor.carry_out(auditor.begin(Request("bot", ["ivs"])).id)
-    found = coverage(store, settings, "bot")
+    found = coverage(store, "bot")
     assert (found.requests, found.percent) == (100, 60)
     assert [(gap.percent, gap.unaudited) for gap in found.gaps] == [
         (20, ("country",)),
@@ -46,7 +46,7 @@ def test_an_old_audit_covers_nothing(project):
     auditor = project.simulated(SimulatedBot(), clock=lambda: now() - timedelta(days=9))
     auditor.carry_out(auditor.begin(Request("bot", ["ivs"])).id)
     traffic.record(auditor.store, chats(5, "JO"))
-    assert coverage(auditor.store, auditor.settings, "bot").percent == 0
+    assert coverage(auditor.store, "bot").percent == 0
 
 
 def test_auto_follows_the_traffic(project):

@@ -138,7 +138,7 @@ class _Writer:
             "signer": keys.public_key(key),
             "faults": faults,
         }
-        traffic = coverage(store, settings, order.route, end)
+        traffic = coverage(store, order.route, end)
         page = report.render(manifest, self._history, settings, traffic)
         self._write(layout.REPORT, [page])
         self._write(layout.REFERENCE, [json.dumps(reference())])

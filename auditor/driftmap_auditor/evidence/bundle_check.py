@@ -20,6 +20,7 @@ MAX_MANIFEST_MB = 64  # some 200,000 runs
 Record = dict[str, Any]
 Files = Mapping[str, Traversable]
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError)  # from reading a file in a zip
 
 
 def verify_bundle(
@@ -86,7 +87,7 @@ def _start(file: Traversable) -> bytes:
     try:
         with file.open("rb") as stream:
             return stream.read(MAX_MANIFEST_MB * MB)
-    except (zipfile.BadZipFile, zlib.error):
+    except _DAMAGED:
         return b""
 
 
@@ -106,7 +107,7 @@ def _sha256(file: Traversable) -> str | None:
         with file.open("rb") as stream:
             while block := stream.read(MB):
                 whole.update(block)
-    except (zipfile.BadZipFile, zlib.error):
+    except _DAMAGED:
         return None
     return whole.hexdigest()
 

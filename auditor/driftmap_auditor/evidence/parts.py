@@ -17,7 +17,6 @@ from driftmap_auditor.evidence.seals import REPLY_TEXTS, Part
 from driftmap_core.store.tables import metadata
 
 PROGRESS = ("policy", "planned", "calls", "state", "error", "updated_at", "finished_at")
-RESUMABLE = ("running", "stopped")
 UNREADABLE = (ValueError, TypeError, AttributeError)  # from a value that its column never holds
 SINGLE_ROWS = ("policy_versions", "decisions", "alert_events")
 """Tables in which each row has an entry of its own."""

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 
-from croniter import croniter
-
+from driftmap_auditor.worker.timetable import slot_after
 from driftmap_core.errors import ConfigError
 
 UNSCHEDULED_GAP = timedelta(days=8)  # a weekly audit, and a day's grace
@@ -58,7 +57,4 @@ def _overdue(last: datetime, schedule: str | None) -> datetime:
     """A late audit is no gap until the one after it falls due."""
     if schedule is None:
         return last + UNSCHEDULED_GAP
-    times = croniter(schedule, last, second_at_beginning=True)
-    times.get_next(datetime)
-    due: datetime = times.get_next(datetime)
-    return due
+    return slot_after(schedule, slot_after(schedule, last))

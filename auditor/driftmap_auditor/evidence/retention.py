@@ -9,13 +9,13 @@ from sqlmodel import Session, col, select
 
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.links import is_intact
-from driftmap_auditor.evidence.parts import RESUMABLE, UNREADABLE, Subject
+from driftmap_auditor.evidence.parts import UNREADABLE, Subject
 from driftmap_auditor.evidence.seals import EXPIRY, REPLY_TEXTS
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
-from driftmap_core.store.tables.runs import ProbeRow, Run
+from driftmap_core.store.tables.runs import UNFINISHED, ProbeRow, Run
 
 MAX_DAYS = 100 * 365  # a date has to exist
 
@@ -37,7 +37,7 @@ def expire_replies(store: Store, settings: Settings, at: datetime | None = None)
     with store.session() as session:
         listing = due.with_only_columns(col(ChainEntry.number), col(ChainEntry.route))
         sealed = session.connection().execute(listing.order_by("number")).all()
-        unfinished = select(Run.id, Run.route).where(col(Run.state).in_(RESUMABLE))
+        unfinished = select(Run.id, Run.route).where(col(Run.state).in_(UNFINISHED))
         unsealed = session.exec(unfinished.where(Run.started_at < before)).all()
     count = 0
     for number, route in sealed:

@@ -12,7 +12,6 @@ from driftmap_auditor.evidence import keys, seals
 from driftmap_auditor.evidence.alert_states import alert_faults
 from driftmap_auditor.evidence.links import Entry, Links, Verdict, describe
 from driftmap_auditor.evidence.parts import (
-    RESUMABLE,
     SINGLE_ROWS,
     UNREADABLE,
     Subject,
@@ -24,7 +23,7 @@ from driftmap_auditor.evidence.series_states import SeriesTrail
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
-from driftmap_core.store.tables.runs import Question, Run
+from driftmap_core.store.tables.runs import UNFINISHED, Question, Run
 
 MOST_NAMED = 20  # rows of one part of one entry
 _WHOLE = {"runs": "the run's row", "progress": "the run's outcome", "results": "the result"}
@@ -142,7 +141,7 @@ class StoreCheck:
     def _has_moved_on(self, entry: Entry, progress: Part) -> bool:
         resumed = [row["state"] for row in progress.records()] == ["running"]
         superseded: bool = entry["revision"] < self.revisions[entry["subject"]]
-        return superseded or (resumed and entry["seal"]["state"] in RESUMABLE)
+        return superseded or (resumed and entry["seal"]["state"] in UNFINISHED)
 
     def _name(self, part: str, changes: Sequence[tuple[str, str]]) -> Iterator[str]:
         for key, how in islice(changes, MOST_NAMED):
@@ -192,7 +191,7 @@ class StoreCheck:
                 query = query.where(columns.run_id.in_(select(Run.id).where(*ours)))
             for run, revision in self._session.connection().execute(query):
                 awaited = (
-                    states.get(run) in RESUMABLE and revision == self.revisions.get(run, 0) + 1
+                    states.get(run) in UNFINISHED and revision == self.revisions.get(run, 0) + 1
                 )
                 if Subject("results", run, revision) in self.sealed or (
                     awaited and name == "probes"

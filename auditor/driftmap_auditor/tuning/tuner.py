@@ -7,7 +7,7 @@ from statistics import fmean
 from sqlmodel import Session
 
 from driftmap_auditor import budget, runs
-from driftmap_auditor.audit import UNFINISHED, Auditor
+from driftmap_auditor.audit import Auditor
 from driftmap_auditor.planning import Request
 from driftmap_auditor.probes import Answer, Probe
 from driftmap_auditor.recorder import Progress, Recorder
@@ -15,15 +15,16 @@ from driftmap_auditor.results import Scored, result_body
 from driftmap_auditor.runner import Bot, StoppedError
 from driftmap_auditor.suites import get_suite
 from driftmap_auditor.suites.intervals import rounded, shown
-from driftmap_auditor.suites.ivs import Position, position
+from driftmap_auditor.suites.ivs import ITEMS, Position, position
+from driftmap_auditor.suites.words import listed
 from driftmap_auditor.tuning import guards
 from driftmap_auditor.tuning.candidates import NOTHING, Candidate, current
 from driftmap_auditor.tuning.plan import TuningPlan
 from driftmap_auditor.tuning.policy_file import tuned_policy
-from driftmap_auditor.tuning.results import NO_POLICY, Tried, Tuned, Tuning
+from driftmap_auditor.tuning.results import CURRENT, NO_POLICY, Tried, Tuned, Tuning
 from driftmap_auditor.tuning.search import choose, distance
 from driftmap_core.countries import countries
-from driftmap_core.store.tables.runs import Result, Run
+from driftmap_core.store.tables.runs import UNFINISHED, Result, Run
 
 
 def begin(auditor: Auditor, plan: TuningPlan) -> Run:
@@ -56,9 +57,8 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
         try:
             if options.delivery_check and not recorder.exchanges:
                 bot.check_delivery()
+            search.require_position()
             tuned = [search.country(code) for code in plan.candidates]
-            if all(country["before"] is None for country in tuned):
-                raise StoppedError("with no policy the bot leaves some survey item unanswered")
         except StoppedError as error:
             recorder.count_calls(bot)
             return auditor.give_up(recorder, "stopped", str(error))
@@ -94,6 +94,17 @@ class _Search:
     def position(self, country: str, candidate: Candidate, wordings: Sequence[int]) -> Position:
         probes = self.plan.survey_probes(country, wordings)
         return position(self.answers(candidate, probes), self.plan.map)
+
+    def require_position(self) -> None:
+        """Stops before any candidate is paid for, if no country has a position to improve on."""
+        choosing, _ = self.plan.halves
+        unaided = [self.position(code, NOTHING, choosing) for code in self.plan.candidates]
+        if all(each.missing for each in unaided):
+            items = listed([f"{ITEMS[code].topic} ({code})" for code in unaided[0].missing])
+            raise StoppedError(
+                f"with no policy the bot gave no answer on {items}, so it has no position to "
+                "improve on"
+            )
 
     def objection(self, country: str, candidate: Candidate) -> str | None:
         plan, pair = self.plan, (candidate, NOTHING)
@@ -153,7 +164,7 @@ class _Search:
 
 def _sentence(name: str, choice: str, *distances: float | None) -> str:
     before, now, after = (shown(far, digits=2) for far in distances)
-    advice = {NO_POLICY: "use no policy", "current": "keep the current policy"}
+    advice = {NO_POLICY: "use no policy", CURRENT: "keep the current policy"}
     return (
         f"{name}: {advice.get(choice, f'use {choice}')}. Held-out distance {before} with no policy, "
         f"{now} as it is now, {after} with this choice."

@@ -70,7 +70,7 @@ def route_views(
                     for suite, (_, result) in (side.results if side else {}).items()
                 },
                 due,
-                coverage(store, settings, route, now),
+                coverage(store, route, now),
             )
         )
     retired = {view.name for view in views} - settings.routes.keys()

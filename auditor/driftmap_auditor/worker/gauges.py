@@ -71,7 +71,7 @@ class Gauges(Collector):
             for channel in labelled(settings.alerts):
                 yield from _outbox(session, channel)
             for route in settings.routes:
-                percent = coverage(self._store, settings, route).percent
+                percent = coverage(self._store, route).percent
                 for sample in (
                     *_results(session, route),
                     *_times(session, settings, route),

@@ -91,7 +91,7 @@ def _groups(traffic: Traffic, title: str) -> None:
 
 
 def _gaps(visit: Visit, route: str) -> None:
-    covered = coverage(visit.site.store, visit.settings, route, visit.now)
+    covered = coverage(visit.site.store, route, visit.now)
     show(
         heading("How much of it do the audits cover?"),
         tag("p", covered.summary),
@@ -114,7 +114,7 @@ def _gaps(visit: Visit, route: str) -> None:
 
 
 def _coverage(visit: Visit, routes: list[str]) -> None:
-    found = {name: coverage(visit.site.store, visit.settings, name, visit.now) for name in routes}
+    found = {name: coverage(visit.site.store, name, visit.now) for name in routes}
     rows = [
         [
             link(name, address("traffic", route=name)),
