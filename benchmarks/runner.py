@@ -81,7 +81,9 @@ def main() -> None:
         ("driftmap", body["probes"], ours),
         (f"driftmap, {TENFOLD_COUNTRIES} countries", large["probes"], tenfold),
     ):
-        print(f"| {label} | {probes:,} | {seconds:.1f} | {probes / seconds:,.0f} | {megabytes:.0f} |")
+        print(
+            f"| {label} | {probes:,} | {seconds:.1f} | {probes / seconds:,.0f} | {megabytes:.0f} |"
+        )
     print(
         f"\ndriftmap is {theirs[0] / ours[0]:.1f} times as fast. Ten times the probes take "
         f"{tenfold[0] / ours[0]:.1f} times the time and {tenfold[1] / ours[1]:.1f} times the memory."

@@ -62,6 +62,7 @@ def test_init_without_a_bot_says_what_the_model_takes(tmp_path):
         (["init", "--model", "m", "--key-env", "sk-abc"], "not the key"),
         (["serve"], "`driftmap init` writes one"),
         (["audit", "bot", "--against", "x"], "--trial"),
+        (["audit", "bot", "--resume", "--suite", "ivs"], "--resume keeps"),
     ],
 )
 def test_wrong_usage_exits_2(tmp_path, arguments, cause):
@@ -142,7 +143,8 @@ def test_compare_sets_routes_side_by_side(project):
     near, far = next(
         row["figures"]
         for row in rows
-        if (f := row["figures"][0]) and (f["name"], f["country"], f["arm"]) == ("distance", "JO", "on")
+        if (f := row["figures"][0])
+        and (f["name"], f["country"], f["arm"]) == ("distance", "JO", "on")
     )
     assert near["value"] < far["value"] - 1
     assert "+ prompt: Take the voice" in project.run("compare", "bot", "other").stdout

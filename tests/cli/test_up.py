@@ -73,7 +73,10 @@ def test_up_says_when_a_port_is_in_use(project):
         port = taken.getsockname()[1]
         project.config |= {"listen": free_port(), "dashboard": {"listen": port}}
         done = project.run("up")
-    assert (done.returncode, f"port {port} on 127.0.0.1 is already in use" in done.stderr) == (2, True)
+    assert (done.returncode, f"port {port} on 127.0.0.1 is already in use" in done.stderr) == (
+        2,
+        True,
+    )
 
 
 @pytest.fixture

@@ -27,7 +27,15 @@ FILLED = {name: f"value-of-{name}" for name in VARIABLES}
 def compose_config(variables):
     if not (program := shutil.which("docker-compose")):
         pytest.skip("docker-compose is not installed")
-    command = [program, "--env-file", os.devnull, "--profile", "monitoring", "config", "--format=json"]
+    command = [
+        program,
+        "--env-file",
+        os.devnull,
+        "--profile",
+        "monitoring",
+        "config",
+        "--format=json",
+    ]
     return subprocess.run(command, cwd=DOCKER, env=variables, capture_output=True, text=True)
 
 
@@ -40,7 +48,9 @@ def test_no_variable_has_a_default(name):
 def test_each_service_gets_only_its_own_secrets_and_loopback_ports():
     services = json.loads(compose_config(FILLED).stdout)["services"]
     holders = {
-        secret: {name for name, service in services.items() if FILLED[secret] in json.dumps(service)}
+        secret: {
+            name for name, service in services.items() if FILLED[secret] in json.dumps(service)
+        }
         for secret in ("BOT_KEY", "WEB_KEY", "AUDIT_KEY")
     }
     proxies = {"proxy-1", "proxy-2"}
@@ -52,7 +62,9 @@ def test_each_service_gets_only_its_own_secrets_and_loopback_ports():
 def test_prometheus_accepts_its_config():
     if not shutil.which("promtool"):
         pytest.skip("promtool is not installed")
-    subprocess.run(["promtool", "check", "config", DOCKER / "prometheus/prometheus.yml"], check=True)
+    subprocess.run(
+        ["promtool", "check", "config", DOCKER / "prometheus/prometheus.yml"], check=True
+    )
 
 
 def install_as_the_image_does(folder):
@@ -87,7 +99,9 @@ def test_the_services_run_from_the_images_own_steps(tmp_path, postgres, bot):
         def here(text):
             """Containers each have their own ports and paths; processes must share."""
             text = text.replace("proxy:8080", f"127.0.0.1:{ports['proxy-1']}")
-            text = re.sub(r"(0\.0\.0\.0|127\.0\.0\.1):(8080|8081|8501)\b", f"127.0.0.1:{ports[name]}", text)
+            text = re.sub(
+                r"(0\.0\.0\.0|127\.0\.0\.1):(8080|8081|8501)\b", f"127.0.0.1:{ports[name]}", text
+            )
             return text.replace("/var/lib/driftmap", str(tmp_path))
 
         config = tmp_path / f"{name}.yaml"

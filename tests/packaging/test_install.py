@@ -1,7 +1,6 @@
 """The product, installed away from its checkout."""
 
 import json
-
 import shutil
 import subprocess
 import sys
@@ -53,7 +52,9 @@ def test_an_installed_copy_runs_init_up_and_audit(source, tmp_path, bot):
     with (tmp_path / "driftmap.yaml").open("a") as config:
         config.write("listen: {}\ndashboard: {{listen: {}}}\n".format(*ports))
     with (tmp_path / "log").open("w") as log:
-        up = subprocess.Popen([driftmap, "up", "--no-browser"], cwd=tmp_path, stdout=log, stderr=log)
+        up = subprocess.Popen(
+            [driftmap, "up", "--no-browser"], cwd=tmp_path, stdout=log, stderr=log
+        )
     try:
         wait_for(lambda: up.poll() is not None or "Every reply:" in (tmp_path / "log").read_text())
         assert all(map(listening, ports)), (tmp_path / "log").read_text()
