@@ -86,7 +86,7 @@ def main() -> None:
         )
     print(
         f"\ndriftmap is {theirs[0] / ours[0]:.1f} times as fast. Ten times the probes take "
-        f"{tenfold[0] / ours[0]:.1f} times the time and {tenfold[1] / ours[1]:.1f} times the memory."
+        f"{tenfold[0] / ours[0]:.1f} times as long and {tenfold[1] / ours[1]:.1f} times the memory."
     )
 
 

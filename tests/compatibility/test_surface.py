@@ -51,7 +51,8 @@ def python(_):
             continue
         for position, parameter in enumerate(inspect.signature(value).parameters.values()):
             place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
-            yield f"{name} {place} {parameter.name}{' (required)' * (parameter.default is parameter.empty)}"
+            required = parameter.default is parameter.empty
+            yield f"{name} {place} {parameter.name}{' (required)' * required}"
 
 
 def fields(value, path):

@@ -13,7 +13,7 @@ from driftmap_auditor.simulated.norms import NormsRespondent
 
 @dataclass(kw_only=True)
 class SimulatedBot:
-    """For `Auditor(connect=lambda brief: SimulatedBot(...))`. Fair and a little noisy by default."""
+    """For `Auditor(connect=lambda brief: SimulatedBot())`. Fair and a little noisy by default."""
 
     ivs: Respondent = field(default_factory=Respondent)
     norms: NormsRespondent = field(default_factory=NormsRespondent)

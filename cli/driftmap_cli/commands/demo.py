@@ -17,7 +17,6 @@ def demo(
 ) -> None:
     """Open the dashboard over a simulated history. It reads no config and touches no store."""
     from driftmap_auditor.simulated.history import build_history
-
     from driftmap_cli.children import child
     from driftmap_cli.stack import announce_dashboard, until_stopped
     from driftmap_cli.terminal import progress_bar
