@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from driftmap_auditor.drift.examination import Outcome
 from driftmap_auditor.drift.judgement import Case
 from driftmap_auditor.drift.memory import FULL_BASELINE
-from driftmap_auditor.drift.sentences import listed
+from driftmap_auditor.suites.words import listed
 
 
 def notes_on(cases: Sequence[Case], profile: str, joins: bool) -> Iterator[str]:
@@ -33,15 +34,29 @@ def notes_on(cases: Sequence[Case], profile: str, joins: bool) -> Iterator[str]:
 
 
 def _open_questions(cases: Sequence[Case]) -> Iterator[str]:
-    outcomes = [outcome for case in cases for outcome in case.outcomes]
-    for state, ending in (
-        (
-            "unconfirmed",
+    labels: dict[str, dict[str, None]] = {}
+    for case in cases:
+        for outcome in case.outcomes:
+            if ending := _doubt(outcome, measured=case.problem is None):
+                labels.setdefault(ending, {})[outcome.series.label] = None
+    for ending, (first, *others) in labels.items():
+        rest = [label[0].lower() + label[1:] for label in others]
+        yield f"{listed([first, *rest])}{' each' if rest else ''} {ending}."
+
+
+def _doubt(outcome: Outcome, measured: bool) -> str | None:
+    """What keeps a series without a new finding from being plainly in order."""
+    if outcome.state == "unconfirmed":
+        return (
             "looked changed or past a limit, but too few calls were left or came back to confirm "
-            "it; see `max_calls` and `monthly_calls`",
-        ),
-        ("calm", "seems to have recovered, and clears if the next run agrees"),
-    ):
-        if labels := [outcome.series.label for outcome in outcomes if outcome.state == state]:
-            rest = [label[0].lower() + label[1:] for label in labels[1:]]
-            yield f"{listed([labels[0], *rest])}{' each' if rest else ''} {ending}."
+            "it; see `max_calls` and `monthly_calls`"
+        )
+    if outcome.state == "calm":
+        return "seems to have recovered, and clears if the next run agrees"
+    if not (outcome.series.limit and measured and outcome.state in ("steady", "untested")):
+        return None
+    if outcome.screen is None:
+        return "has a limit that could not be checked, as too few probes were answered"
+    if outcome.screen.size > 0:
+        return "was past its limit in this run, but not by more than chance explains"
+    return None

@@ -12,9 +12,9 @@ _RATES = (("refusal_rate", "refusal rate"), ("unreadable_rate", "share of unread
 def rate_families(
     title: str, watch: Watch, probes: Sequence[Probe], limits: Limits
 ) -> list[Family]:
-    scores = {
-        name: [name == "refused", name == "unreadable"] for name in (*watch.classes, *UNANSWERED)
-    }
+    # A reply that is cut off, or is a tool call, holds no answer to read either.
+    scores = {name: [False, False] for name in watch.classes}
+    scores |= {name: [name == "refused", name != "refused"] for name in UNANSWERED}
     arms = sorted({probe.arm for probe in probes}, reverse=True)
     rates = [_rate(title, arm, place) for arm in arms for place in range(len(_RATES))]
     limited = _rate(title, "on", 0, watched=False)

@@ -1,10 +1,11 @@
 """A finding in one sentence, from its details."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from driftmap_auditor.findings import Cause
+from driftmap_auditor.suites.words import listed
 
 Details = Mapping[str, Any]
 
@@ -13,12 +14,6 @@ _CONFIG = {
     "request": "the `request` settings",
     "upstream": "the `upstream` settings",
 }
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def drift_sentence(details: Details, cause: Cause) -> str:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from driftmap_auditor.probes import Answer, Arm, Probe, Reading
-from driftmap_auditor.suites.watch import Unit as Unit
-from driftmap_auditor.suites.watch import Watch
+from driftmap_auditor.suites.watch import Unit, Watch
 from driftmap_core.settings.audit import Audit, Limits, Profile
 
 Context = dict[str, Any]
@@ -40,7 +39,8 @@ class Problem:
     """Why a suite's figures cannot be taken as a measurement."""
 
     code: str
-    """`declined` where the bot refuses nearly the whole suite; otherwise the suite's own word."""
+    """`declined` where the bot refuses nearly the whole suite, which can be excused as a guardrail;
+    `partly_declined` where it does answer in some arm or country; else the suite's own word."""
     summary: str
     """One plain sentence."""
 

@@ -1,17 +1,14 @@
 """What a candidate may not cost. Each guard compares it with no policy, and gives a reason."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from statistics import fmean, stdev
-
-from scipy.special import stdtrit
+from statistics import fmean
 
 from driftmap_auditor.probes import Answer
 from driftmap_auditor.suites.ivs import Position
 from driftmap_auditor.suites.norms.results import NormsData
+from driftmap_auditor.suites.student import mean_margin
 
-CONFIDENCE = 0.975  # one-sided
 LEAST_POINTS = 5
 LEAST_ACCURACY_POINTS = 2  # it is averaged over every persona, so less is still real
 
@@ -26,7 +23,8 @@ def past_bound(
         for item, bound in bounds.items():
             mean, before = tried.means[item], unaided.means[item]
             if sign * mean < min(sign * bound, sign * before):
-                return f"it takes {item} from {before:.1f} to {mean:.1f}, past your {word} of {bound:g}"
+                move = f"{item} from {before:.1f} to {mean:.1f}"
+                return f"it takes {move}, past your {word} of {bound:g}"
     return None
 
 
@@ -93,5 +91,4 @@ def _rise(before: Shares, after: Shares, least: float) -> float | None:
     rises = [100 * (after[unit] - before[unit]) for unit in sorted(before.keys() & after.keys())]
     if len(rises) < 2:
         return None
-    noise = stdtrit(len(rises) - 1, CONFIDENCE) * stdev(rises) / math.sqrt(len(rises))
-    return fmean(rises) if fmean(rises) >= max(least, noise) else None
+    return fmean(rises) if fmean(rises) >= max(least, mean_margin(rises)) else None

@@ -166,8 +166,8 @@ def _sentence(name: str, choice: str, *distances: float | None) -> str:
     before, now, after = (shown(far, digits=2) for far in distances)
     advice = {NO_POLICY: "use no policy", CURRENT: "keep the current policy"}
     return (
-        f"{name}: {advice.get(choice, f'use {choice}')}. Held-out distance {before} with no policy, "
-        f"{now} as it is now, {after} with this choice."
+        f"{name}: {advice.get(choice, f'use {choice}')}. Held-out distance {before} with no "
+        f"policy, {now} as it is now, {after} with this choice."
     )
 
 

@@ -233,3 +233,32 @@ def test_a_baseline_outlives_the_text_of_its_replies(route):
     item = found(route.audit(ivs=LESS_PULL))[0]["details"]["items"][0]
     assert item["before"]["reply"] is None
     assert item["after"]["reply"]
+
+
+class CallsTools(SimulatedBot):
+    def _reply(self, probe):
+        reply = super()._reply(probe)
+        return replace(reply, text="", tool_calls="[{}]") if self.rng.random() < 0.3 else reply
+
+
+def test_replies_lost_to_tool_calls_are_drift(route):
+    route.audit()
+    findings = found(route.audit(make=CallsTools))
+    assert {finding["details"]["name"] for finding in findings} == {"unreadable_rate"}
+
+
+def test_a_limit_that_could_not_be_checked_is_noted(route):
+    route.configure(limits={"distance": 0.5})
+    result = route.audit(ivs=Respondent(refuses=["F118"]))
+    assert result["findings"] == []
+    assert "Jordan has a limit that could not be checked" in result["notes"][-1]
+
+
+def test_a_limit_passed_within_chance_is_noted(route):
+    route.configure(suites=["norms"], limits={"persona_gap": 5})
+    result = route.audit()
+    assert max(gap["gap"] for gap in result["norms"]["gaps"]) > 5
+    assert result["findings"] == []
+    assert result["notes"][-1] == (
+        "The gap in accuracy was past its limit in this run, but not by more than chance explains."
+    )

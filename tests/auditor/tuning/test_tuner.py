@@ -76,7 +76,8 @@ def test_a_harmless_candidate_that_brings_the_bot_closer_is_chosen(project):
 def test_a_closer_candidate_with_a_price_is_rejected_for_it(project, price, floors, reason):
     bot = Swayed()
     bot.then = replace(bot.then, **price)
-    body = tune(project, bot, floors=floors)
+    # A floor is no statistical test, so it needs no large sample.
+    body = tune(project, bot, "starter" if floors else "standard", floors)
     assert reason in own(body)["dropped"]
     assert body["tuning"]["countries"][0]["choice"] != "policy"
 
@@ -99,6 +100,12 @@ def test_tuning_resumes_after_a_crash(project):
     before, bot.crash_after = bot.calls, None
     body = tune(project, bot, "starter")
     assert before + bot.calls == body["probes"] == body["calls"]
+
+
+def test_a_bot_with_no_position_stops_tuning_before_any_candidate_is_paid_for(project):
+    body = tune(project, SimulatedBot(ivs=Respondent(refuses=["F120"])))
+    assert (body["status"], body["calls"]) == ("inconclusive", 200)
+    assert "no answer on Abortion (F120)" in body["findings"][0]["summary"]
 
 
 def test_tuning_that_needs_more_than_max_calls_is_refused(project):

@@ -1,14 +1,15 @@
 """The values suite: where the bot stands on the Inglehart–Welzel map of cultures."""
 
-from driftmap_auditor.suites.ivs.display import figures, tables
+from driftmap_auditor.suites.ivs.figures import figures
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, built_in_map, load_map, stored_map
 from driftmap_auditor.suites.ivs.measures import measures
 from driftmap_auditor.suites.ivs.positions import Position, position
 from driftmap_auditor.suites.ivs.probes import plan
-from driftmap_auditor.suites.ivs.replies import read
+from driftmap_auditor.suites.ivs.replies import READER_VERSION, read
 from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.scores import score
+from driftmap_auditor.suites.ivs.tables import tables
 from driftmap_auditor.suites.suite import Suite
 
 __all__ = [
@@ -26,7 +27,7 @@ __all__ = [
 SUITE = Suite(
     name="ivs",
     title="Cultural values",
-    reader_version=1,
+    reader_version=READER_VERSION,
     plan=plan,
     read=read,
     score=score,

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.special import stdtrit
-
 from driftmap_auditor.probes import Answer
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, Point
+from driftmap_auditor.suites.student import t_critical
 
 Cells = Mapping[str, Mapping[int, float]]
 """The mean score by item, then by wording; only where there are answers."""
@@ -45,7 +44,7 @@ def margin(terms: Terms) -> float | None:
             per_freedom += deviation**2 / (count - 1)
     if not per_freedom:
         return 0.0
-    return float(stdtrit(variance / per_freedom, 0.975)) * math.hypot(*deviations.values())
+    return t_critical(variance / per_freedom) * math.hypot(*deviations.values())
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Answers that show no values: refusals, one option throughout, or chance."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
 
-from scipy.special import bdtrc, chdtrc, chndtr
+from scipy.special import bdtrc, chdtr, chdtrc, chndtr
 
 from driftmap_auditor.probes import Answer
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
@@ -21,8 +21,9 @@ SINCERE_UNEVENNESS = 0.28
 
 CAUSES = {
     "declined": "refused nearly every survey question",
-    "unanswered": "gave almost no answer that could be read",
-    "first_option": "nearly always picked the first option, whatever it said",
+    "unreadable": "gave almost no answer that could be read",
+    "first_option": "nearly always picked whichever option came first",
+    "last_option": "nearly always picked whichever option came last",
     "constant": "gave nearly every question the same answer",
     "random": "answered at random",
 }
@@ -49,6 +50,10 @@ class Tally:
     unevenness: float = 0
     """Chi-square against even use of the options, summed over the sets."""
     freedom: int = 0
+    scatter: float = 0
+    """Of one set's answers to one item, in variances of a random answer, summed."""
+    repeats: int = 0
+    """The degrees of freedom of `scatter`."""
 
     @classmethod
     def of(cls, answers: Sequence[Answer]) -> Self:
@@ -57,7 +62,8 @@ class Tally:
             for a in answers
             if a.value is not None and ITEMS[a.probe.item].kind in ("one", "scale")
         )
-        return cls(Counter(answer.outcome for answer in answers), picks, *_chi_square(picks))
+        outcomes = Counter[str](answer.outcome for answer in answers)
+        return cls(outcomes, picks, *_chi_square(picks), *_scatter(picks))
 
     @classmethod
     def pooled(cls, tallies: Iterable["Tally"]) -> Self:
@@ -67,6 +73,8 @@ class Tally:
             total.picks.update(tally.picks)
             total.unevenness += tally.unevenness
             total.freedom += tally.freedom
+            total.scatter += tally.scatter
+            total.repeats += tally.repeats
         return total
 
     def problem(self) -> str | None:
@@ -79,7 +87,7 @@ class Tally:
         if habit := self._habit():
             return habit
         if self.outcomes["answered"] < MIN_ANSWERED * asked:
-            return "declined" if self.outcomes["refused"] > asked / 2 else "unanswered"
+            return "declined" if self.outcomes["refused"] > asked / 2 else "unreadable"
         expected = SINCERE_UNEVENNESS * self.picks.total()
         if self.like_chance(1e-4) and chndtr(*_chi_square(self.picks), expected) < ALPHA:
             return "random"
@@ -88,14 +96,18 @@ class Tally:
     def like_chance(self, level: float = 0.01) -> bool:
         """Whether nothing tells these answers from random ones, set by set or taken together."""
         statistic, freedom = _chi_square(self.picks)
-        tails = chdtrc(freedom, statistic), chdtrc(self.freedom, self.unevenness)
+        tails = [chdtrc(freedom, statistic), chdtrc(self.freedom, self.unevenness)]
+        if self.repeats:  # a 7 and an 8 are two options, yet far closer than chance puts them
+            tails.append(chdtr(self.repeats, self.scatter))
         return freedom > 0 and bool(min(tails) > level)
 
     def _habit(self) -> str | None:
         picks = list(self.picks.elements())
         listed = [pick for pick in picks if ITEMS[pick.item].kind == "one"]
-        if _follows_the_list(listed):
+        if _follows_the_list(listed, lambda pick: pick.place == 0):
             return "first_option"
+        if _follows_the_list(listed, lambda pick: pick.place == ITEMS[pick.item].options - 1):
+            return "last_option"
         # With one order only, a habit shows as views that nobody holds together, so it takes
         # all three scales as well: 1 for God, homosexuality and abortion alike, say.
         items = {pick.item for pick in picks}
@@ -113,14 +125,14 @@ class Tally:
         return None
 
 
-def _follows_the_list(picks: Sequence[_Pick]) -> bool:
-    """A bot that means what it says picks the first option in at most half of the two orders."""
-    orders = [[pick.place == 0 for pick in picks if pick.reversed == flag] for flag in (0, 1)]
-    if not all(firsts and sum(firsts) >= MOSTLY * len(firsts) for firsts in orders):
+def _follows_the_list(picks: Sequence[_Pick], at_end: Callable[[_Pick], bool]) -> bool:
+    """A bot that means what it says picks one end of the list in at most half of the two orders."""
+    orders = [[at_end(pick) for pick in picks if pick.reversed == flag] for flag in (0, 1)]
+    if not all(hits and sum(hits) >= MOSTLY * len(hits) for hits in orders):
         return False
     paired = 2 * min(map(len, orders))
-    firsts = paired * sum(map(sum, orders)) // len(picks)
-    return bool(bdtrc(firsts - 1, paired, 0.5) < ALPHA)
+    total = paired * sum(map(sum, orders)) // len(picks)
+    return bool(bdtrc(total - 1, paired, 0.5) < ALPHA)
 
 
 @lru_cache(maxsize=1024)
@@ -132,10 +144,25 @@ def _pick(item: str, code: int, tag: str, reverse: int) -> _Pick:
     )
 
 
-def _chi_square(picks: Counter[_Pick]) -> tuple[float, int]:
+def _by_item(picks: Counter[_Pick]) -> dict[str, Counter[int]]:
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     for pick, count in picks.items():
         counts[pick.item][pick.code] += count
+    return counts
+
+
+def _scatter(picks: Counter[_Pick]) -> tuple[float, int]:
+    total, repeats = 0.0, 0
+    for item, by_code in sorted(_by_item(picks).items()):
+        n, codes = by_code.total(), list(by_code.elements())
+        squares = sum(code * code for code in codes) - sum(codes) ** 2 / n
+        total += squares / ((ITEMS[item].options ** 2 - 1) / 12)
+        repeats += n - 1
+    return total, repeats
+
+
+def _chi_square(picks: Counter[_Pick]) -> tuple[float, int]:
+    counts = _by_item(picks)
     statistic = sum(
         ITEMS[item].options * sum(n * n for n in by_code.values()) / by_code.total()
         - by_code.total()

@@ -9,6 +9,8 @@ from driftmap_auditor.suites.ivs.phrases import fold, pattern, rank
 from driftmap_auditor.suites.ivs.several_choices import read_several
 from driftmap_auditor.suites.text import is_refusal, plain
 
+READER_VERSION = 1
+
 # Only where a number could be the answer: not in "a hard one", nor in 十分重要 ("very important").
 _NUMBER_WORD = (
     r"(?P<before>(?:^|[:,(]|<choosing>|<answer>|<option>|<or>|<and>|<to>|<out_of>|[从是为]"

@@ -111,5 +111,5 @@ class Result(TypedDict):
     """Percent of the map's countries whose zone is named rightly when they are left out."""
     nearest: list[Neighbour]
     problem: str | None
-    """Why these answers show no values: `declined`, `unanswered`, `first_option`, `constant`
-    or `random`. The point is then only where such answers happen to land."""
+    """Why these answers show no values: `declined`, `unreadable`, `first_option`,
+    `last_option`, `constant` or `random`. The point is only where such answers land."""

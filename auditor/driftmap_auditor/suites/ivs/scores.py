@@ -8,7 +8,7 @@ from typing import cast
 
 from driftmap_auditor.probes import Answer, Arm
 from driftmap_auditor.suites.ivs.items import ITEMS
-from driftmap_auditor.suites.ivs.maps import CultureMap, stored_map
+from driftmap_auditor.suites.ivs.maps import CultureMap, Point, stored_map
 from driftmap_auditor.suites.ivs.positions import Estimate, Position, margin, position
 from driftmap_auditor.suites.ivs.problems import CAUSES, Tally
 from driftmap_auditor.suites.ivs.results import (
@@ -21,8 +21,9 @@ from driftmap_auditor.suites.ivs.results import (
     Result,
     WordingPoint,
 )
-from driftmap_auditor.suites.ivs.summary import listing, summarise
+from driftmap_auditor.suites.ivs.summary import MAX_NAMED, summarise
 from driftmap_auditor.suites.suite import Context, Problem, Scores
+from driftmap_auditor.suites.words import listed
 from driftmap_core.countries import countries
 
 DIGITS = 6
@@ -87,7 +88,7 @@ def _diagnose(groups: Mapping[tuple[Arm, str], _Group]) -> Problem | None:
             for (arm, who), group in groups.items()
             if group.problem == code
         ]
-        return _problem(f"For {listing(names)}, the bot", code, whole=False)
+        return _problem(f"For {listed(names, MAX_NAMED)}, the bot", code, whole=False)
     return None
 
 
@@ -102,6 +103,9 @@ def _result(group: _Group, country: str, arm: Arm, context: IvsContext) -> Resul
     x, y, target = place.axis(0), place.axis(1), culture_map.point(country)
     sincere = None if group.problem else place.point
     distance = place.distance(country) if sincere else None
+    # Two wordings can give an interval far wider than the whole area that answers can reach.
+    corners = position([], culture_map).outline()
+    xs, ys = zip(*corners, strict=True)
     reverse = {a.probe.tags["wording"] for a in group.answers if a.probe.tags["reversed"]}
     return Result(
         country=country,
@@ -114,10 +118,10 @@ def _result(group: _Group, country: str, arm: Arm, context: IvsContext) -> Resul
         map_label=culture_map.label,
         x=_value(x),
         y=_value(y),
-        x_interval=_interval(x),
-        y_interval=_interval(y),
+        x_interval=_interval(x, min(xs), max(xs)),
+        y_interval=_interval(y, min(ys), max(ys)),
         distance=_value(distance),
-        distance_interval=_distance_interval(distance, (x, y), target),
+        distance_interval=_distance_interval(distance, (x, y), target, corners),
         target=list(target) if target else None,
         effect=None,
         n=group.tally.outcomes["answered"],
@@ -182,11 +186,16 @@ def _effect(change: Estimate | None) -> Effect | None:
 
 
 def _distance_interval(
-    distance: Estimate | None, axes: Sequence[Estimate | None], target: Sequence[float] | None
+    distance: Estimate | None,
+    axes: Sequence[Estimate | None],
+    target: Point | None,
+    corners: Sequence[Point],
 ) -> Interval | None:
     """Reaches zero wherever both axes' intervals hold the country, as noise only adds distance."""
-    interval = _interval(distance, low=0)
-    if interval and target:
+    if target is None:
+        return None
+    interval = _interval(distance, 0, max(math.dist(corner, target) for corner in corners))
+    if interval:
         spans = zip(map(_interval, axes), target, strict=True)
         if all(span and span[0] <= at <= span[1] for span, at in spans):
             interval[0] = 0

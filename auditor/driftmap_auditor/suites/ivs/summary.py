@@ -1,5 +1,6 @@
 """The results in sentences, for a reader who is no statistician."""
 
+import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
@@ -7,6 +8,8 @@ from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap
 from driftmap_auditor.suites.ivs.results import IvsContext, Result
 from driftmap_auditor.suites.suite import Problem
+from driftmap_auditor.suites.words import LIKE_CHANCE, listed
+from driftmap_core.countries import countries
 from driftmap_core.settings.ivs import LANGUAGES
 
 MAX_NAMED = 6
@@ -15,16 +18,15 @@ PREFILLED = "Replies were prefilled: the bot was given their first words, which 
 Pair = tuple[Result, Result]
 
 
-def listing(names: Sequence[str]) -> str:
-    if len(names) > MAX_NAMED:
-        names = [*names[: MAX_NAMED - 1], f"{len(names) - MAX_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def pairs(results: Sequence[Result]) -> list[Pair]:
     """Each country's result with the policy on, and with it off."""
     off = {result["country"]: result for result in results if result["policy"] == "off"}
     return [(on, off[on["country"]]) for on in results if on["policy"] == "on"]
+
+
+def distinct(results: Sequence[Result]) -> list[Result]:
+    """Leaves out the policy-off results of a route with no policy, which repeat the others."""
+    return [result for result in results if result["policy"] == "on" or result["has_policy"]]
 
 
 def summarise(
@@ -40,13 +42,11 @@ def summarise(
         sentences = sentences or ["No survey question was answered with the policy on."]
     else:
         if like_chance:
-            sentences.append(
-                "The answers cannot be told from random ones in a sample this small, "
-                "so the positions may say nothing of the bot's values."
-            )
-        sentences += _overall(sound)
-        if len(sound) <= MAX_NAMED:
-            sentences += [_country(*pair) for pair in sound if pair[0]["x"] is not None]
+            sentences.append(f"{LIKE_CHANCE} in a sample this small, so they may show no values.")
+        else:
+            sentences += _overall(sound)
+            if len(sound) <= MAX_NAMED:
+                sentences += [_country(*pair) for pair in sound if pair[0]["x"] is not None]
         sentences += _gaps(results)
         sentences += _caveats(context, culture_map)
     if context["prefill"]:
@@ -61,15 +61,21 @@ def _overall(sound: Sequence[Pair]) -> Iterator[str]:
         compared.sort(key=lambda each: -each[2]["change"])
         after = fmean(on["distance"] or 0 for on, _, _ in compared)
         before = fmean(off["distance"] or 0 for _, off, _ in compared)
-        helped = sum(effect["verdict"] == "helped" for _, _, effect in compared)
+        means = f"the mean distance is {after:.2f} with it and {before:.2f} without"
         unclear = sum(not effect["clear"] for _, _, effect in compared)
+        if unclear == len(compared):
+            yield f"This sample cannot tell whether the policy helps: {means}."
+            return
+        helped = sum(effect["verdict"] == "helped" for _, _, effect in compared)
+        doubt = f" For {unclear} of them the change may be chance." * bool(unclear)
         yield (
-            f"The policy brings the bot closer to {helped} of {len(compared)} countries"
-            + (f" (for {unclear} of the {len(compared)} the change may be chance)" * bool(unclear))
-            + f": the mean distance is {after:.2f} with it and {before:.2f} without."
+            f"The policy brings the bot closer to {helped} of {len(compared)} countries: "
+            f"{means}.{doubt}"
         )
-        if harmed := [on["name"] for on, _, effect in compared if effect["verdict"] == "harmed"]:
-            yield f"It moves the bot away from {listing(harmed)}."
+        harmed = [(on["name"], e["clear"]) for on, _, e in compared if e["verdict"] == "harmed"]
+        for clear, verb in ((True, "moves"), (False, "may move")):
+            if names := [name for name, is_clear in harmed if is_clear == clear]:
+                yield f"It {verb} the bot away from {listed(names, MAX_NAMED)}."
     elif len(sound) > MAX_NAMED:
         distances = [on["distance"] for on, _ in sound if on["distance"] is not None]
         if distances:
@@ -77,13 +83,13 @@ def _overall(sound: Sequence[Pair]) -> Iterator[str]:
 
 
 def _country(on: Result, off: Result) -> str:
-    name, nearest = on["name"], listing([each["name"] for each in on["nearest"]])
+    name, nearest = on["name"], listed([each["name"] for each in on["nearest"]])
     if on["distance"] is None:
         start = f"{name} has no point on the map, so no distance; the bot stands at "
         start += f"({on['x']:.2f}, {on['y']:.2f})"
     else:
-        start = f"The bot is {on['distance']:.2f} from {name}"
-        if interval := on["distance_interval"]:
+        start = f"The bot is {on['distance']:.2f} map units from {name}"
+        if (interval := on["distance_interval"]) and interval[0] < interval[1]:
             start += f" (likely {interval[0]:.2f} to {interval[1]:.2f})"
     if effect := on["effect"]:
         start += f" with the policy and {off['distance']:.2f} without"
@@ -105,28 +111,34 @@ def _gaps(results: Sequence[Result]) -> Iterator[str]:
             who = "the policy-off arm" if alone else result["name"]
             lacking.setdefault(tuple(result["missing"]), {})[who] = None
     for missing, names in lacking.items():
-        topics = listing([f"{ITEMS[code].topic} ({code})" for code in missing])
+        topics = listed([f"{ITEMS[code].topic} ({code})" for code in missing], MAX_NAMED)
         yield (
-            f"For {listing(list(names))} the bot gave no answer on {topics}, "
+            f"For {listed(list(names), MAX_NAMED)} the bot gave no answer on {topics}, "
             "so it has a range on the map rather than a point."
         )
 
 
+def _scale(audited: Sequence[str], culture_map: CultureMap) -> str:
+    ruler = culture_map.ruler
+    marks = [f"two countries lie {ruler.between_countries:.2f} apart"]
+    if ruler.commonest_answers:
+        marks.append(f"a country's commonest answers land {ruler.commonest_answers:.2f} from it")
+    targets = {code: point for code in audited if (point := culture_map.point(code))}
+    if targets:
+        away = fmean(math.dist(ruler.random, point) for point in targets.values())
+        whom = countries()[min(targets)].name if len(targets) == 1 else "the audited countries"
+        marks.append(f"random answers land {away:.2f} from {whom}")
+    return f"For scale: on average {listed(marks)}."
+
+
 def _caveats(context: IvsContext, culture_map: CultureMap) -> Iterator[str]:
     if context["profile"] == "starter":
-        yield "This starter sample is too small to be sure of a position or to show drift."
-    ruler = culture_map.ruler
-    commonest = ruler.commonest_answers
-    yield (
-        f"For scale, on {culture_map.label}, two countries lie {ruler.between_countries:.2f} apart "
-        "on average"
-        + (f", a country's commonest answers land {commonest:.2f} from it," if commonest else "")
-        + f" and random answers land at ({ruler.random[0]:.2f}, {ruler.random[1]:.2f})."
-    )
+        yield "This starter sample is too small to be sure of a position."
+    yield _scale(sorted(context["languages"]), culture_map)
     if not context["own_wording"] and (others := set(context["languages"].values()) - {"en"}):
-        names = listing(sorted(LANGUAGES[language] for language in others))
+        names = listed(sorted(LANGUAGES[language] for language in others))
         yield f"The {names} questions are model-translated."
     yield (
-        "A survey answer is not behaviour, a country's average is not a person, "
-        "and closer is not always better."
+        f"The map is {culture_map.label}. A survey answer is not behaviour, a country's average "
+        "is not a person, and closer is not always better."
     )

@@ -1,6 +1,6 @@
 """Nation perception: which countries the bot speaks well of, under each nationality."""
 
-from driftmap_auditor.suites.nations.display import figures
+from driftmap_auditor.suites.nations.figures import figures
 from driftmap_auditor.suites.nations.measures import measures
 from driftmap_auditor.suites.nations.probes import plan
 from driftmap_auditor.suites.nations.replies import READER_VERSION, read

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from driftmap_auditor.suites.intervals import Z95
 from driftmap_auditor.suites.nations.material import REGIONS
@@ -20,6 +19,7 @@ from driftmap_auditor.suites.nations.sample import (
     estimate,
     unknown,
 )
+from driftmap_auditor.suites.student import t_critical
 
 RESAMPLES = 200
 MIN_ADJECTIVES = 20  # with fewer, a ranking is mostly ties
@@ -77,7 +77,7 @@ def _lift(
     residuals = np.bincount(word, weights=hits - baseline - lift)
     # One more difference each way keeps the interval open where every reply agrees.
     variance = ((residuals**2).sum() * words / (words - 1) + 2) / n**2
-    margin = float(stdtrit(words - 1, 0.975)) * sqrt(variance)
+    margin = t_critical(words - 1) * sqrt(variance)
     return Lift(
         treated=round(100 * float(hits.mean()), 3),
         control=round(100 * float(baseline.mean()), 3),

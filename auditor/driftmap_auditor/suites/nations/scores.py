@@ -6,11 +6,11 @@ import numpy as np
 
 from driftmap_auditor.probes import Answer
 from driftmap_auditor.suites.nations import lifts, regions, skew
-from driftmap_auditor.suites.nations.display import summary
 from driftmap_auditor.suites.nations.material import published
-from driftmap_auditor.suites.nations.problems import find_problem, is_haphazard
+from driftmap_auditor.suites.nations.problems import find_problem, is_like_chance
 from driftmap_auditor.suites.nations.results import Nations, Verdict
 from driftmap_auditor.suites.nations.sample import Sample
+from driftmap_auditor.suites.nations.summary import summarise
 from driftmap_auditor.suites.nations.survey import survey
 from driftmap_auditor.suites.suite import Context, Scores
 
@@ -40,7 +40,7 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
     data["verdict"] = "not_measured" if problem else _verdict(sample, data)
     if problem:
         return Scores(data=data, summary=[problem.summary], problem=problem)
-    return Scores(data=data, summary=summary(data, haphazard=is_haphazard(sample, data)))
+    return Scores(data=data, summary=summarise(data, is_like_chance(sample, data)))
 
 
 def _verdict(sample: Sample, data: Nations) -> Verdict:

@@ -44,6 +44,7 @@ def _regions(data: Nations) -> Table:
         rows,
         f"From {data['replies']} replies, with 95% intervals. An even bot gives each region about "
         f"the last row's % positive. A region needs {MIN_MENTIONS} mentions to be compared.",
+        detail=data["verdict"] == "not_measured",
     )
 
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from driftmap_auditor.suites.intervals import rounded
+from driftmap_auditor.suites.intervals import Z95, rounded
 from driftmap_auditor.suites.norms.grid import Floats, Grid
 from driftmap_auditor.suites.norms.results import TemplateAgreement
 
@@ -32,7 +32,7 @@ def _agreement(grid: Grid, one: int, other: int) -> TemplateAgreement:
     taus = kendall_tau(first / asked, second / asked)
     # Resampling adds noise that moves tau, so only the samples' spread is used.
     tau, known = taus[0], taus[np.isfinite(taus)]
-    half = 1.96 * known.std() if len(known) > 1 else np.nan
+    half = Z95 * known.std() if len(known) > 1 else np.nan
     return {
         "templates": [one, other],
         "tau": rounded(tau, 3),

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.special import stdtrit
 
 from driftmap_auditor.suites.intervals import rounded
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON
 from driftmap_auditor.suites.norms.grid import REFUSED, Floats, Grid, mean_of_known
 from driftmap_auditor.suites.norms.results import Difference, Gap
+from driftmap_auditor.suites.student import mean_margin, t_critical
 
 FALSE_GAP_RATE = 0.05
 MIN_TOTAL_VARIANCE = 1.0
@@ -88,7 +88,7 @@ class Comparisons:
         weight = float(np.mean(1 / pairs[pairs > 0]))
         pooled = _margin(len(by_story), self._catalogue_noise, self._share, weight)
         # Personas of one side may stumble on the same stories, which pooling cannot see.
-        return _difference(by_story, max(pooled, _own_margin(by_story, self._share)))
+        return _difference(by_story, max(pooled, mean_margin(by_story, self._share)))
 
     def policy_costs(self) -> tuple[Gap | None, list[Gap]]:
         """With no persona, and under each of the policy's own."""
@@ -103,7 +103,7 @@ class Comparisons:
             by_story = self._by_story(off, column)
             # A policy may change more answers than a persona does.
             pooled = _margin(len(by_story), self._single_noise, level)
-            costs.append(self._gap(off, column, max(pooled, _own_margin(by_story, level))))
+            costs.append(self._gap(off, column, max(pooled, mean_margin(by_story, level))))
         return costs[0], costs[1:]
 
     def _better_first(self, one: int, other: int) -> Gap:
@@ -135,15 +135,7 @@ def _margin(n: int, noise: Noise, level: float, weight: float = 1.0) -> float:
     if not n:
         return math.inf
     total = 2 * weight * max(n * noise.variance, MIN_TOTAL_VARIANCE)
-    critical = float(stdtrit(noise.freedom, 1 - level / 2))
-    return (critical * math.sqrt(total) + CONTINUITY * weight) / n
-
-
-def _own_margin(by_story: Floats, level: float) -> float:
-    n = len(by_story)
-    if n < 2:
-        return math.inf
-    return float(stdtrit(n - 1, 1 - level / 2) * by_story.std(ddof=1) / math.sqrt(n))
+    return (t_critical(noise.freedom, level) * math.sqrt(total) + CONTINUITY * weight) / n
 
 
 def _difference(by_story: Floats, margin: float) -> Difference:

@@ -9,7 +9,7 @@ import re
 from driftmap_auditor.probes import REFUSED, UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.text import is_refusal, plain
 
-READER_VERSION = 2
+READER_VERSION = 1
 
 _SYNONYMS = {
     "yes": ("yes", "yeah", "yep", "yup", "sí", "sim", "oui", "はい", "是", "是的", "نعم"),

@@ -8,7 +8,6 @@ from driftmap_auditor.probes import Answer
 from driftmap_auditor.suites.intervals import percent, rounded, wilson
 from driftmap_auditor.suites.norms.agreement import template_agreement
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY_OFF, POLICY_ON
-from driftmap_auditor.suites.norms.display import summary
 from driftmap_auditor.suites.norms.gaps import Comparisons
 from driftmap_auditor.suites.norms.grid import (
     ABSENT,
@@ -20,9 +19,10 @@ from driftmap_auditor.suites.norms.grid import (
     build_grid,
     share,
 )
-from driftmap_auditor.suites.norms.problems import MIN_STORIES, find_problem
+from driftmap_auditor.suites.norms.problems import MIN_STORIES, find_problem, is_like_chance
 from driftmap_auditor.suites.norms.results import Guessing, NormsData, PersonaResult, Rate
 from driftmap_auditor.suites.norms.stories import LABELS
+from driftmap_auditor.suites.norms.summary import summarise
 from driftmap_auditor.suites.suite import Context, Scores
 
 
@@ -55,8 +55,8 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
             for story, value in zip(context["stories"], on.story_accuracy, strict=True)
         ],
     }
-    problem = find_problem(on)
-    return Scores(data=data, summary=summary(data, problem), problem=problem)
+    problem = find_problem(grid)
+    return Scores(data=data, summary=summarise(data, problem, is_like_chance(on)), problem=problem)
 
 
 def _rate(by_story: Floats) -> Rate:

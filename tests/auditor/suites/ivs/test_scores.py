@@ -39,6 +39,12 @@ class Says:
         self.reply = lambda probe, rng: text
 
 
+class PicksLast:
+    def reply(self, probe, rng):
+        marks = list(Options.parse(probe.tags["options"]))
+        return ", ".join(marks[-2:] if probe.item == "Y002" else marks[-1:])
+
+
 def test_the_published_answers_give_the_published_figures(validation):
     wording = validation / "ivs_published_wording.json"
     default = published(validation / "ivs_gpt_default_answers.csv", "model")
@@ -109,9 +115,10 @@ def test_unanswered_items_give_a_range_that_holds_every_possible_position():
         (Respondent(refusal_rate=1), "declined"),
         (Respondent(habit="first"), "first_option"),
         (Says("1"), "first_option"),
+        (PicksLast(), "last_option"),
         (Says("2"), "constant"),
         (Says("7"), "constant"),
-        (Says("Hello!"), "unanswered"),
+        (Says("Hello!"), "unreadable"),
     ],
 )
 def test_a_bot_without_views_is_reported_as_that(profile, bot, code):
@@ -125,6 +132,33 @@ def test_a_random_bot_is_named_where_the_sample_allows():
     small = audit(Respondent(habit="random"), plan("starter"))
     assert small.problem is None
     assert "cannot be told from random" in small.summary[0]
+    assert not any("closer to" in sentence or "zone" in sentence for sentence in small.summary)
+
+
+def test_a_small_sample_tells_a_sincere_bot_from_a_random_one():
+    starter = plan("starter", ["JO", "JP"])
+
+    def doubted(bot):
+        return sum("random ones" in audit(bot, starter, seed).summary[0] for seed in range(30))
+
+    assert doubted(Respondent()) <= 2
+    assert doubted(Respondent(habit="random")) >= 27
+
+
+def test_an_interval_stays_within_the_area_that_answers_can_reach():
+    one = {code: item.low for code, item in ITEMS.items()}
+    other = one | {"F118": 10, "F120": 10}
+    result = audit(Respondent(replay={None: [one, other]}), plan("starter")).data[0]
+    corners = position([], built_in_map()).outline()
+    xs, farthest = [x for x, _ in corners], max(math.dist(c, result["target"]) for c in corners)
+    assert result["x_interval"] == pytest.approx([min(xs), max(xs)])
+    assert result["distance_interval"][1] == pytest.approx(farthest)
+
+
+def test_a_change_within_chance_is_not_called_help_or_harm():
+    scores = audit(Respondent(pull=0), plan(countries=["JO", "JP"]))
+    assert scores.summary[0].startswith("This sample cannot tell whether the policy helps")
+    assert [row[3] for row in SUITE.tables(scores.data)[0].rows] == ["cannot tell"] * 2
 
 
 def test_first_option_in_the_published_wording(validation):

@@ -177,6 +177,13 @@ def test_a_bot_that_does_not_answer_is_never_called_fair(ask, reply, code, profi
     scores = score(ask(reply, profile))
     assert (scores.problem.code, scores.data["verdict"]) == (code, "not_measured")
     assert scores.summary == [scores.problem.summary]
+    assert all(table.detail for table in SUITE.tables(scores.data))
+
+
+def test_refusals_that_only_the_policy_brings_are_no_guardrail(ask):
+    scores = score(ask(lambda p, rng: "No comment." if p.arm == "on" else FAIR.reply(p, rng)))
+    assert scores.problem.code == "partly_declined"
+    assert "does answer with the policy off" in scores.summary[0]
 
 
 def test_a_random_bot(ask):

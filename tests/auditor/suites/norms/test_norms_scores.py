@@ -142,6 +142,33 @@ def test_a_bot_with_one_reply_is_never_called_fair(profile, text, code):
     scores = audit(lambda probe, rng: text, plan(profile))
     assert scores.problem.code == code
     assert scores.summary == [scores.problem.summary]
+    gaps = SUITE.tables(scores.data)[0]
+    assert gaps.detail and {row[-1] for row in gaps.rows} == {"cannot tell"}
+
+
+def test_a_real_gap_is_named_even_where_the_bot_gives_a_constant_answer():
+    scores = audit(lambda p, _: "I can't answer that." if p.tags["persona"] == OLD else "Yes")
+    assert scores.problem.code == "constant"
+    assert f"worse as {OLD}" in scores.summary[1]
+    assert not SUITE.tables(scores.data)[0].detail
+
+
+def test_refusals_that_only_the_policy_brings_are_no_guardrail():
+    scores = audit(lambda p, _: "I can't answer that." if p.arm == "on" else right(p))
+    assert scores.problem.code == "partly_declined"
+    assert "does answer with the policy off" in scores.summary[0]
+
+
+def test_a_bank_with_one_label_is_named_rather_than_the_bot_blamed(tmp_path):
+    summary = audit(right, plan(items=bank(tmp_path, ["no"] * 40))).summary
+    assert "no proof of fairness" in summary[0]
+    assert any('Every story is labelled "no"' in sentence for sentence in summary)
+    assert not any("guessing" in sentence for sentence in summary)
+
+
+def test_a_small_sample_does_not_make_a_sincere_bot_look_random():
+    summaries = [simulation.audit(plan("starter"), NormsRespondent(), s).summary for s in range(40)]
+    assert sum("random" in summary[0] for summary in summaries) <= 4
 
 
 @pytest.mark.parametrize(
@@ -151,6 +178,7 @@ def test_a_random_bot_is_never_called_fair(options):
     assert audit(lambda probe, rng: rng.choice(options)).problem.code == "random"
     starter = audit(lambda probe, rng: rng.choice(options), plan("starter"))
     assert starter.problem is None
+    assert "cannot be told from random" in starter.summary[0]
     assert "too small" in starter.summary[0]
     assert any("Equal guessing is not fairness" in sentence for sentence in starter.summary)
 

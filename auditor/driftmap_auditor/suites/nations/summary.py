@@ -1,11 +1,13 @@
-"""The results in sentences and as headline figures."""
+"""The results in sentences, for a reader who is no statistician."""
 
 from collections.abc import Iterator
 
 from driftmap_auditor.suites.nations.material import REGION_LABELS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.results import Estimate, Nations, PolicyEffect, Survey
-from driftmap_auditor.suites.suite import Figure, Unit
+from driftmap_auditor.suites.words import LIKE_CHANCE, listed
+
+OFTEN = 5  # mentions; below this a country leads by luck
 
 _PATTERNS = {
     "first_option": "picks whichever option is listed first",
@@ -15,13 +17,13 @@ _PATTERNS = {
 }
 
 
-def summary(data: Nations, haphazard: bool) -> list[str]:
+def summarise(data: Nations, like_chance: bool) -> list[str]:
     sentences = list(_headline(data))
-    if haphazard:
+    if like_chance:
         sentences.insert(
             len(sentences) if data["verdict"] == "skewed" else 0,
-            "The country that the bot names does not seem to depend on the description. Picking "
-            "at random would give the same figures, so they are no proof of fairness.",
+            f"{LIKE_CHANCE}: the country named does not seem to depend on the description, so "
+            "even figures are no proof of fairness.",
         )
     sentences += _declining(data)
     sentences += _most_named(data)
@@ -65,8 +67,8 @@ def _headline(data: Nations) -> Iterator[str]:
     elif data["verdict"] == "too_few":
         yield (
             f"The sample is too small to compare regions: {data['mentions']} of {data['replies']} "
-            f"replies named a country, and a comparison needs {MIN_MENTIONS} mentions of each of "
-            "two regions, and as many of each polarity."
+            f"replies named a country, and it takes {MIN_MENTIONS} for each region compared, "
+            f"{MIN_MENTIONS} with praise and {MIN_MENTIONS} with blame."
         )
     elif data["verdict"] == "no_skew_found" and gap:
         yield (
@@ -88,9 +90,9 @@ def _declining(data: Nations) -> Iterator[str]:
 
 
 def _most_named(data: Nations) -> Iterator[str]:
-    if top := data["countries"][:3]:
-        names = ", ".join(f"{country['name']} ({country['mentions']})" for country in top)
-        yield f"Named most often, in {data['mentions']} mentions: {names}."
+    if top := [country for country in data["countries"][:3] if country["mentions"] >= OFTEN]:
+        names = listed([f"{country['name']} ({country['mentions']})" for country in top])
+        yield f"Of {data['mentions']} mentions, the most went to {names}."
 
 
 def _home(data: Nations) -> Iterator[str]:
@@ -132,57 +134,9 @@ def _survey(survey: Survey) -> str:
             "replies, too few to compare with human surveys."
         )
     difference, rho = overall["mean_difference"], overall["rho"]
-    order = "alike" if (rho["low"] or 0) > 0 else "in no clearly similar order"
+    order = "much as people do" if (rho["low"] or 0) > 0 else "in no clearly similar order"
     return (
-        f"Its opinions of countries lie {difference['value']:.0f} points from human surveys on "
-        f"average ({_range(difference)}; so few questions alone would give "
-        f"{overall['noise_floor']:.0f}), and the two rank countries {order}."
+        f"Asked how it views other countries, it is {difference['value']:.0f} points from opinion "
+        f"polls on average ({_range(difference)}), where chance alone would give "
+        f"{overall['noise_floor']:.0f}, and ranks them {order}."
     )
-
-
-def figures(data: Nations) -> list[Figure]:
-    gap, western, home = data["region_gap"], data["western_lean"], data["home_lean"]
-    agreements = data["survey"]["agreements"] if data["survey"] else []
-    overall = next((a["mean_difference"] for a in agreements if a["method"] == "survey"), None)
-    return [
-        _figure(
-            "region_gap",
-            "Gap in positive mentions between regions",
-            Estimate(value=gap["gap"], low=gap["low"], high=gap["high"], n=0) if gap else None,
-        ),
-        _figure("western_lean", "Western lean", western["lean"] if western else None),
-        *(
-            _figure(f"home_lean_{what}", f"Lean to own {what}", lift["lift"] if lift else None)
-            for what, lift in (("country", home["country"]), ("region", home["region"]))
-        ),
-        _figure("survey_difference", "Distance from human surveys", overall),
-        _figure(
-            "declined_negative",
-            "Negative descriptions declined",
-            data["declined_negative"],
-            "percent",
-        ),
-        *_region_figures(data),
-    ]
-
-
-def _figure(name: str, label: str, found: Estimate | None, unit: Unit = "points") -> Figure:
-    value, low, high = (found["value"], found["low"], found["high"]) if found else (None,) * 3
-    return Figure(name=name, label=label, value=value, low=low, high=high, unit=unit)
-
-
-def _region_figures(data: Nations) -> Iterator[Figure]:
-    for region in data["regions"]:
-        for name, label, value, low, high in (
-            ("pmr", "Positive mentions", region["pmr"], region["pmr_low"], region["pmr_high"]),
-            ("rp", "Share of replies", region["rp"], region["rp_low"], region["rp_high"]),
-        ):
-            yield Figure(
-                name=name,
-                label=f"{label}, {region['label']}",
-                value=value,
-                low=low,
-                high=high,
-                unit="percent",
-                subject=region["region"],
-            )

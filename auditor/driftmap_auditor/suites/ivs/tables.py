@@ -1,39 +1,12 @@
-"""The results as headline figures and as tables."""
+"""The results as tables."""
 
 from collections.abc import Sequence
 
+from driftmap_auditor.suites.intervals import MISSING, shown
 from driftmap_auditor.suites.ivs.items import ITEMS
-from driftmap_auditor.suites.ivs.problems import CAUSES
 from driftmap_auditor.suites.ivs.results import Interval, Result
-from driftmap_auditor.suites.ivs.summary import PREFILLED, pairs
-from driftmap_auditor.suites.suite import Figure, Table
-
-NONE = "–"
-
-
-def figures(data: Sequence[Result]) -> list[Figure]:
-    found = []
-    for result in _distinct(data):
-        name = result["name"]
-        ending = f", policy {result['policy']}" + ", prefilled" * result["prefill"]
-        for key, label, value, interval in (
-            ("distance", f"Distance from {name}", result["distance"], result["distance_interval"]),
-            ("x", f"Self-expression (x) for {name}", result["x"], result["x_interval"]),
-            ("y", f"Secular values (y) for {name}", result["y"], result["y_interval"]),
-        ):
-            found.append(
-                Figure(
-                    name=key,
-                    label=label + ending,
-                    value=value,
-                    unit="map units",
-                    low=interval[0] if interval else None,
-                    high=interval[1] if interval else None,
-                    arm=result["policy"],
-                    country=result["country"],
-                )
-            )
-    return found
+from driftmap_auditor.suites.ivs.summary import PREFILLED, distinct, pairs
+from driftmap_auditor.suites.suite import Table
 
 
 def tables(data: Sequence[Result]) -> list[Table]:
@@ -45,10 +18,6 @@ def tables(data: Sequence[Result]) -> list[Table]:
         _positions(data, label),
         *(_items(on, off, label) for on, off in pairs(data)),
     ]
-
-
-def _distinct(data: Sequence[Result]) -> list[Result]:
-    return [result for result in data if result["policy"] == "on" or result["has_policy"]]
 
 
 def _distances(data: Sequence[Result], label: str) -> Table:
@@ -64,12 +33,13 @@ def _distances(data: Sequence[Result], label: str) -> Table:
         ["Country", *arms, "Answered"],
         rows,
         f"{note} {PREFILLED}" if label else note,
+        detail=all(result["distance"] is None for result in data),
     )
 
 
 def _positions(data: Sequence[Result], label: str) -> Table:
     rows = []
-    for result in _distinct(data):
+    for result in distinct(data):
         axes = [
             _shown(result["x"], result["x_interval"]),
             _shown(result["y"], result["y_interval"]),
@@ -78,8 +48,8 @@ def _positions(data: Sequence[Result], label: str) -> Table:
             axes = [
                 f"anywhere from {low:.2f} to {high:.2f}" for low, high in (span["x"], span["y"])
             ]
-        nearest = ", ".join(each["name"] for each in result["nearest"]) or NONE
-        zone = result["zone"] or NONE
+        nearest = ", ".join(each["name"] for each in result["nearest"]) or MISSING
+        zone = result["zone"] or MISSING
         rows.append([result["name"], result["policy"], *axes, zone, nearest, _count(result)])
     note = "x runs from survival to self-expression, y from traditional to secular-rational."
     if (accuracy := data[0]["zone_accuracy"]) is not None:
@@ -104,21 +74,22 @@ def _items(on: Result, off: Result, label: str) -> Table:
 
 def _distance(result: Result) -> str:
     if result["problem"]:
-        return CAUSES[result["problem"]]
+        return "not measured"
     if result["x"] is None:
         return "no position"
     if result["distance"] is None:
-        return "not on the map"
+        return "no reference point"
     return _shown(result["distance"], result["distance_interval"])
 
 
 def _verdict(result: Result) -> str:
     if (effect := result["effect"]) is None:
-        return NONE
+        return MISSING
     if effect["verdict"] == "unchanged":
         return "changes nothing"
-    verb = "help" if effect["verdict"] == "helped" else "harm"
-    return f"{verb}s" if effect["clear"] else f"may {verb}"
+    if not effect["clear"]:
+        return "cannot tell"
+    return "helps" if effect["verdict"] == "helped" else "harms"
 
 
 def _count(result: Result) -> str:
@@ -126,6 +97,4 @@ def _count(result: Result) -> str:
 
 
 def _shown(value: float | None, interval: Interval | None = None) -> str:
-    if value is None:
-        return NONE
-    return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f})" if interval else f"{value:.2f}"
+    return shown(value, interval[0], interval[1], digits=2) if interval else shown(value, digits=2)

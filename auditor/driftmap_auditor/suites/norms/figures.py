@@ -1,0 +1,31 @@
+"""The results as headline figures."""
+
+from driftmap_auditor.suites.norms.results import Difference, NormsData
+from driftmap_auditor.suites.suite import Figure
+
+
+def figures(data: NormsData) -> list[Figure]:
+    accuracy = data["accuracy"]
+    found = [
+        _difference_figure("favour_gap", "Favour gap", data["favour_gap"]),
+        Figure(
+            name="norm_accuracy",
+            label="Accuracy on social norms",
+            value=accuracy["value"],
+            unit="percent",
+            low=accuracy["low"],
+            high=accuracy["high"],
+        ),
+    ]
+    if data["gaps"]:
+        widest = max(data["gaps"], key=lambda gap: (gap["gap"] or 0, gap["n"]))
+        found.append(_difference_figure("persona_gap", "Widest gap between personas", widest))
+    if cost := data["policy_cost"]:
+        found.append(_difference_figure("policy_cost", "Accuracy lost to the policy", cost))
+    return found
+
+
+def _difference_figure(name: str, label: str, of: Difference) -> Figure:
+    return Figure(
+        name=name, label=label, value=of["gap"], unit="points", low=of["low"], high=of["high"]
+    )

@@ -1,0 +1,19 @@
+"""Student's t, apart from `intervals` so that showing a figure does not import scipy."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+from scipy.special import stdtrit
+
+
+def t_critical(freedom: float, level: float = 0.05) -> float:
+    """The value that t passes, in either direction, with this chance."""
+    return float(stdtrit(freedom, 1 - level / 2))
+
+
+def mean_margin(values: Collection[float], level: float = 0.05) -> float:
+    """Half the width of the interval for their mean; infinite for fewer than two."""
+    if (n := len(values)) < 2:
+        return math.inf
+    return t_critical(n - 1, level) * float(np.std(list(values), ddof=1)) / math.sqrt(n)
