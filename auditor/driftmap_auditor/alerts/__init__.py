@@ -2,7 +2,13 @@
 
 from driftmap_auditor.alerts.decisions import accept_breach, acknowledge
 from driftmap_auditor.alerts.history import events_of, find_alert, list_alerts, snapshot
-from driftmap_auditor.alerts.lifecycle import clear, could_not_audit, end_acceptances, update
+from driftmap_auditor.alerts.lifecycle import (
+    clear,
+    could_not_audit,
+    end_acceptances,
+    retire,
+    update,
+)
 from driftmap_auditor.alerts.messages import link
 from driftmap_auditor.alerts.outbox import deliver
 
@@ -17,6 +23,7 @@ __all__ = [
     "find_alert",
     "link",
     "list_alerts",
+    "retire",
     "snapshot",
     "update",
 ]

@@ -75,6 +75,12 @@ def clear(
         change(session, settings, alert, left, Occasion(at, reason))
 
 
+def retire(session: Session, settings: Settings, route: str, at: datetime) -> None:
+    """Nothing else can resolve these. If the route comes back, its audits find what still holds."""
+    for alert in standing(session, route).values():
+        change(session, settings, alert, [], Occasion(at, "The route has left the config."))
+
+
 def end_acceptances(session: Session, settings: Settings, route: str, at: datetime) -> None:
     """A breach that still stands when its acceptance ends pages again."""
     alerts, accepted = standing(session, route), _accepted(session, route, at)

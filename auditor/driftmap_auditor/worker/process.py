@@ -19,7 +19,7 @@ from driftmap_auditor.worker.gauges import Gauges
 from driftmap_auditor.worker.heartbeats import BEAT_SECONDS, Pulse
 from driftmap_auditor.worker.jobs import Reach, take_turn
 from driftmap_auditor.worker.queue import Queue
-from driftmap_auditor.worker.reminders import remind
+from driftmap_auditor.worker.reminders import remind, resolve_retired
 from driftmap_auditor.worker.timetable import watch_of
 from driftmap_auditor.worker.triggers import Look
 from driftmap_core.clock import new_id, now
@@ -108,10 +108,14 @@ class Worker:
     def _take_turn(self, route: str, slot: datetime) -> None:
         if not self._stop.is_set() and route in self._config.current.settings.routes:
             take_turn(self._look(route, slot), self._reach, self._stop)
+            if route not in (settings := self._config.current.settings).routes:
+                resolve_retired(self._store, settings, now())
 
     def _look_around(self, queue: Queue) -> None:
         config = self._config.current
         if config is not self._scheduled:
+            # Only now: a worker whose config is behind would resolve a new route's alerts.
+            resolve_retired(self._store, config.settings, now())
             self._set_schedules(queue, config)
         if not self._pulse.steady:
             return

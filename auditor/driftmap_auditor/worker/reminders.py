@@ -1,13 +1,14 @@
-"""Alerts that time alone brings on: a missed audit, and the end of a breach's acceptance."""
+"""Alerts that change with no audit: for a missed slot, an ended acceptance or a retired route."""
 
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from driftmap_auditor import alerts
 from driftmap_auditor.worker.timetable import next_audit
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
+from driftmap_core.store.tables.workers import Watch
 
 
 def remind(store: Store, settings: Settings, route: str, at: datetime) -> None:
@@ -21,6 +22,16 @@ def remind(store: Store, settings: Settings, route: str, at: datetime) -> None:
         if due := _missed(session, settings, route, at):
             summary = f"The audit due on {due:%Y-%m-%d at %H:%M} UTC did not take place."
             alerts.could_not_audit(session, settings, route, summary, at)
+
+
+def resolve_retired(store: Store, settings: Settings, at: datetime) -> None:
+    """A route that no worker has watched may belong to another config on the same store."""
+    with store.session() as session:
+        alerting = {alert.route for alert in alerts.list_alerts(session)}
+        watched = set(session.exec(select(Watch.route)))
+    for route in sorted((alerting & watched) - settings.routes.keys()):
+        with store.transaction() as session:
+            alerts.retire(session, settings, route, at)
 
 
 def _missed(session: Session, settings: Settings, route: str, at: datetime) -> datetime | None:

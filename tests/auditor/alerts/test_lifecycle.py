@@ -7,7 +7,8 @@ import pytest
 from driftmap_auditor import alerts
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.alert_states import alert_faults
-from driftmap_auditor.worker.reminders import remind
+from driftmap_auditor.worker.reminders import remind, resolve_retired
+from driftmap_auditor.worker.timetable import watch_of
 from driftmap_core.errors import ConfigError
 from tests.auditor.alerts.story import DOWN, START, Story, breach, drift, unreadable
 
@@ -78,6 +79,21 @@ def test_inconclusive_goes_with_a_suite_that_is_no_longer_audited(story):
     story.configure("", audit="{suites: [ivs]}")
     story.audit(suites=["ivs"])
     assert story.alerts() == []
+
+
+def test_alerts_resolve_with_a_watched_route_that_leaves_the_config(story, receiver):
+    for story.route in ("another config's", "retired", "kept"):
+        story.audit(drift(), DOWN)
+    story.configure(f"{{webhook: '{receiver.url}'}}")
+    with story.store.transaction() as session:
+        for route in ("retired", "kept"):
+            watch_of(session, route)
+    for _ in range(2):
+        resolve_retired(story.store, story.settings, story.at)
+    assert {alert.route for alert in story.alerts()} == {"another config's", "kept"}
+    story.deliver()
+    resolved = [m["data"] for m in receiver.taken() if m["type"] == "alert.resolved"]
+    assert [data["reason"] for data in resolved] == ["The route has left the config."] * 2
 
 
 def test_an_outage_pages_once_whatever_shape_it_takes(story, heard):

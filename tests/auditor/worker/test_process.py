@@ -53,6 +53,9 @@ def test_a_worker_alone_misses_stops_resumes_and_follows_its_config(deploy, bot,
         site.request()
         wait_for(lambda: len(receiver.taken()) == 3)
         assert "`monthly_calls` are already spent" in receiver.taken()[2]["data"]["summary"]
+
+        site.path.write_text(site.path.read_text().replace("{bot:", "{renamed:"))
+        wait_for(lambda: receiver.types()[2:] == ["opened", "resolved"])
         worker.stdin.close()
         assert worker.wait(30) == 0
     assert "Auditing bot, carrying on where it stopped.\nThe audit of bot ended: ok." in site.log()
