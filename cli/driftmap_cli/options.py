@@ -25,4 +25,7 @@ ProfileOption = Annotated[
     Literal["starter", "standard", "paper"] | None,
     typer.Option(case_sensitive=False, help="In place of the config's `audit.profile`."),
 ]
+ByOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Who decides. Default: your login name.")
+]
 BrowserOption = Annotated[bool, typer.Option(help="Open the dashboard in a browser.")]

@@ -1,6 +1,5 @@
 """`driftmap alerts`."""
 
-import getpass
 from collections.abc import Callable
 from datetime import date
 from functools import partial
@@ -9,16 +8,14 @@ from typing import Annotated
 
 import typer
 
-from driftmap_cli.options import ConfigOption, JsonOption
+from driftmap_cli.deciding import decider
+from driftmap_cli.options import ByOption, ConfigOption, JsonOption
 from driftmap_core.errors import ConfigError, UnreachableError
 
 AlertArgument = Annotated[
     str, typer.Argument(metavar="ALERT", help="An alert's id, or a part that no other has.")
 ]
 ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes on the record.")]
-ByOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Who decides. Default: your login name.")
-]
 SHORT_ID = 12  # its random end: alerts that open together start alike
 
 
@@ -92,7 +89,7 @@ def ack(
     """Acknowledge an alert. A new finding opens it again."""
     from driftmap_auditor.alerts import acknowledge
 
-    _decide(config, alert, partial(acknowledge, by=by or getpass.getuser(), reason=reason))
+    _decide(config, alert, partial(acknowledge, by=decider(by), reason=reason))
 
 
 def accept(
@@ -111,8 +108,7 @@ def accept(
         day = date.fromisoformat(until.strip())
     except ValueError:
         raise ConfigError(f"--until should be a date as YYYY-MM-DD, not `{until}`") from None
-    by = by or getpass.getuser()
-    _decide(config, alert, partial(accept_breach, by=by, reason=reason, until=day))
+    _decide(config, alert, partial(accept_breach, by=decider(by), reason=reason, until=day))
 
 
 def _decide(config: Path | None, reference: str, decide: Callable[..., object]) -> None:
@@ -126,5 +122,5 @@ def _decide(config: Path | None, reference: str, decide: Callable[..., object]) 
     with store.transaction() as session:
         decide(session, settings, reference)
         state = alerts.find_alert(session, reference).state
-    say(f"Recorded. The alert is {state}.")
     alerts.deliver(store, settings)
+    say(f"Recorded. The alert is {state}.")

@@ -44,6 +44,8 @@ def audit(
         raise ConfigError("--against goes with --trial")
     if resume and trial:
         raise ConfigError("a trial cannot be resumed; run it again without --resume")
+    if resume and (suite or country or profile):
+        raise ConfigError("--resume keeps the run's suites, countries and profile; leave them out")
 
     from driftmap_auditor import alerts
     from driftmap_auditor.audit import Auditor
@@ -70,13 +72,15 @@ def audit(
             hint = "" if trial else " Add --resume to continue."
             note(f"Stopped. The answers so far are kept, in run {run.id}.{hint}")
             raise
-    if as_json:
-        say_json(result.body)
-    else:
-        say_result(result.body, detail=detail)
-    for finding in result.body["findings"]:
-        if finding["suite"] is None:
-            note(f"driftmap: {finding['summary']}")
-    if not trial:
-        alerts.deliver(store, settings)
+    try:
+        if as_json:
+            say_json(result.body)
+        else:
+            say_result(result.body, detail=detail)
+        for finding in result.body["findings"]:
+            if finding["suite"] is None:
+                note(f"driftmap: {finding['summary']}")
+    finally:  # also where nobody reads the result
+        if not trial:
+            alerts.deliver(store, settings)
     raise typer.Exit(EXIT_CODES[result.status])

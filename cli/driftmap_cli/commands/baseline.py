@@ -1,12 +1,12 @@
 """`driftmap baseline`."""
 
-import getpass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from driftmap_cli.options import ConfigOption, CountryOption, RouteArgument, SuiteOption
+from driftmap_cli.deciding import decider
+from driftmap_cli.options import ByOption, ConfigOption, CountryOption, RouteArgument, SuiteOption
 from driftmap_core.errors import ConfigError
 
 
@@ -20,9 +20,7 @@ def baseline(
     ] = None,
     suite: SuiteOption = None,
     country: CountryOption = None,
-    by: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who accepts it. Default: your login name.")
-    ] = None,
+    by: ByOption = None,
     export: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Only write the baseline out, for `audit --against`."),
@@ -56,22 +54,15 @@ def baseline(
                 settings,
                 route,
                 reason=reason or "",
-                by=_login_name() if by is None else by,
+                by=decider(by),
                 run_id=run,
                 suites=suites,
                 countries=countries,
             )
+        alerts.deliver(store, settings)
         scope, settled = [*decision.details["suites"], *countries], decision.details["settled"]
         typer.echo(
             f"Run {decision.subject} starts the new baseline of `{route}` ({', '.join(scope)}), "
             f"which settles {len(settled)} finding{'' if len(settled) == 1 else 's'}. It is "
             f"provisional until {drift.FULL_BASELINE - 1} more audits have joined it."
         )
-        alerts.deliver(store, settings)
-
-
-def _login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        raise ConfigError("say who accepts the baseline, with --by NAME") from None

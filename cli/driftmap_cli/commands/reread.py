@@ -23,6 +23,8 @@ def reread(
     store = Store.open(settings.database)
     with store.session() as session:
         chosen = [find_run(session, run)] if run else rereading.rereadable(session, route)
+    if route is not None and not chosen:
+        settings.route(route)
     revised = 0
     for each in chosen:
         if changed := rereading.reread(store, settings, each):

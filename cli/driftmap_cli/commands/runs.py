@@ -17,16 +17,19 @@ def runs(
     from driftmap_cli.terminal import say, say_table
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
+    from driftmap_core.store.tables.runs import UNFINISHED
 
-    rows = []
-    with Store.open(load_settings(config).database).session() as session:
+    settings, rows = load_settings(config), []
+    with Store.open(settings.database).session() as session:
         for run in recent_runs(session, route, kind=None, limit=limit):
             result = latest_result(session, run.id)
             status = result.status if result and run.state == "finished" else run.state
-            if run.state in ("running", "stopped"):
+            if run.state in UNFINISHED:
                 status = f"unfinished ({count_probes(session, run.id):,} of {run.planned:,})"
             started = f"{run.started_at:%Y-%m-%d %H:%M}"
             rows.append([run.id, started, run.route, f"{run.profile} {run.kind}", status])
+    if route is not None and not rows:
+        settings.route(route)
     if rows:
         say_table(["Run", "Started (UTC)", "Route", "Kind", "Status"], rows)
     else:

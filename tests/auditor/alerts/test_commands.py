@@ -43,6 +43,21 @@ def test_wrong_usage_names_the_cause(story, run, words, cause):
     assert isinstance(error, ConfigError) and cause in str(error)
 
 
+@pytest.mark.parametrize("words", [["runs", "nobody"], ["reread", "--route=nobody"]])
+def test_a_mistyped_route_is_not_taken_for_one_with_no_runs(story, words):
+    error = CliRunner().invoke(app, [*words, f"--config={story.path}"]).exception
+    assert isinstance(error, ConfigError) and "no route `nobody`" in str(error)
+
+
+def test_a_user_with_no_login_name_is_asked_for_one(story, run, monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 1_987_654)
+    story.audit(breach())
+    error = run("ack", story.alerts()[0].id, "--reason=Seen.").exception
+    assert isinstance(error, ConfigError) and "--by NAME" in str(error)
+
+
 def test_a_test_alert_reaches_each_channel_and_leaves_no_incident(story, receiver, run):
     story.configure(
         f"{{webhook: '{receiver.url}/hook'}}, {{pagerduty: K, events_url: '{receiver.url}/pd'}}, "
