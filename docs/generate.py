@@ -47,6 +47,7 @@ Results go to standard output and progress to standard error. Every command take
 | 3 | Could not measure. |
 | 4 | A fault of driftmap's own. |
 | 130 | Stopped by Ctrl-C before it had finished. |
+| 141 | Standard output was closed early, as by `head`. |
 """
 
 

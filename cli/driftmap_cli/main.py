@@ -1,7 +1,10 @@
 """The list of commands, and how a failure becomes a message and an exit code."""
 
+import os
 import sys
 import traceback
+from contextlib import suppress
+from typing import NoReturn
 
 import typer
 
@@ -29,7 +32,8 @@ from driftmap_cli.commands import (
 from driftmap_cli.commands.map import fit
 from driftmap_core.errors import DriftmapError
 
-OUR_FAULT = 4
+OUR_FAULT = DriftmapError.exit_code
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 app = typer.Typer(
     name="driftmap",
@@ -80,12 +84,35 @@ app.command()(dashboard.dashboard)
 
 
 def main() -> None:
+    """Exit code 1 is a finding about the bot, so no failure may end with it."""
+    try:
+        _run()
+    except BrokenPipeError:
+        # Or Python would complain of what it cannot flush as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(CLOSED_PIPE)
+    except DriftmapError as error:
+        _fail(f"driftmap: {error}", error.exit_code, to_parent=CHILD_FLAG in sys.argv)
+    except Exception:
+        said = "driftmap: this is a fault of ours, not a finding about your bot."
+        _fail(traceback.format_exc() + said, OUR_FAULT)
+
+
+def _run() -> None:
     try:
         app(prog_name="driftmap")
-    except DriftmapError as error:
-        typer.echo(f"driftmap: {error}", err=CHILD_FLAG not in sys.argv)
-        sys.exit(error.exit_code)
-    except Exception:
-        traceback.print_exc()
-        typer.echo("driftmap: this is a fault of ours, not a finding about your bot.", err=True)
-        sys.exit(OUR_FAULT)
+    except SystemExit as end:
+        # Typer turns a closed pipe, and any EOFError, into an exit with code 1.
+        if isinstance(error := end.__context__, BrokenPipeError | typer.Abort):
+            raise error from error.__cause__
+        if sys.stdout:
+            sys.stdout.flush()
+        raise
+
+
+def _fail(message: str, code: int, *, to_parent: bool = False) -> NoReturn:
+    from driftmap_cli.terminal import note, say
+
+    with suppress(OSError):
+        (say if to_parent else note)(message)
+    sys.exit(code)

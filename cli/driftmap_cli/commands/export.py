@@ -1,7 +1,6 @@
 """`driftmap export`."""
 
 import json
-import signal
 from typing import Annotated
 
 import typer
@@ -18,7 +17,6 @@ def export(
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
 
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `export | head` must not exit 1, as drift does
     with Store.open(load_settings(config).database).session() as session:
         for line in export_probes(session, find_run(session, run)):
             print(json.dumps(line))
