@@ -1,13 +1,17 @@
 """Killing an audit, and stopping its database."""
 
 import multiprocessing
+import os
 import random
+import signal
 import time
 
 import pytest
+import sqlalchemy as sa
 from sqlmodel import select
 
 from driftmap_auditor.audit import Auditor, BusyError
+from driftmap_auditor.evidence.store_check import verify_store
 from driftmap_auditor.planning import Request
 from driftmap_auditor.runner import Endpoint, ProxiedBot
 from driftmap_core.settings import load_settings
@@ -18,6 +22,8 @@ from tests.support.postgres import Postgres
 from tests.support.processes import free_port, wait_for
 
 KILLS = 20
+# The last kills fall within the final transaction, just after it has written to each of these.
+FINAL_WRITES = ("results", "series", "chain")
 MOST_ASKED_AGAIN = 200
 
 
@@ -27,8 +33,14 @@ def auditor_for(path):
     return Auditor(settings, Store.open(settings.database), lambda b: ProxiedBot(endpoint, b))
 
 
-def carry_out(path, run_id):
+def carry_out(path, run_id, fatal_table):
     """What `audit --resume` and the worker do."""
+
+    @sa.event.listens_for(sa.Engine, "after_cursor_execute")
+    def die(connection, cursor, statement, *_):
+        if statement.startswith(f"INSERT INTO {fatal_table} "):
+            os.kill(os.getpid(), signal.SIGKILL)
+
     while True:
         try:
             return auditor_for(path).carry_out(run_id)
@@ -52,12 +64,13 @@ def test_twenty_kills_lose_no_answer_and_ask_few_again(deploy, database, bot, re
     rng, kept, repeats = random.Random(0), {}, []
     with site.proxy():
         run = auditor_for(site.path).begin(Request("bot"))
-        for kill in range(KILLS + 1):
-            before = len(bot.requests)
-            process = processes.Process(target=carry_out, args=(site.path, run.id), daemon=True)
+        at_random = KILLS - len(FINAL_WRITES)
+        for kill, table in enumerate([*[None] * at_random, *FINAL_WRITES, None]):
+            before, arguments = len(bot.requests), (site.path, run.id, table)
+            process = processes.Process(target=carry_out, args=arguments, daemon=True)
             process.start()
-            if kill < KILLS:
-                share = (run.planned - len(kept)) // (KILLS + 2 - kill)
+            if kill < at_random:
+                share = (run.planned - len(kept)) // (at_random + 2 - kill)
                 moment = before + rng.randint(1, min(2 * share, share + 100))
                 wait_for(lambda m=moment: len(bot.requests) >= m, every=0.001)
                 process.kill()
@@ -73,6 +86,7 @@ def test_twenty_kills_lose_no_answer_and_ask_few_again(deploy, database, bot, re
     with site.store.session() as session:
         (result,) = session.exec(select(Result))
     assert (result.status, result.body["probes"]) == ("ok", run.planned)
+    assert verify_store(site.store, site.settings).faults == []
 
 
 @pytest.fixture
