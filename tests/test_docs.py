@@ -28,12 +28,8 @@ def blocks(page, language):
 
 def command_lines(page):
     lines = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", " ").splitlines()
-    words = (
-        shlex.split(line.removeprefix("$ "), comments=True)
-        for line in lines
-        if "driftmap " in line[:11]
-    )
-    return [line[1:] for line in words if line]
+    found = (re.match(r"(?:\$ )?driftmap ([^>|]*)", line) for line in lines)
+    return [shlex.split(line[1], comments=True) for line in found if line]
 
 
 @pytest.mark.parametrize("name", ["config.md", "commands.md"])

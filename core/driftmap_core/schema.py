@@ -17,6 +17,7 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     WrapValidator,
+    field_validator,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -72,7 +73,7 @@ class Section(BaseModel):
 
     def given(self, name: str) -> bool:
         """Whether the file sets this key, even to a variable that this process lacks."""
-        return name in self.model_fields_set or name in self._source.unset
+        return name in self.model_fields_set
 
     def shown(self, name: str) -> Any:
         """The key's value, or `${NAME}` where this process lacks the variable."""
@@ -95,11 +96,11 @@ class Section(BaseModel):
         values = {}
         for key, value in source.block.items():
             name = cls.field_names()[key]
-            if _holds_sections(cls.model_fields[name].annotation):
+            if _holds_sections(cls.model_fields[name].annotation) and not isinstance(value, Unset):
                 if value is not None or not _is_collection(cls.model_fields[name].annotation):
                     values[key] = {} if value is None else value
             elif unset := _first_unset(value):
-                source.unset[name] = unset
+                source.unset[name] = values[key] = unset
             elif value is not None:
                 values[key] = value
         section = handler(values)
@@ -108,6 +109,11 @@ class Section(BaseModel):
             del section.__dict__[name]
         section.check()
         return section
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _unless_unset(cls, value: Any, handler: Callable[[Any], Any]) -> Any:
+        return value if isinstance(value, Unset) else handler(value)
 
     if not TYPE_CHECKING:
 

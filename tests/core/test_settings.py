@@ -77,6 +77,13 @@ def test_a_variable_is_needed_only_by_whoever_reads_it(load, monkeypatch):
         _ = upstream.api_key
 
 
+def test_even_a_required_key_may_wait_for_its_variable(load):
+    oidc = '{issuer: "https://id.internal", client_id: c, client_secret: "${NO_SUCH_SECRET}"}'
+    settings = load(f"{CLEAN}dashboard: {{access: {{oidc: {oidc}}}}}")
+    with pytest.raises(ConfigError, match="NO_SUCH_SECRET is not set"):
+        _ = settings.dashboard.access.oidc.client_secret
+
+
 def test_a_variable_is_text_and_never_more_config(load, monkeypatch):
     monkeypatch.setenv("MODEL", "x, url: http://127.0.0.1:9} # ${MODEL}")
     upstream = load('routes: {a: {upstream: {model: "${MODEL}"}}}').routes["a"].upstream
