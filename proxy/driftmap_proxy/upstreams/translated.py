@@ -35,6 +35,10 @@ FIELDS = {
         "previous_response_id store service_tier".split()
     ),
 }
+# Other fields are dropped, but without one of these the client would get a different chat unawares.
+REFUSED_FIELDS = ("background", "conversation", "moderation", "prompt")
+# litellm would run these itself: on a server that the tool names, or at OpenAI with our key.
+REFUSED_TOOLS = ("mcp", "file_search")
 _JSON = (b"content-type", b"application/json")
 _EVENTS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-cache")]
 _URL = re.compile(r"https?://[^\s\"'\\]+")
@@ -89,9 +93,7 @@ class TranslatedUpstream:
     def _arguments_for(self, call: Call) -> dict[str, Any]:
         fields = json.loads(call.body)
         arguments = {name: value for name, value in fields.items() if name in FIELDS[call.path]}
-        # litellm would itself connect to a server that such a tool names.
-        if any(isinstance(tool, dict) and tool.get("type") == "mcp" for tool in _tools(fields)):
-            raise BodyError("Tools of type `mcp` need an upstream that has a `url`.", "tools")
+        _check(fields)
         if self._needs_key:
             sent = dict(call.headers)
             key = sent.get("x-api-key") or sent.get("api-key") or sent.get("authorization", "")
@@ -170,8 +172,19 @@ class _Stream:
         asyncio.ensure_future(self._chunks.aclose()).add_done_callback(asyncio.Future.exception)
 
 
-def _tools(fields: dict[str, Any]) -> list[Any]:
-    return fields["tools"] if isinstance(fields.get("tools"), list) else []
+def _check(fields: dict[str, Any]) -> None:
+    for name in REFUSED_FIELDS:
+        if fields.get(name):
+            raise BodyError(f"`{name}` needs an upstream that has a `url`.", name)
+    for holder in (fields, *_objects(fields.get("input"))):  # an input item can add tools too
+        for tool in _objects(holder.get("tools")):
+            if (kind := tool.get("type")) in REFUSED_TOOLS:
+                message = f"Tools of type `{kind}` need an upstream that has a `url`."
+                raise BodyError(message, "tools")
+
+
+def _objects(items: Any) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def _dump(answer: Any, *, exclude_none: bool = False) -> bytes:
@@ -198,5 +211,5 @@ def _rate_headers(response: Any) -> list[Header]:
     return [
         (name.encode(), value.encode())
         for name, value in headers
-        if name.startswith("retry-after") or "ratelimit" in name
+        if name.startswith(("retry-after", "x-should-retry")) or "ratelimit" in name
     ]

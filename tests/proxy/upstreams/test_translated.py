@@ -177,9 +177,11 @@ def test_no_field_of_the_body_changes_the_address_or_the_key(proxy, wire, path):
 def test_a_refusal_keeps_its_status_and_is_not_retried(proxy, wire, route, status, stream):
     cause = "Not today" + (", up-secret" if route != "ollama" else "")
     body = {"error": cause if route == "ollama" else {"type": "some_error", "message": cause}}
-    on_chat(wire, lambda visit: visit.answer(body, status, {"Retry-After": "7"}))
+    advice = {"Retry-After": "7", "X-Should-Retry": "false"}
+    on_chat(wire, lambda visit: visit.answer(body, status, advice))
     response = proxy.chat(route, stream=stream)
     assert (response.status, response.getheader("Retry-After")) == (status, "7")
+    assert response.getheader("X-Should-Retry") == "false"
     assert "Not today" in json.loads(response.body)["error"]["message"]
     assert b"up-secret" not in response.body
     assert b"127.0.0.1" not in response.body
@@ -196,6 +198,34 @@ def test_a_field_that_the_provider_lacks_is_named(proxy):
     response = proxy.chat("claude", logit_bias={"1": 1})
     assert response.status == 400
     assert b"logit_bias" in response.body
+
+
+SEARCH = {"type": "file_search", "vector_store_ids": ["vs_1"]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"conversation": "conv_1"}, "conversation"),
+        ({"prompt": {"id": "pmpt_1"}}, "prompt"),
+        ({"moderation": {"model": "a"}}, "moderation"),
+        ({"background": True}, "background"),
+        ({"tools": [SEARCH]}, "file_search"),
+        ({"input": [{"type": "additional_tools", "tools": [SEARCH]}, *HELLO]}, "file_search"),
+    ],
+)
+def test_what_would_be_lost_or_run_elsewhere_is_refused(proxy, wire, fields, named):
+    response = proxy.send({"model": "claude", "input": "Hi"} | fields, path="/v1/responses")
+    assert response.status == 400
+    assert f"`{named}`" in response.error["message"]
+    assert not wire.visits
+
+
+def test_an_earlier_response_that_is_not_held_is_refused(client, wire):
+    first = client.responses.create(model="claude", input="Hi", background=False)
+    with pytest.raises(openai.BadRequestError):
+        client.responses.create(model="claude", input="And?", previous_response_id=first.id)
+    assert len(wire.visits) == 1
 
 
 @pytest.mark.parametrize("ending", ["die", "end"])
