@@ -161,18 +161,15 @@ def totals(
     return [
         Totals(
             **{group.name: row[group.name] for group in groups},
-            **{name: int(row[name]) for name in COUNTS},
+            requests=int(row["requests"]),
+            errors=int(row["errors"]),
+            input_tokens=int(row["input_tokens"]),
+            output_tokens=int(row["output_tokens"]),
             p50_ms=percentile([int(row[name]) for name in BUCKETS], 0.5),
             p95_ms=percentile([int(row[name]) for name in BUCKETS], 0.95),
         )
         for row in rows
     ]
-
-
-def commonest_countries(store: Store, route: str, since: datetime) -> list[str]:
-    """The codes of the countries in a route's traffic, commonest first."""
-    found = totals(store, since, route=route, by=["country"])
-    return [total.country for total in found if total.country]
 
 
 def models_seen(store: Store, route: str, since: datetime) -> list[ModelSeen]:

@@ -36,7 +36,8 @@ def test_totals_by_period_and_group(store):
     ]
     hours = traffic.totals(store, NOON, NOON + DAY, every="hour")
     assert [(total.start, total.requests) for total in hours] == [(NOON, 4), (NOON + HOUR, 1)]
-    assert traffic.commonest_countries(store, "bot", NOON) == ["JO", "JP"]
+    countries = traffic.totals(store, NOON, route="bot", by=["country"])
+    assert [total.country for total in countries] == ["JO", "", "JP"]
     assert traffic.models_seen(store, "bot", NOON) == [
         ("m1", NOON, NOON + HOUR, 2),
         ("m0", NOON + DAY, NOON + DAY, 1),
