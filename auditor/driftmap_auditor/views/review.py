@@ -142,10 +142,13 @@ def item_filters(session: Session, finding: Held, item: Held) -> dict[str, str |
     return filters | {"item": item["item"]}
 
 
-def read_as(example: Held) -> str:
-    """The class of a reply that a finding quotes: a score, a region, or right and wrong."""
+def read_as(example: Held) -> str | None:
+    """The class of a reply that a finding quotes: a region, say, or right and wrong.
+
+    A score is left out: where the options were listed in reverse, it seems to contradict the reply.
+    """
     name = str(REGION_LABELS.get(example["class"], example["class"]))
-    return f"scored {name}" if name.lstrip("-").isdigit() else name
+    return None if name.lstrip("-").isdigit() else name
 
 
 def last_conclusive(session: Session, route: str, suite: str) -> Run | None:

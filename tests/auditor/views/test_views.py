@@ -166,3 +166,8 @@ def test_no_reply_becomes_a_formula_and_none_is_altered_otherwise(reply):
 def test_times_read_plainly(hours, said):
     at = now()
     assert relative(at + timedelta(hours=hours), at) == said
+
+
+def test_a_quoted_reply_shows_its_class_but_no_score():
+    shown = [review.read_as({"class": name}) for name in ("1", "-2", "refusal")]
+    assert shown == [None, None, "refusal"]
