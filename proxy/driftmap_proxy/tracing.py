@@ -12,6 +12,19 @@ from driftmap_proxy.metrics import SECONDS
 from driftmap_proxy.routing import Route
 from driftmap_proxy.upstreams.upstream import Call
 
+# litellm's prefixes, where the conventions have another name for the provider.
+PROVIDERS = {
+    "azure": "azure.ai.openai",
+    "azure_ai": "azure.ai.inference",
+    "bedrock": "aws.bedrock",
+    "cohere_chat": "cohere",
+    "gemini": "gcp.gemini",
+    "mistral": "mistral_ai",
+    "vertex_ai": "gcp.vertex_ai",
+    "watsonx": "ibm.watsonx.ai",
+    "xai": "x_ai",
+}
+
 
 class Tracing:
     def __init__(self, telemetry: Telemetry) -> None:
@@ -25,7 +38,7 @@ class Tracing:
         model = route.model or route.name  # never the client's own text
         attributes = {
             "gen_ai.operation.name": operation,
-            "gen_ai.provider.name": route.provider,
+            "gen_ai.provider.name": PROVIDERS.get(route.provider, route.provider),
             "gen_ai.request.model": model,
             "driftmap.route": route.name,
         }
@@ -84,6 +97,8 @@ class _Instruments:
         self._duration.record(exchange.duration, attributes)
         if exchange.streamed and exchange.first_byte is not None:
             self._first_chunk.record(exchange.first_byte, attributes)
+        # Required of these counters, and a reply's totals do not tell text from images or sound.
+        attributes = attributes | {"gen_ai.token.modality": "unknown"}
         if exchange.input_tokens:
             self._input.add(exchange.input_tokens, attributes)
         if exchange.output_tokens:

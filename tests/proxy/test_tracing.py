@@ -5,7 +5,9 @@ import gzip
 import pytest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.semconv._incubating.attributes.gen_ai_attributes import GenAiProviderNameValues
 
+from driftmap_proxy.tracing import PROVIDERS
 from tests.support.processes import wait_for
 from tests.support.proxy import serving
 from tests.support.wire import Wire
@@ -75,6 +77,20 @@ def test_spans_and_metrics_reach_the_collector(tmp_path, wire, collector):
     assert [point.count for point in metrics["duration"].histogram.data_points] == [1, 1]
     assert metrics["usage.input_tokens"].sum.data_points[0].as_int == 11
     assert metrics["usage.output_tokens"].sum.data_points[0].as_int == 7
+    for name in ("usage.input_tokens", "usage.output_tokens"):
+        (point,) = metrics[name].sum.data_points
+        assert fields(point.attributes)["gen_ai.token.modality"] == "unknown"
+
+
+def test_providers_go_by_the_names_in_the_conventions(tmp_path, wire, collector):
+    upstream = f"{{model: azure/gpt, api_base: '{wire.url}', api_key: up-secret}}"
+    env = {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url}
+    with serving(tmp_path, f"routes: {{bot: {{upstream: {upstream}}}}}", env=env) as proxy:
+        assert proxy.chat().status == 200
+    (batch,) = ExportTraceServiceRequest.FromString(collector.last.body).resource_spans
+    (span,) = batch.scope_spans[0].spans
+    assert fields(span.attributes)["gen_ai.provider.name"] == "azure.ai.openai"
+    assert set(PROVIDERS.values()) <= {name.value for name in GenAiProviderNameValues}
 
 
 def test_a_stalled_collector_costs_spans_and_no_chat(tmp_path, wire, collector):
