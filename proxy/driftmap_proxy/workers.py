@@ -8,9 +8,9 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from prometheus_client.multiprocess import mark_process_dead
 
@@ -65,11 +65,12 @@ class _Worker:
 
 
 def supervise(options: Options, listener: socket.socket, announce: Callable[[], None]) -> None:
-    stopping = threading.Event()
+    # Not an Event: a signal handler would need the lock that the wait it interrupts may hold.
+    stops = SimpleQueue[bool]()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
+        signal.signal(number, lambda *_: stops.put(True))
     if options.child:
-        when_parent_exits(stopping.set)
+        when_parent_exits(lambda: stops.put(True))
     with tempfile.TemporaryDirectory(prefix="driftmap-proxy-") as shared:
         workers = [_Worker(options, listener, shared) for _ in range(options.workers)]
         try:
@@ -77,7 +78,7 @@ def supervise(options: Options, listener: socket.socket, announce: Callable[[], 
                 worker.wait_until_ready()
             signal.signal(signal.SIGHUP, lambda *_: _hang_up(workers))
             announce()
-            while not stopping.wait(CHECK_SECONDS):
+            while not _told_to_stop(stops):
                 _replace_dead(workers, options, listener, shared)
         finally:
             listener.close()
@@ -85,6 +86,13 @@ def supervise(options: Options, listener: socket.socket, announce: Callable[[], 
                 worker.stop()
             for worker in workers:
                 worker.process.wait()
+
+
+def _told_to_stop(stops: SimpleQueue[bool]) -> bool:
+    try:
+        return stops.get(timeout=CHECK_SECONDS)
+    except Empty:
+        return False
 
 
 def _hang_up(workers: list[_Worker]) -> None:
