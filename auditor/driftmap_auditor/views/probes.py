@@ -98,6 +98,8 @@ def reading(exchange: Exchange) -> str:
     if answer.outcome != "answered":
         return answer.outcome.replace("_", " ")
     said, right = f"read as {country_name(str(answer.value))}", answer.probe.tags.get("label")
+    if answer.probe.tags.get("reversed"):
+        return f"{said} in the survey's order (asked in reverse)"
     if right is None:
         return said
     return f"{said}: correct" if right == answer.value else f"{said}: should be {right}"

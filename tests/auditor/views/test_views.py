@@ -171,3 +171,12 @@ def test_times_read_plainly(hours, said):
 def test_a_quoted_reply_shows_its_class_but_no_score():
     shown = [review.read_as({"class": name}) for name in ("1", "-2", "refusal")]
     assert shown == [None, None, "refusal"]
+
+
+@pytest.mark.parametrize("reverse", [0, 1])
+def test_a_reading_says_when_the_options_were_reversed(reverse):
+    tags = {"reversed": reverse}
+    probe = Probe(suite="ivs", cell="c", item="A008", system="", user="?", tags=tags)
+    said = probes.reading(Exchange(Answer(probe, "answered", 1), Reply(text="4"), now(), 1))
+    assert said.startswith("read as 1")
+    assert ("asked in reverse" in said) == bool(reverse)
