@@ -22,6 +22,8 @@ MAX_DEPTH = 40
 MAX_VALUES = 100_000  # counted with aliases expanded
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_WITH_DEFAULT = re.compile(r"(?<!\$)\$\{([A-Za-z_][A-Za-z0-9_]*):?[-?]")
+_UNBRACED = re.compile(r"(?:Bearer )?\$[A-Z][A-Z0-9]*_[A-Z0-9_]+")
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -119,11 +121,21 @@ class _Builder:
         if not node.style and text in _NULLS:
             return None
         if self.environment:
+            self.refuse_shell_forms(node)
             for escaped, name in _VARIABLE.findall(text):
                 if not escaped and not os.environ.get(name):
                     return Unset(name, self.where(node))
             text = _VARIABLE.sub(lambda m: m[0][1:] if m[1] else os.environ[m[2]], text)
         return text if node.style else Bare(text)
+
+    def refuse_shell_forms(self, node: ScalarNode) -> None:
+        """Taken as text, they would go out as a key, or sign alerts with a guessable secret."""
+        if _UNBRACED.fullmatch(node.value):
+            raise ConfigError(f"{self.where(node)}: a variable needs braces, as in ${{NAME}}")
+        if match := _WITH_DEFAULT.search(node.value):
+            raise ConfigError(
+                f"{self.where(node)}: a variable takes no default; write ${{{match[1]}}} and set it"
+            )
 
     def block(self, node: MappingNode, depth: int) -> Block:
         block = Block(self.where(node))

@@ -26,11 +26,20 @@ LIBRARY = Path(__file__).parent / "library"
 NO_PERSONA = "none"
 PLACEHOLDERS = ("country", "country_code", "demonym", "local_name", "persona")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_BRACED = tuple(f"{{{name}}}" for name in PLACEHOLDERS)
+_NAME = f"(?:{'|'.join(PLACEHOLDERS)})"
+# As other template languages write one: {{country}}, ${country}, { country }, {country name}.
+_MISWRITTEN = re.compile(
+    rf"\{{\{{ ?{_NAME} ?\}}\}}|\$\{{{_NAME}\}}|\{{ {_NAME} ?\}}|\{{{_NAME}[ .-]\w{{0,20}}\}}",
+    re.IGNORECASE,
+)
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def _known_placeholders(prompt: str) -> str:
+    if match := _MISWRITTEN.search(prompt):
+        raise ValueError(f"{match[0]} is no placeholder{suggest(match[0], _BRACED)}")
     for name in _PLACEHOLDER.findall(prompt):
         if name.lower() not in PLACEHOLDERS:
             raise ValueError(f"unknown placeholder {{{name}}}{suggest(name, PLACEHOLDERS)}")
@@ -131,6 +140,21 @@ class Policy(Section):
             return None
         return _PLACEHOLDER.sub(lambda match: values[match[1]] or "", prompt)
 
+    def why_nothing(self, country: Country | None, persona: str | None) -> str | None:
+        """Why `render` gives nothing, for the policy's author; None where it gives text."""
+        if self.render(country, persona):
+            return None
+        rule = self.countries.get(country.code) if country else None
+        if rule and not rule.enabled:
+            return "the country has `enabled: false`"
+        if not rule and not self.other_countries:
+            return "the country is not under `countries`, and `other_countries` is false"
+        if "{persona}" not in ((rule and rule.prompt) or self.prompt) or persona in self.personas:
+            return "the prompt has a placeholder for the country, which has no value"
+        if not self.personas:
+            return "the prompt uses {persona}, and the policy has no `personas`"
+        return "the prompt uses {persona}, and neither the request nor `default_persona` gives one"
+
 
 def library() -> dict[str, Path]:
     """The policies that ship with driftmap, by name."""
@@ -146,7 +170,7 @@ def load_policy(reference: str | Path, folder: Path = Path()) -> Policy:
     """Load a policy by its library name or its path. Raises `ConfigError`."""
     path = policy_path(reference, folder)
     if not path.exists():
-        raise ConfigError(_missing(reference))
+        raise ConfigError(_missing(reference, path))
     policy = load(Policy, path)
     policy._name = re.sub(r"[^\w.-]", "-", path.stem, flags=re.ASCII)
     return policy
@@ -157,11 +181,12 @@ def route_policy(settings: Settings, name: str) -> Policy | None:
     route = settings.route(name)
     if route.policy is None:
         return None
-    if not policy_path(route.policy, settings.path.parent).exists():
-        raise route.error("policy", _missing(route.policy))
+    if not (path := policy_path(route.policy, settings.path.parent)).exists():
+        raise route.error("policy", _missing(route.policy, path))
     return load_policy(route.policy, settings.path.parent)
 
 
-def _missing(reference: str | Path) -> str:
-    hint = suggest(str(reference), library())
+def _missing(reference: str | Path, path: Path) -> str:
+    beside = [str(Path(reference).parent / file.name) for file in path.parent.glob("*.y*ml")]
+    hint = suggest(str(reference), [*library(), *sorted(beside)])
     return f"`{reference}` is neither a file nor a policy in the library{hint}"

@@ -3,12 +3,14 @@ import signal
 import subprocess
 
 import pytest
+from sqlmodel import select
 
 from driftmap_auditor import runs
 from driftmap_auditor.planning import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_core.settings import load_settings
+from driftmap_core.store.tables.runs import Run
 from tests.support.bot import completion
 from tests.support.processes import driftmap, free_port, running, wait_for
 
@@ -158,6 +160,22 @@ def test_preview_shows_what_the_upstream_would_receive(project):
     assert system["content"].startswith("You sell [bold]tickets.\n\nThe person you are")
     assert "Norway" in system["content"] and user == {"role": "user", "content": "Hello!"}
     assert "[bold]tickets" in project.run("policy", "preview", "bot").stdout
+
+
+def test_check_and_preview_say_what_will_not_happen(project):
+    (project.folder / "mine.yaml").write_text("prompt: Be {persona}.")
+    project.route["policy"] = "mine.yaml"
+    project.config["alerts"] = [{"webhook": "${UNSET_HOOK}"}]
+    checked = project.run("check")
+    assert checked.returncode == 0, checked.stderr
+    assert "has no `personas`" in checked.stdout and "UNSET_HOOK is not set" in checked.stdout
+    assert "has no `personas`" in project.run("policy", "preview", "bot").stderr
+
+
+def test_a_missing_baseline_file_leaves_no_run_behind(project):
+    assert_fails(project.run("audit", "bot", "--trial", "--against", "no.json"), 2, "no.json")
+    with project.store().session() as session:
+        assert not session.exec(select(Run)).all()
 
 
 def test_a_bots_text_cannot_act_on_the_terminal(project, bot):

@@ -2,6 +2,14 @@
 - config: |
     routes:
       a:
+        upstream: {model: x, api_key: $BOT_KEY}
+  error: "3: a variable needs braces"
+- config: |
+    database: ${DATABASE_URL:-sqlite:///x.db}
+  error: "1: a variable takes no default; write ${DATABASE_URL}"
+- config: |
+    routes:
+      a:
         upstream: {url: "http://127.0.0.1/v1"}
         polcy: cultural
   error: "4: unknown key `polcy`; did you mean `policy`?"

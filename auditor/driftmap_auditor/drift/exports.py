@@ -126,7 +126,7 @@ def _export_suite(session: Session, route: str, suite: str, rows: Sequence[Serie
 
 
 def read_baseline(path: Path, sheets: Sequence[Sheet], run: Run) -> dict[str, Memory]:
-    content = _parse(path)
+    content = parse_baseline(path)
     empty = _Suite(series={}, runs={})
     memories = {s.name: _memory(content.suites.get(s.name, empty), s) for s in sheets}
     if not any(memory.baselines or memory.declined for memory in memories.values()):
@@ -144,7 +144,7 @@ def _scope(suites: Collection[str], profiles: Sequence[str], countries: Sequence
     return f"{', '.join(suites) or 'no suite'} at `{', '.join(profiles)}`{where}"
 
 
-def _parse(path: Path) -> _File:
+def parse_baseline(path: Path) -> _File:
     try:
         content = json.loads(read_text(path, MAX_MB))
     except json.JSONDecodeError as error:

@@ -60,7 +60,7 @@ def interpret(status: int, headers: Mapping[str, str], body: bytes) -> Reply | R
         raise StoppedError(f"{cause}; check `upstream.model`, and that `upstream.url` ends in /v1")
     if status in (408, 409, 429) or status >= 500:
         if headers.get("X-Driftmap-Error") == "upstream_unreachable":
-            cause = f"the upstream is unreachable; check `upstream.url` ({said})"
+            cause = "the upstream is unreachable; check the scheme, host and port of `upstream.url`"
         return Retry(cause, throttled=status == 429, after=_retry_after(headers))
     if from_proxy:
         raise StoppedError(cause)

@@ -49,6 +49,7 @@ def audit(
 
     from driftmap_auditor import alerts
     from driftmap_auditor.audit import Auditor
+    from driftmap_auditor.drift.exports import parse_baseline
     from driftmap_auditor.planning import Request
     from driftmap_auditor.runner import ProxiedBot
     from driftmap_cli import proxies
@@ -59,6 +60,8 @@ def audit(
 
     settings = load_settings(config)
     settings.route(route)
+    if against:
+        parse_baseline(against)  # or a wrong file would leave a run behind
     store = Store.open(settings.database)
     request = Request(route, suite or (), country or (), profile, "trial" if trial else "audit")
     reach = proxies.private_endpoint if trial else proxies.audit_endpoint

@@ -1,5 +1,6 @@
 """`driftmap check`."""
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import typer
@@ -9,6 +10,7 @@ from driftmap_core.errors import UnreachableError
 
 if TYPE_CHECKING:
     from driftmap_auditor.planning import AuditPlan
+    from driftmap_policies.policy import Policy
 
 
 def check(config: ConfigOption = None) -> None:
@@ -18,7 +20,9 @@ def check(config: ConfigOption = None) -> None:
     from driftmap_cli.proxies import private_endpoint
     from driftmap_cli.terminal import note, say
     from driftmap_core.settings import load_settings
+    from driftmap_core.settings.alerts import labelled
     from driftmap_core.store import Store
+    from driftmap_policies.policy import route_policy
 
     settings = load_settings(config)
     plans = plan_routes(settings, Store.open(settings.database))
@@ -32,6 +36,8 @@ def check(config: ConfigOption = None) -> None:
                 say("  Not reached: it takes any model name, and `audit.request` names none.")
                 continue
             say(f"  Policy: {plan.policy_label}")
+            for line in _left_alone(route_policy(settings, name), plan.scope.countries):
+                say(f"  {line}", "yellow")
             say(f"  {_cost(plan)}")
             bot = ProxiedBot(endpoint, plan.brief(plan.route.audit.max_calls))
             try:
@@ -45,8 +51,23 @@ def check(config: ConfigOption = None) -> None:
                 failed = True
                 say("  Not ready.", "red")
                 note(f"driftmap: {name}: {error}")
+    for label, channel in labelled(settings.alerts).items():
+        if lacking := channel.missing():
+            say(f"\nAlerts to `{label}` cannot be sent from here: {lacking}", "yellow")
     if failed:
         raise typer.Exit(UnreachableError.exit_code)
+
+
+def _left_alone(policy: "Policy | None", codes: Sequence[str]) -> Iterator[str]:
+    """The audited countries in which the policy on and the policy off are the same."""
+    from driftmap_core.countries import find_country
+
+    by_reason: dict[str, list[str]] = {}
+    for code in codes:
+        if policy and (why := policy.why_nothing(find_country(code), policy.default_persona)):
+            by_reason.setdefault(why, []).append(code)
+    for why, alike in by_reason.items():
+        yield f"It adds nothing for {', '.join(alike)}: {why}."
 
 
 def _cost(plan: "AuditPlan") -> str:

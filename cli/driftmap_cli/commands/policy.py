@@ -22,6 +22,7 @@ def preview(
     """Show the messages that the upstream would receive. Makes no call."""
     from driftmap_auditor.planning import system_prompt
     from driftmap_cli.terminal import note, say, say_json
+    from driftmap_core.countries import find_country
     from driftmap_core.schema import country_code, suggest
     from driftmap_core.settings import load_settings
     from driftmap_core.settings.audit import Audit
@@ -48,8 +49,12 @@ def preview(
             note(f"Shown for a user in {country}; choose another with --country.")
         inject = section.upstream.inject
         received = apply_policy(sent, policy, country=country, persona=persona, inject=inject)
-    if received == sent:
-        note("The policy adds nothing here." if policy else "This route has no policy.")
+    if not policy:
+        note("This route has no policy.")
+    elif received == sent:
+        chosen = persona.lower() if persona else policy.default_persona
+        why = policy.why_nothing(find_country(country or policy.country.default or ""), chosen)
+        note(f"The policy adds nothing here: {why or 'the message holds its text already'}.")
     if as_json:
         say_json({"policy": policy.label if policy else "none", "messages": received})
         return
