@@ -24,6 +24,7 @@ MAX_VALUES = 100_000  # counted with aliases expanded
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _WITH_DEFAULT = re.compile(r"(?<!\$)\$\{([A-Za-z_][A-Za-z0-9_]*):?[-?]")
 _UNBRACED = re.compile(r"(?:Bearer )?\$[A-Z][A-Z0-9]*_[A-Z0-9_]+")
+_NO_BREAK = re.compile(rb"(?m)^ *(?:- ?)?(?:\w+:)?\xc2\xa0")  # as pasted from a web page
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -69,7 +70,7 @@ def read_yaml(path: Path, *, environment: bool = False) -> Block:
     try:
         root = YAML(typ="safe", pure=True).compose(content)
     except MarkedYAMLError as error:
-        raise ConfigError(_explain(path, error)) from None
+        raise ConfigError(_explain(path, error, content)) from None
     except YAMLError as error:
         line = content.count(b"\n", 0, getattr(error, "position", 0)) + 1
         raise ConfigError(f"{path}:{line}: is not UTF-8 text; save the file as UTF-8") from None
@@ -83,13 +84,16 @@ def read_yaml(path: Path, *, environment: bool = False) -> Block:
     return data
 
 
-def _explain(path: Path, error: MarkedYAMLError) -> str:
+def _explain(path: Path, error: MarkedYAMLError, content: bytes) -> str:
     mark = error.problem_mark or error.context_mark
     message = f"{path}:{mark.line + 1}: not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line != mark.line:
         message += f" ({error.context} on line {error.context_mark.line + 1})"
     if "\\t" in str(error.problem):
         return f"{message}; indent with spaces, not tabs"
+    if match := _NO_BREAK.search(content):
+        line = content.count(b"\n", 0, match.start()) + 1
+        return f"{message}; line {line} has a no-break space where YAML needs a plain one"
     return f"{message}; check the indentation, and quote any value that holds : {{ }} # or *"
 
 

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from typer.testing import CliRunner
 
@@ -28,6 +30,9 @@ def test_a_reviewer_checks_a_bundle_with_no_config_and_the_owner_checks_the_stor
     checked = driftmap("verify", "b", "--public-key", "owner.pub", cwd=elsewhere)
     assert (checked.returncode, checked.stderr) == (0, "")
     assert f"Signed by: {key.strip()}, the key given" in checked.stdout
+    zipped = shutil.make_archive(tmp_path / "sent", "zip", elsewhere, "b")
+    assert run("verify", zipped).exit_code == 0
+    assert run("verify", shutil.make_archive(tmp_path / "more", "zip", elsewhere)).exit_code == 1
     assert run("verify", "elsewhere/b", "--public-key", "ab" * 32).exit_code == 1
 
     assert run("verify", "--head", record.head()).exit_code == 0

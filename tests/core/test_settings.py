@@ -39,6 +39,11 @@ def test_a_wrong_config_names_file_line_and_cause(load, tmp_path, case):
     assert "hunter2" not in str(caught.value)
 
 
+def test_a_pasted_no_break_space_is_named(load):
+    with pytest.raises(ConfigError, match="line 6 has a no-break space"):
+        load(CLEAN.replace("suites: ", "suites:\xa0"))
+
+
 def test_values_stay_as_typed(load):
     route = load(CLEAN).routes["a"]
     assert route.audit.countries == ["NO", "NA"]

@@ -26,7 +26,7 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError)  # from reading a file in 
 def verify_bundle(
     path: Path, public_keys: Collection[str] = (), heads: Sequence[str] = ()
 ) -> Verdict:
-    """`path` is the bundle's folder, or a zip of its files."""
+    """`path` is the bundle's folder, or a zip of it or of its files."""
     try:
         if path.is_dir():
             found = (p for p in path.rglob("*") if p.is_symlink() or not p.is_dir())
@@ -35,7 +35,10 @@ def verify_bundle(
             names = [name for name in archive.namelist() if not name.endswith("/")]
             if len(set(names)) < len(names):
                 return Verdict([f"{max(names, key=names.count)}: is in the zip more than once"])
-            return _verify({n: zipfile.Path(archive, n) for n in names}, public_keys, heads)
+            tops = {"".join(name.partition("/")[:2]) for name in names}
+            folder = tops.pop() if len(tops) == 1 and "/" in names[0] else ""
+            files = {name.removeprefix(folder): zipfile.Path(archive, name) for name in names}
+            return _verify(files, public_keys, heads)
     except OSError as error:
         raise ConfigError(f"{error.filename or path}: cannot be read: {error.strerror}") from None
     except (zipfile.BadZipFile, RuntimeError):  # the second for one with a password
