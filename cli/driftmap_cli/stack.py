@@ -102,8 +102,11 @@ def _follow(store: Store, run: Run, children: Sequence[Child]) -> None:
                 run = session.get_one(Run, run.id)
                 progress(runs.count_probes(session, run.id), run.planned)
     with store.session() as session:
-        if result := runs.latest_result(session, run.id):
-            say_result(result.body)
+        result = runs.latest_result(session, run.id)
+    if run.state == "abandoned":
+        note(f"Left an audit of {run.route} unscored: {run.error}.")
+    elif result:
+        say_result(result.body)
 
 
 def _pause(children: Sequence[Child]) -> None:

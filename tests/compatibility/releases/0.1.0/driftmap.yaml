@@ -23,4 +23,4 @@ alerts:
   - {webhook: "https://ops.internal/hook", secret: "${HOOK_SECRET}"}
   - {pagerduty: "${PD_ROUTING_KEY}"}
   - {apprise: "${SLACK_URL}"}
-trusted_keys: [a1c361c01d3197dadcbf47532b3636696aa7ab6db375b7aff7e376042d92e223]
+trusted_keys: [c42fb53935737f344695036a157c5572c2454a4dc386936ac62f5182ef79483d]
