@@ -51,8 +51,8 @@ class AuditPlan:
     def probes(self) -> list[Probe]:
         """Suite by suite, shuffled within each, so a slow hour falls on no one persona or arm.
 
-        `starter` is sorted instead: a model on a CPU is twice as quick when prompts in a row begin
-        alike.
+        `starter` is sorted instead: a local server with a prompt cache is quicker when prompts in a
+        row begin alike.
         """
         ordered = []
         for plan in self.plans.values():

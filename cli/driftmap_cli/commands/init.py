@@ -53,7 +53,7 @@ def init(
         notice = ""
     else:
         upstream = {"local": DEFAULT_MODEL}
-        more = "      request: {max_tokens: 40}  # a small model rambles, and a CPU is slow\n"
+        more = "      request: {max_tokens: 32}  # a small model rambles, and a CPU is slow\n"
         notice = f"{cost_notice(DEFAULT_MODEL)}\n"
     route = model or "sample"
     lines = "\n".join(f"      {key}: {_scalar(value)}" for key, value in upstream.items())

@@ -26,7 +26,6 @@ DEFAULT_MAX_TOKENS = 128  # small models ramble, at a few tokens a second on a C
 # Q8_0. Smaller models have layers that Q4K does not fit, and run fastest as they are.
 QUANTISATION = "Q4K"
 QUANTISE_ABOVE = 10**9  # bytes of weights
-CACHED_PROMPTS = 4  # each holds hundreds of MB
 
 
 class TextPart(BaseModel):
@@ -69,7 +68,8 @@ def load(name: str) -> mistralrs.Runner:
     runner = mistralrs.Runner(
         # The package's stubs do not make `Plain` a kind of `Which`.
         which=cast(Any, mistralrs.Which.Plain(model_id=folder, dtype=mistralrs.ModelDType.F32)),
-        prefix_cache_n=CACHED_PROMPTS,
+        # On a CPU this cache is never emptied: the default model would grow 100 MB a request.
+        prefix_cache_n=0,
         in_situ_quant=QUANTISATION if weights > QUANTISE_ABOVE else None,
     )
     print(f"{name} is loaded.", file=sys.stderr)
