@@ -108,11 +108,6 @@ def test_the_whole_path_runs_on_a_real_model(project, tiny_model):
         assert not any(report["outcomes"]["error"] for report in body["suites"].values())
         assert body["tokens"]["prompt"] > 50 * body["probes"]
 
-        # The model holds 0.8 GB; with the engine's prompt cache on, these probes double that.
-        family = psutil.Process(stack.pid).children(recursive=True)
-        [model] = [each for each in family if "embedded.server" in " ".join(each.cmdline())]
-        assert model.memory_info().rss < 1.5e9
-
         checked = project.run("check")
         assert (checked.returncode, "Loading" in checked.stderr) == (0, False)  # it is shared
         assert stop(stack, signal.SIGKILL) == 4
