@@ -165,9 +165,10 @@ class _Search:
 def _sentence(name: str, choice: str, *distances: float | None) -> str:
     before, now, after = (shown(far, digits=2) for far in distances)
     advice = {NO_POLICY: "use no policy", CURRENT: "keep the current policy"}
+    why = " (n/a: the bot left a survey item unanswered)" if None in distances else ""
     return (
         f"{name}: {advice.get(choice, f'use {choice}')}. Held-out distance {before} with no "
-        f"policy, {now} as it is now, {after} with this choice."
+        f"policy, {now} as it is now, {after} with this choice{why}."
     )
 
 
