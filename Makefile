@@ -4,6 +4,8 @@ CONFIG := $(or $(DRIFTMAP_CONFIG),driftmap.yaml)
 
 # Exported, so that a value reaches `driftmap init` as typed and is never read as shell code.
 export URL MODEL KEY_ENV
+# Many containers set this, and every process that we start would then compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run demo test lint bench docs lock install
 
@@ -48,6 +50,6 @@ install: .venv/installed
 		"driftmap needs Python 3.11 or later; name one with: make PYTHON=python3.12")'
 	@echo "Installing into .venv, which takes a few minutes the first time." >&2
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --require-hashes --no-deps -r requirements.lock
+	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
