@@ -127,9 +127,13 @@ class Auditor:
 
     def _measure(self, plan: AuditPlan, recorder: Recorder, against: Path | None) -> Result:
         run, options = recorder.run, plan.route.audit
-        with self.store.session() as session:
-            comparison = drift.Comparison.load(session, run, plan.plans, options, against)
-            allowance = budget.calls_left(session, run, options, self.clock())
+        try:
+            with self.store.session() as session:
+                comparison = drift.Comparison.load(session, run, plan.plans, options, against)
+                allowance = budget.calls_left(session, run, options, self.clock())
+        except ConfigError as error:  # a trial is never resumed, so it would look busy for good
+            self.give_up(recorder, "abandoned", str(error), incident=False)
+            raise
         bot = self.connect(plan.brief(allowance))
         try:
             if options.delivery_check and not recorder.exchanges:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from driftmap_auditor import drift
+from driftmap_auditor import drift, runs
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_core.errors import ConfigError
 from tests.support.processes import driftmap
@@ -105,3 +105,6 @@ def test_a_wrong_file_is_refused_before_any_call(route):
     assert route.audit(TRIAL, path)["compared"]
     with pytest.raises(ConfigError, match="It holds ivs at `starter` for JO, and the audit is of"):
         route.audit(TRIAL | {"profile": "standard"}, path, make=None)
+    with route.store.session() as session:
+        trials = runs.recent_runs(session, "bot", kind="trial", limit=20)
+    assert [trial.state for trial in trials] == ["abandoned", "finished"] + ["abandoned"] * 6
