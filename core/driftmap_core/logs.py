@@ -32,13 +32,16 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line, default=str)
 
 
-def configure_logging(default_level: str = "info") -> None:
-    """The level is for our own loggers. Libraries stay at `warning`: below it they log bodies."""
+def configure_logging(default_level: str = "info", *, plain: bool = False) -> None:
+    """The level is for our own loggers. Libraries stay at `warning`: below it they log bodies.
+
+    `plain` prints each message alone, for a person to read.
+    """
     level = os.environ.get(LEVEL_VARIABLE, "").strip().lower() or default_level
     if level not in LEVELS:
         raise ConfigError(f"{LEVEL_VARIABLE} should be one of {', '.join(LEVELS)}")
     handler = logging.StreamHandler()
-    handler.setFormatter(JsonFormatter())
+    handler.setFormatter(logging.Formatter() if plain else JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     for package in ("auditor", "cli", "core", "dashboard", "proxy"):

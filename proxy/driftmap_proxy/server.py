@@ -6,6 +6,7 @@ import logging
 import resource
 import signal
 import socket
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -45,7 +46,10 @@ def serve(options: Options) -> None:
     settings = load_settings(options.config)
     address = options.listen or settings.listen
     keyring(settings, address, private=options.private)  # refuses before the port is open
-    configure_logging("warning" if options.child else "info")
+    if options.private:  # the command that started it tells of each failed request itself
+        configure_logging("error", plain=sys.stderr.isatty())
+    else:
+        configure_logging("warning" if options.child else "info")
     with bind(address) as listener:
         address = Address(address.host, listener.getsockname()[1])
         options = replace(options, config=settings.path, listen=address)

@@ -86,7 +86,9 @@ def test_a_missing_variable_is_named(project):
 
 def test_an_unreachable_upstream_exits_3(project):
     project.route["upstream"]["url"] = f"http://127.0.0.1:{free_port()}/v1"
-    assert_fails(project.run("check"), 3, "upstream is unreachable")
+    done = project.run("check")
+    assert_fails(done, 3, "upstream is unreachable")
+    assert len(done.stderr.splitlines()) == 1
 
 
 def test_a_wrong_key_exits_3_with_an_inconclusive_result(project, bot):
@@ -106,7 +108,7 @@ def test_ctrl_c_keeps_the_answers_and_resume_finishes(project, bot):
     with running("audit", "bot", cwd=project.folder, stderr=subprocess.PIPE) as audit:
         wait_for(lambda: bot.in_flight == 8 and bot.delay)
         audit.send_signal(signal.SIGINT)
-        said = audit.communicate()[1]
+        said = audit.communicate(timeout=120)[1]
     assert (audit.returncode, "--resume" in said, "Traceback" in said) == (130, True, False)
     with store.session() as session:
         [run] = runs.recent_runs(session)

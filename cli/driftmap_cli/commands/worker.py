@@ -1,6 +1,5 @@
 """`driftmap worker`."""
 
-import logging
 import os
 import signal
 import sys
@@ -29,9 +28,7 @@ def worker(
     from driftmap_core.logs import configure_logging
     from driftmap_core.sockets import when_parent_exits
 
-    configure_logging()
-    if child or sys.stderr.isatty():  # a person is reading
-        logging.root.handlers[0].setFormatter(logging.Formatter("%(message)s"))
+    configure_logging(plain=child or sys.stderr.isatty())
     if child:
         when_parent_exits(stop.set)
     followed = FollowedConfig(config)
