@@ -18,7 +18,7 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 def cost_notice(name: str) -> str:
     """What running this model takes, to be said before anything is downloaded."""
     if name == DEFAULT_MODEL:
-        cost = "a 3.4 GB download from huggingface.co on first use, and about 6 GB of memory"
+        cost = "a 3.4 GB download from huggingface.co on first use, and 7 GB of memory to load"
     else:
         cost = "its weights, from huggingface.co on first use, and about twice their size in memory"
     return f"The embedded model {name} takes {cost}."

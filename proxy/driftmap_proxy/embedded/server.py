@@ -1,6 +1,7 @@
 """The child process: downloads and loads a model, then answers chat completions."""
 
 import json
+import logging
 import os
 import sys
 import threading
@@ -14,11 +15,12 @@ import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response, StreamingResponse
-from huggingface_hub import snapshot_download
 from pydantic import BaseModel, Field
 
+from driftmap_core.logs import configure_logging
 from driftmap_core.settings.values import Address
 from driftmap_core.sockets import bind, when_parent_exits
+from driftmap_proxy.embedded.download import download
 from driftmap_proxy.embedded.process import cost_notice
 
 DEFAULT_MAX_TOKENS = 128  # small models ramble, at a few tokens a second on a CPU
@@ -26,6 +28,8 @@ DEFAULT_MAX_TOKENS = 128  # small models ramble, at a few tokens a second on a C
 # Q8_0. Smaller models have layers that Q4K does not fit, and run fastest as they are.
 QUANTISATION = "Q4K"
 QUANTISE_ABOVE = 10**9  # bytes of weights
+
+log = logging.getLogger(__package__)
 
 
 class TextPart(BaseModel):
@@ -57,13 +61,9 @@ class Chat(BaseModel):
 def load(name: str) -> mistralrs.Runner:
     folder = name
     if not Path(name).is_dir():
-        print(cost_notice(name), file=sys.stderr)
-        folder = snapshot_download(
-            name,
-            allow_patterns=["*.json", "*.safetensors", "*.jinja", "*.txt"],
-            ignore_patterns=["*/*"],
-        )
-    print(f"Loading {name}…", file=sys.stderr)
+        log.info("%s", cost_notice(name))
+        folder = download(name)
+    log.info("Loading %s…", name)
     weights = sum(path.stat().st_size for path in Path(folder).glob("*.safetensors"))
     runner = mistralrs.Runner(
         # The package's stubs do not make `Plain` a kind of `Which`.
@@ -72,7 +72,7 @@ def load(name: str) -> mistralrs.Runner:
         prefix_cache_n=0,
         in_situ_quant=QUANTISATION if weights > QUANTISE_ABOVE else None,
     )
-    print(f"{name} is loaded.", file=sys.stderr)
+    log.info("%s is loaded.", name)
     return runner
 
 
@@ -133,6 +133,7 @@ def create_app(name: str, runner: mistralrs.Runner) -> FastAPI:
 
 def main(name: str, report: Path) -> None:
     when_parent_exits(lambda: os._exit(0))
+    configure_logging(plain=True)
     try:
         runner = load(name)
     except Exception as error:  # whatever the hub or the engine raises, the parent must hear it
