@@ -18,6 +18,7 @@ from driftmap_core.store.migrate import migrate, needs_migration
 
 BUSY_SECONDS = 60  # how long a SQLite writer waits for another
 CONNECT_SECONDS = 5
+ROWS_A_STATEMENT = 100  # SQLite's driver caches a statement of each length, so long ones add up
 # A machine that loses power closes no connection, and by default would keep its locks two hours.
 _NOTICE_A_DEAD_HOLDER = (
     "SELECT set_config('tcp_keepalives_idle', '15', false),"
@@ -155,6 +156,10 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     # BEGIN: one that starts as a reader fails, without waiting, if another has written since.
     arguments = {"timeout": BUSY_SECONDS, "isolation_level": None}
     engine = sa.create_engine(url, connect_args=arguments, **_ENGINE)
+    # Many rows to a statement. The driver gives up the GIL for each statement, and beside a busy
+    # event loop waits milliseconds to get it back, all the while holding the write lock.
+    engine.dialect.use_insertmanyvalues_wo_returning = True
+    engine.dialect.insertmanyvalues_page_size = ROWS_A_STATEMENT
 
     @sa.event.listens_for(engine, "begin")
     def begin(connection: sa.Connection) -> None:

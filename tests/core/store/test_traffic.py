@@ -7,7 +7,7 @@ import pytest
 from sqlmodel import select
 
 from driftmap_core.settings import Retention
-from driftmap_core.store import traffic
+from driftmap_core.store import Store, traffic
 from driftmap_core.store.tables.traffic import TrafficRequest
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -45,6 +45,16 @@ def test_totals_by_period_and_group(store):
     with store.session() as session:
         first = session.exec(select(TrafficRequest).order_by(TrafficRequest.id)).first()
     assert first.model_dump(exclude={"id"}) == row()._asdict()
+
+
+def test_sqlite_takes_a_batch_in_few_statements(tmp_path):
+    """Each one waits for the GIL, so with one a row the log falls behind a busy proxy."""
+    store, statements = Store.open(f"sqlite:///{tmp_path}/driftmap.db"), []
+    with store.engine.connect() as connection:
+        connection.connection.driver_connection.set_trace_callback(statements.append)
+    traffic.record(store, [row(country=f"C{number % 7}") for number in range(1050)])
+    assert sum(text.startswith("INSERT INTO traffic_requests") for text in statements) == 11
+    assert [total.requests for total in traffic.totals(store, NOON, by=["country"])] == [150] * 7
 
 
 def test_percentiles_come_near_the_exact_ones(store):
