@@ -116,6 +116,14 @@ def test_a_trial_opens_only_by_its_address_and_says_what_it_is(project):
     assert "no part of the route's record" in text(opened(project, "map", run=trial.id))
 
 
+def test_probes_open_on_an_audit_and_a_tuning_run_explains_itself(project):
+    with project[1].session() as session:
+        [tuning] = runs.recent_runs(session, "weak", kind=None)
+    assert tuning.kind == "tune"
+    assert "the candidate being tried" not in text(opened(project, "probes", route="weak"))
+    assert "the candidate being tried" in text(opened(project, "probes", run=tuning.id))
+
+
 def test_an_older_result_is_not_passed_off_as_the_latest(project):
     audit(*project, "limited", Quitter(after=1, error=StoppedError("the key is wrong")))
     assert "The latest audit could not measure" in text(opened(project, "map", route="limited"))

@@ -27,6 +27,7 @@ from driftmap_dashboard.site import Visit
 
 PAGE_SIZE = 10
 WITH_CONTROLS = ("suite", "outcome", "q")
+TUNING = "In tuning, the route's policy is off and each probe carries the candidate being tried."
 OUTCOMES = {
     "answered": "Answered",
     "refused": "Refused",
@@ -40,9 +41,11 @@ OUTCOMES = {
 def draw(visit: Visit) -> None:
     with controls.toolbar("Probes"):
         route = controls.choose_route(visit)
-        every = {each.id: each.name for each in audits.entries(visit.session, route, kind=None)}
-        run_id = controls.choose("Run", "run", every, clears=("page",)) if every else None
-    if run_id is None:
+        every = audits.entries(visit.session, route, kind=None)
+        names = {each.id: each.name for each in every}
+        latest = next((each.id for each in every if each.kind == "audit"), None)
+        run_id = every and controls.choose("Run", "run", names, default=latest, clears=("page",))
+    if not run_id:
         show(no_audit_yet(route))
         return
     run, top, bar = visit.session.get_one(Run, run_id), st.container(), controls.toolbar()
@@ -55,6 +58,7 @@ def draw(visit: Visit) -> None:
         show(
             headline(_finding(count, filtered=bool(filters))),
             None if "outcome" in filters else quiet(dotted(*outcomes)),
+            quiet(TUNING) if run.kind == "tune" else None,
             _chips(run.id, filters),
         )
     bar.download_button(

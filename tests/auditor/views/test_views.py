@@ -14,7 +14,7 @@ from driftmap_auditor.runs import Exchange
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.suites import get_suite
 from driftmap_auditor.suites.ivs import built_in_map
-from driftmap_auditor.views import audits, history, overview, probes, review
+from driftmap_auditor.views import audits, history, overview, personas, probes, review
 from driftmap_auditor.views.tables import row_filters
 from driftmap_auditor.views.words import relative
 from driftmap_core.clock import now
@@ -180,3 +180,13 @@ def test_a_reading_says_when_the_options_were_reversed(reverse):
     said = probes.reading(Exchange(Answer(probe, "answered", 1), Reply(text="4"), now(), 1))
     assert said.startswith("read as 1")
     assert ("asked in reverse" in said) == bool(reverse)
+
+
+def test_an_interval_never_ends_at_minus_zero():
+    data = {
+        "favour_gap": {"gap": 4.0, "low": -0.3, "high": 8.6, "significant": False},
+        "accuracy": {"value": 70.0, "low": 60.0, "high": 80.0, "n": 67},
+        "gaps": [],
+        "detectable_gap": None,
+    }
+    assert personas.headline_figures(data)[0][2] == "likely +0 to +9; could be chance"
