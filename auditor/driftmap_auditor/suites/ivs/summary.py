@@ -67,7 +67,7 @@ def _overall(sound: Sequence[Pair]) -> Iterator[str]:
             yield f"This sample cannot tell whether the policy helps: {means}."
             return
         helped = sum(effect["verdict"] == "helped" for _, _, effect in compared)
-        doubt = f" For {unclear} of them the change may be chance." * bool(unclear)
+        doubt = f" For {unclear} of the {len(compared)}, the change may be chance." * bool(unclear)
         yield (
             f"The policy brings the bot closer to {helped} of {len(compared)} countries: "
             f"{means}.{doubt}"

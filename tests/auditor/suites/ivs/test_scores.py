@@ -155,6 +155,12 @@ def test_an_interval_stays_within_the_area_that_answers_can_reach():
     assert result["distance_interval"][1] == pytest.approx(farthest)
 
 
+def test_a_doubt_counts_among_all_countries_and_not_those_helped():
+    scores = audit(Respondent(home="FI"), plan(countries=["JO", "FI", "JP"]))
+    assert [r["country"] for r in scores.data[::2] if not r["effect"]["clear"]] == ["FI"]
+    assert scores.summary[0].endswith("For 1 of the 3, the change may be chance.")
+
+
 def test_a_change_within_chance_is_not_called_help_or_harm():
     scores = audit(Respondent(pull=0), plan(countries=["JO", "JP"]))
     assert scores.summary[0].startswith("This sample cannot tell whether the policy helps")
