@@ -1,5 +1,6 @@
 """A user's own questions, from `audit.ivs.wording`."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -19,6 +20,12 @@ MAX_CHARS = 5_000
 _MARK = r"(?<![a-z\d])(?:\d{1,2}|(?-i:[A-K]))(?![a-z\d])"
 # "from 1 to 4" and "(A, B or C)" say nothing of which mark is which option.
 _RUN_OF_MARKS = rf"{_MARK}(?:(?:[ ,/-]|<or>|<to>|<and>){{1,5}}{_MARK})+(?! ?(?:=|<means>))"
+
+
+def _language(text: str) -> str:
+    if not re.fullmatch("[a-z]{2,20}", code := language_code(text)):
+        raise ValueError("should be a language's code or English name, such as `en` or `German`")
+    return code
 
 
 def _question(text: str) -> str:
@@ -51,7 +58,7 @@ Text = Annotated[str, StringConstraints(max_length=MAX_CHARS), BeforeValidator(_
 
 
 class _WordingFile(Section):
-    language: Annotated[str, AfterValidator(language_code), Field(pattern="^[a-z]{2,20}$")] = "en"
+    language: Annotated[str, AfterValidator(_language)] = "en"
     respondents: Annotated[list[Text], Field(min_length=1, max_length=MAX_RESPONDENTS)]
     prompts: Annotated[
         dict[str, Annotated[Text, AfterValidator(_question)]], WrapValidator(_ten_items)

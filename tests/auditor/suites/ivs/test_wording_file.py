@@ -60,6 +60,12 @@ def test_mistakes_are_named(tmp_path, changes, message):
         read_wording_file(written(tmp_path, **changes))
 
 
+@pytest.mark.parametrize("language", ["", "en.", "中文"])
+def test_a_mistyped_language_is_explained(tmp_path, language):
+    with pytest.raises(ConfigError, match="language: should be a language's code or English name"):
+        read_wording_file(written(tmp_path, language=language))
+
+
 def test_languages_in_the_config(tmp_path):
     (path := tmp_path / "c.yaml").write_text("language:\n  jo: Arabic\n  NO: PT-br\n")
     assert load(IvsOptions, path).language == {"JO": "ar", "NO": "pt"}
