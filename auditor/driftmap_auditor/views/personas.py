@@ -19,7 +19,7 @@ def headline_figures(data: NormsData) -> list[Tile]:
                 unit=" point" + "s" * (round(abs(favour["gap"] or 0)) != 1),
                 signed=True,
             ),
-            likely(favour["low"], favour["high"], verdict, "+z.0f"),
+            likely(favour["low"], favour["high"], verdict, signed=True),
         ),
         (
             "Categories with a real gap",

@@ -48,7 +48,7 @@ def _distance(arm: Result) -> tuple[str, str]:
     if arm["distance"] is None:
         return "Unknown", "the surveys have no point for this country"
     low, high = arm["distance_interval"] or (None, None)
-    return f"{arm['distance']:.2f}", likely(low, high, answered, ".2f")
+    return f"{arm['distance']:.2f}", likely(low, high, answered, digits=2)
 
 
 def _zone(arm: Result) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from driftmap_auditor.suites import get_suite, suite_names
+from driftmap_auditor.suites.intervals import shown
 from driftmap_core.countries import countries
 
 Tile = tuple[str, str, str]
@@ -49,6 +50,11 @@ def policy_name(label: str) -> str:
     return "no policy" if label == "none" else f"policy {label}"
 
 
-def likely(low: float | None, high: float | None, note: str, form: str = ".0f") -> str:
+def likely(
+    low: float | None, high: float | None, note: str, *, digits: int = 0, signed: bool = False
+) -> str:
     """A 95% interval, and what else there is to say. Nothing, of a figure without one."""
-    return "" if low is None or high is None else f"likely {low:{form}} to {high:{form}}; {note}"
+    if low is None or high is None:
+        return ""
+    start, end = (shown(each, digits=digits, signed=signed) for each in (low, high))
+    return f"likely {start} to {end}; {note}"
