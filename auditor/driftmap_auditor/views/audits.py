@@ -117,6 +117,11 @@ def with_suite(audits: Sequence[Entry], suite: str) -> list[Entry]:
     return [audit for audit in held if audit.state == "finished"] + running
 
 
+def first_shown(every: Sequence[Entry]) -> Entry:
+    """Of a route's runs, newest first: the latest audit or, with none, the latest of any kind."""
+    return next((each for each in every if each.kind == "audit"), every[0])
+
+
 def routes_with(session: Session, *kinds: str) -> list[str]:
     """Those with a finished run of one of these kinds."""
     query = select(Run.route).where(Run.state == "finished", col(Run.kind).in_(kinds))

@@ -1,6 +1,6 @@
 """Probes: each question that a run asked, and the bot's raw reply."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 from markupsafe import Markup
@@ -42,10 +42,8 @@ def draw(visit: Visit) -> None:
     with controls.toolbar("Probes"):
         route = controls.choose_route(visit)
         every = audits.entries(visit.session, route, kind=None)
-        names = {each.id: each.name for each in every}
-        latest = next((each.id for each in every if each.kind == "audit"), None)
-        run_id = every and controls.choose("Run", "run", names, default=latest, clears=("page",))
-    if not run_id:
+        run_id = _choose_run(every) if every else None
+    if run_id is None:
         show(no_audit_yet(route))
         return
     run, top, bar = visit.session.get_one(Run, run_id), st.container(), controls.toolbar()
@@ -75,6 +73,11 @@ def draw(visit: Visit) -> None:
     controls.pager(count, rows)
     if prompt := runs.load_text(visit.session, run.config["system_prompt"]):
         show(folded("The application's system prompt, which began every probe", said(prompt)))
+
+
+def _choose_run(every: Sequence[audits.Entry]) -> str:
+    names, first = {each.id: each.name for each in every}, audits.first_shown(every)
+    return controls.choose("Run", "run", names, default=first.id, clears=("page",))
 
 
 def _filters(run: Run) -> dict[str, str]:

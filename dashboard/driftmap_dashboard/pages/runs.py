@@ -50,7 +50,7 @@ def draw(visit: Visit) -> None:
         show(headline("This route has not been audited yet."), quiet(prose(advice)))
         return
     named = [each for each in every if each.id == controls.wanted("run")]
-    chosen = (named or [each for each in every if each.kind == "audit"] or every)[0]
+    chosen = named[0] if named else audits.first_shown(every)
     _run(visit, chosen, audits.findings(visit.session, chosen.id))
     _list(visit, every, chosen)
 
