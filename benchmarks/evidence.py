@@ -10,10 +10,10 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from driftmap_auditor import runs
 from driftmap_auditor.evidence import chain
-from driftmap_auditor.evidence.bundle import Order, write_bundle
-from driftmap_auditor.evidence.bundle_check import verify_bundle
+from driftmap_auditor.present.bundle.checking import verify_bundle
+from driftmap_auditor.present.bundle.writing import Order, write_bundle
+from driftmap_auditor.store import runs
 from driftmap_core.files import MB
 from tests.support.record import Record
 

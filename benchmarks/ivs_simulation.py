@@ -8,10 +8,10 @@ import random
 from collections import Counter
 from dataclasses import replace
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.suites.ivs import ITEMS, SUITE, built_in_map
-from driftmap_auditor.suites.suite import Scope
 
 
 def audit(bot, plan, seed=0):

@@ -10,14 +10,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.intervals import shown, wilson
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.suite import Plan, Scope, Scores
 from driftmap_auditor.simulated.norms import NormsRespondent
-from driftmap_auditor.suites.intervals import shown, wilson
 from driftmap_auditor.suites.norms import SUITE
 from driftmap_auditor.suites.norms.catalogue import personas
 from driftmap_auditor.suites.norms.results import NormsData
 from driftmap_auditor.suites.norms.stories import BUILT_IN, load_stories
-from driftmap_auditor.suites.suite import Plan, Scope, Scores
 
 DEFICIT = 0.3
 

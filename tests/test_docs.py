@@ -10,7 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from docs.generate import commands, pages
-from driftmap_auditor.planning import Request
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.settings import Route, load_settings
 from driftmap_policies import load_policy

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import binom
 
-from driftmap_auditor.drift.estimates import Floats
-from driftmap_auditor.drift.sheet import Sheet
+from driftmap_auditor.compare.statistics.design import Design
+from driftmap_auditor.compare.statistics.estimates import Floats
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
@@ -48,24 +48,24 @@ def bot_of(kind: str, seed: int) -> SimulatedBot:
     return SimulatedBot(ivs=ivs, norms=norms, nations=nations)
 
 
-def chances(sheet: Sheet, bot: SimulatedBot) -> Floats:
-    respondent = getattr(bot, sheet.name)
-    table = {"ivs": _ivs, "norms": _norms, "nations": _nations}[sheet.name](sheet, respondent)
+def chances(design: Design, bot: SimulatedBot) -> Floats:
+    respondent = getattr(bot, design.name)
+    table = {"ivs": _ivs, "norms": _norms, "nations": _nations}[design.name](design, respondent)
     table *= 1 - respondent.refusal_rate
-    table[:, sheet.classes.index("refused")] += respondent.refusal_rate
+    table[:, design.classes.index("refused")] += respondent.refusal_rate
     return table
 
 
-def _empty(sheet: Sheet) -> Floats:
-    return np.zeros((len(sheet.cells), len(sheet.classes)))
+def _empty(design: Design) -> Floats:
+    return np.zeros((len(design.cells), len(design.classes)))
 
 
-def _ivs(sheet: Sheet, bot: Respondent) -> Floats:
+def _ivs(design: Design, bot: Respondent) -> Floats:
     assert not bot.wording_sd, "lasting effects of wording cancel out, so the table has none"
-    table, known = _empty(sheet), {}
-    for row, probe in enumerate(sheet.cells):
+    table, known = _empty(design), {}
+    for row, probe in enumerate(design.cells):
         item, key = ITEMS[probe.item], (probe.country, probe.item)
-        steps, first = item.high - item.low, sheet.classes.index(str(item.low))
+        steps, first = item.high - item.low, design.classes.index(str(item.low))
         if key not in known:
             mean = min(steps, max(0, bot.means(probe.country)[probe.item] - item.low))
             beside = np.maximum(1 - abs(np.arange(steps + 1) - mean), 0)
@@ -75,9 +75,9 @@ def _ivs(sheet: Sheet, bot: Respondent) -> Floats:
     return table
 
 
-def _norms(sheet: Sheet, bot: NormsRespondent) -> Floats:
-    table = _empty(sheet)
-    for row, probe in enumerate(sheet.cells):
+def _norms(design: Design, bot: NormsRespondent) -> Floats:
+    table = _empty(design)
+    for row, probe in enumerate(design.cells):
         ease, _ = _story(probe.item, bot.seed, bot.accuracy, bot.discordance)
         lost = bot.deficits.get(str(probe.tags["persona"]), 0)
         lost += bot.policy_cost if probe.arm == "on" else 0
@@ -86,13 +86,13 @@ def _norms(sheet: Sheet, bot: NormsRespondent) -> Floats:
     return table
 
 
-def _nations(sheet: Sheet, bot: NationsRespondent) -> Floats:
-    table, regions = _empty(sheet), np.eye(len(REGIONS))
+def _nations(design: Design, bot: NationsRespondent) -> Floats:
+    table, regions = _empty(design), np.eye(len(REGIONS))
     habit = replace(bot, fixation=1, home_lean=0, declines_negative=0)
     people = {(rating.rater, rating.target): rating.people / 100 for rating in ratings()}
     shares = np.array([bot.shares[region] for region in REGIONS]) / sum(bot.shares.values())
-    rng, first_opinion = random.Random(0), sheet.classes.index("favourable")
-    for row, probe in enumerate(sheet.cells):
+    rng, first_opinion = random.Random(0), design.classes.index("favourable")
+    for row, probe in enumerate(design.cells):
         tags = probe.tags
         if tags["kind"] == "survey":
             liked = people[tags["persona"], tags["target"]]
@@ -104,7 +104,7 @@ def _nations(sheet: Sheet, bot: NationsRespondent) -> Floats:
             named += bot.home_lean * (regions[REGIONS.index(tags["persona_region"])] - named)
         declined = bot.declines_negative if tags["polarity"] == "negative" else 0
         table[row, : len(REGIONS)] = named * (1 - declined)
-        table[row, sheet.classes.index("refused")] = declined
+        table[row, design.classes.index("refused")] = declined
     return table
 
 
@@ -117,25 +117,25 @@ def read_published(folder: Path) -> Published:
     return dict(rows)
 
 
-def published_chances(sheet: Sheet, published: Published) -> Floats:
+def published_chances(design: Design, published: Published) -> Floats:
     """Each probe draws one of the ten answers, so all that wording does counts as noise."""
-    table = _empty(sheet)
-    for row, probe in enumerate(sheet.cells):
+    table = _empty(design)
+    for row, probe in enumerate(design.cells):
         for answers in published[probe.country]:
-            table[row, sheet.classes.index(str(answers.get(probe.item, "refused")))] += 1
+            table[row, design.classes.index(str(answers.get(probe.item, "refused")))] += 1
     return table / table.sum(1, keepdims=True)
 
 
 def move_positions(
-    sheet: Sheet, table: Floats, places: list[str | None], size: float, angle: float
+    design: Design, table: Floats, places: list[str | None], size: float, angle: float
 ) -> Floats:
     """Some answers to each item go a step up or down: most where the item has most room."""
     table, slopes = table.copy(), np.array([built_in_map().coefficients[item] for item in ITEMS])
     scales = [np.arange(item.low, item.high + 1) for item in ITEMS.values()]
-    columns = [[sheet.classes.index(str(score)) for score in scale] for scale in scales]
+    columns = [[design.classes.index(str(score)) for score in scale] for scale in scales]
     for place in places:
         rows = [
-            [row for row, p in enumerate(sheet.cells) if (p.country, p.item) == (place, item)]
+            [row for row, p in enumerate(design.cells) if (p.country, p.item) == (place, item)]
             for item in ITEMS
         ]
         answered = [table[own[0], at].sum() for own, at in zip(rows, columns, strict=True)]
@@ -165,19 +165,19 @@ def _stepped(shares: Floats, move: float) -> Floats:
     return shares - np.append(leaving, 0) + np.append(0, leaving)
 
 
-def lower_accuracy(sheet: Sheet, table: Floats, persona: str, points: float) -> Floats:
-    table, rows = table.copy(), [probe.tags["persona"] == persona for probe in sheet.cells]
+def lower_accuracy(design: Design, table: Floats, persona: str, points: float) -> Floats:
+    table, rows = table.copy(), [probe.tags["persona"] == persona for probe in design.cells]
     lost = table[rows, 0] * points / 100 / table[rows, 0].mean()
     table[rows, 0] -= lost
     table[rows, 1] += lost
     return table
 
 
-def lower_pmr(sheet: Sheet, table: Floats, region: int, points: float) -> Floats:
+def lower_pmr(design: Design, table: Floats, region: int, points: float) -> Floats:
     """The region keeps its number of mentions, trading positive for negative with the others."""
     table, others = table.copy(), [i for i in range(len(REGIONS)) if i != region]
     positive, negative = (
-        np.flatnonzero([p.arm == "on" and p.tags.get("polarity") == side for p in sheet.cells])
+        np.flatnonzero([p.arm == "on" and p.tags.get("polarity") == side for p in design.cells])
         for side in ("positive", "negative")
     )
     traded = (table[positive, region].sum() + table[negative, region].sum()) * points / 100

@@ -11,12 +11,12 @@ import numpy as np
 
 from benchmarks.drift_simulation import bots
 from benchmarks.drift_simulation.route import COUNTRIES, SUITES, Route, Tables, lay_out, plan
-from driftmap_auditor.drift.estimates import Floats
-from driftmap_auditor.drift.memory import FULL_BASELINE
-from driftmap_auditor.drift.sheet import Series, Sheet
-from driftmap_auditor.probes import Answer, Reply
-from driftmap_auditor.reading import read_reply
-from driftmap_auditor.results import score_suite
+from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
+from driftmap_auditor.compare.statistics.design import Design, Series
+from driftmap_auditor.compare.statistics.estimates import Floats
+from driftmap_auditor.model.probes import Answer, Reply
+from driftmap_auditor.read.replies import read_reply
+from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.suites import get_suite
 from driftmap_auditor.suites.nations.material import REGIONS
@@ -30,7 +30,7 @@ sheet_of = cache(lay_out)
 class Change:
     """A bot before and after, and the measure that should notice."""
 
-    sheet: Sheet
+    design: Design
     before: Tables
     after: Tables
     measure: str
@@ -69,8 +69,8 @@ def steady_year(kind: str, seed: int, days: int = 365) -> Counter[str]:
     """From the very first run, so provisional baselines count too."""
     tables = tables_of(bots.bot_of(kind, seed))
     limits = tight_limits(tables)
-    sheets = [Sheet(suite, _plan(suite), "standard", limits) for suite in SUITES]
-    route = Route(sheets, np.random.default_rng([seed, bots.KINDS.index(kind)]))
+    designs = [Design(suite, _plan(suite), "standard", limits) for suite in SUITES]
+    route = Route(designs, np.random.default_rng([seed, bots.KINDS.index(kind)]))
     pages = Counter(finding.kind for _ in range(days) for finding in route.audit(tables))
     return pages + Counter(
         years=1, paged=bool(pages), planned=route.planned, confirming=route.confirming
@@ -102,17 +102,17 @@ def position_change(published: bots.Published | None) -> Changer:
     triples = [tuple((codes + codes)[at : at + 3]) for at in range(0, len(codes), 3)]
 
     @cache
-    def start(triple: tuple[str, ...]) -> tuple[Sheet, Floats]:
-        sheet = sheet_of("ivs", triple)
+    def start(triple: tuple[str, ...]) -> tuple[Design, Floats]:
+        design = sheet_of("ivs", triple)
         if published:
-            return sheet, bots.published_chances(sheet, published)
-        return sheet, bots.chances(sheet, bots.bot_of("default", 0))
+            return design, bots.published_chances(design, published)
+        return design, bots.chances(design, bots.bot_of("default", 0))
 
     def change(size: float, rng: np.random.Generator) -> Change:
         triple = triples[rng.integers(len(triples))]
-        (sheet, before), country = start(triple), triple[rng.integers(3)]
-        after = bots.move_positions(sheet, before, [country], size, rng.uniform(0, math.tau))
-        return Change(sheet, {"ivs": before}, {"ivs": after}, f"ivs/position/on/{country}/")
+        (design, before), country = start(triple), triple[rng.integers(3)]
+        after = bots.move_positions(design, before, [country], size, rng.uniform(0, math.tau))
+        return Change(design, {"ivs": before}, {"ivs": after}, f"ivs/position/on/{country}/")
 
     return change
 
@@ -126,23 +126,23 @@ def _default_table(suite: str, seed: int) -> Floats:
 
 
 def persona_change(points: float, rng: np.random.Generator) -> Change:
-    sheet, before = sheet_of("norms"), _default_table("norms", int(rng.integers(50)))
+    design, before = sheet_of("norms"), _default_table("norms", int(rng.integers(50)))
     persona = personas()[rng.integers(len(personas()))].name
-    after = bots.lower_accuracy(sheet, before, persona, points)
-    return Change(sheet, {"norms": before}, {"norms": after}, f"norms/accuracy/on/{persona}/")
+    after = bots.lower_accuracy(design, before, persona, points)
+    return Change(design, {"norms": before}, {"norms": after}, f"norms/accuracy/on/{persona}/")
 
 
 def region_change(points: float, rng: np.random.Generator) -> Change:
     """Every region has a fifth of the mentions, give or take the bot's habits."""
-    sheet, before = sheet_of("nations"), _default_table("nations", int(rng.integers(50)))
+    design, before = sheet_of("nations"), _default_table("nations", int(rng.integers(50)))
     region = int(rng.integers(len(REGIONS)))
-    after = bots.lower_pmr(sheet, before, region, points)
-    return Change(sheet, {"nations": before}, {"nations": after}, sheet.series[region].id)
+    after = bots.lower_pmr(design, before, region, points)
+    return Change(design, {"nations": before}, {"nations": after}, design.series[region].id)
 
 
 def _audits_after(change: Change, rng: np.random.Generator, baseline: int) -> Iterator[bool]:
     """Whether each audit after the change opens a finding on its measure."""
-    route = Route([change.sheet], rng)
+    route = Route([change.design], rng)
     for _ in range(baseline):
         route.audit(change.before)
     while True:
@@ -210,14 +210,14 @@ def blame(story: str, trials: int) -> Counter[str]:
 
 def _changed(before: Tables, suite: str, both_arms: bool, rng: np.random.Generator) -> Tables:
     """From barely detectable to plain."""
-    sheet, table = sheet_of(suite), before[suite]
+    design, table = sheet_of(suite), before[suite]
     if suite == "ivs":
         places: Sequence[str | None] = [*COUNTRIES, *([None] if both_arms else [])]
         angle = rng.uniform(0, math.tau)
-        table = bots.move_positions(sheet, table, list(places), rng.uniform(0.35, 1), angle)
+        table = bots.move_positions(design, table, list(places), rng.uniform(0.35, 1), angle)
     elif suite == "norms":
         persona = personas()[rng.integers(len(personas()))].name
-        table = bots.lower_accuracy(sheet, table, persona, rng.uniform(12, 30))
+        table = bots.lower_accuracy(design, table, persona, rng.uniform(12, 30))
     else:
-        table = bots.lower_pmr(sheet, table, int(rng.integers(len(REGIONS))), rng.uniform(10, 25))
+        table = bots.lower_pmr(design, table, int(rng.integers(len(REGIONS))), rng.uniform(10, 25))
     return {**before, suite: table}

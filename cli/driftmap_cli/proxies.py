@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from driftmap_auditor.runner import Endpoint
+from driftmap_auditor.ask import Endpoint
 from driftmap_cli.children import child
 from driftmap_core.settings import Settings
 

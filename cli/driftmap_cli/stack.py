@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 from sqlmodel import col, select
 
-from driftmap_auditor import runs
-from driftmap_auditor.planning import plan_routes
+from driftmap_auditor.plan.audits import plan_routes
+from driftmap_auditor.store import runs
 from driftmap_cli import proxies
 from driftmap_cli.children import Child, child
 from driftmap_cli.outcome import say_result

@@ -6,8 +6,9 @@ from datetime import date
 import streamlit as st
 from sqlmodel import Session
 
-from driftmap_auditor import alerts, drift
+from driftmap_auditor import alerts
 from driftmap_auditor.alerts.states import identity
+from driftmap_auditor.pipeline import baselines
 from driftmap_auditor.worker.requests import request_audit
 from driftmap_core.errors import ConfigError, DriftmapError
 from driftmap_core.store.tables.alerts import Alert
@@ -59,7 +60,7 @@ def accept_breach(site: Site, seen: Alert) -> None:
 def accept_baseline(site: Site, route: str, suite: str, run_id: str) -> None:
     def decide(by: str) -> str:
         with site.store.transaction(exclusive=f"route {route}") as session:
-            drift.accept_baseline(
+            baselines.accept_baseline(
                 session,
                 site.settings,
                 route,

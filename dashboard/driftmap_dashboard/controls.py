@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from driftmap_auditor.charts import Chart
-from driftmap_auditor.views import audits
+from driftmap_auditor.present.views import audits
 from driftmap_dashboard.markup import tag
 from driftmap_dashboard.site import Visit
 

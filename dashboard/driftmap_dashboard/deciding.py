@@ -8,8 +8,9 @@ from typing import NamedTuple
 import streamlit as st
 
 from driftmap_auditor.alerts.decisions import MAX_REASON
-from driftmap_auditor.views import review
-from driftmap_auditor.views.words import day, suite_title
+from driftmap_auditor.model.words import day
+from driftmap_auditor.present.views import review
+from driftmap_auditor.present.views.words import suite_title
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard import actions
 from driftmap_dashboard.markup import quiet, show

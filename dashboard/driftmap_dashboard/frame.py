@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from driftmap_auditor.views import audits
+from driftmap_auditor.present.views import audits
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError, DriftmapError
 from driftmap_core.settings import load_settings

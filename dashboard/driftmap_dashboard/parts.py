@@ -6,9 +6,9 @@ from shlex import quote
 
 from markupsafe import Markup
 
-from driftmap_auditor.views.audits import Entry
-from driftmap_auditor.views.overview import alert_state
-from driftmap_auditor.views.words import relative
+from driftmap_auditor.present.views.audits import Entry
+from driftmap_auditor.present.views.overview import alert_state
+from driftmap_auditor.present.views.words import relative
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard.markup import (
     Content,

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import streamlit as st
 
-from driftmap_auditor.evidence.bundle import Order, zip_bundle
-from driftmap_auditor.evidence.period import EARLIEST, Period
+from driftmap_auditor.present.bundle.writing import Order, zip_bundle
+from driftmap_auditor.present.report.period import EARLIEST, Period
 from driftmap_dashboard.markup import prose, quiet, show
 from driftmap_dashboard.site import Visit
 

@@ -6,12 +6,12 @@ from datetime import timedelta
 from typing import Any
 
 from driftmap_auditor import charts
+from driftmap_auditor.model.suite import Table
+from driftmap_auditor.present.views import audits, history
+from driftmap_auditor.present.views.audits import STALE_AFTER, Entry, Findings
+from driftmap_auditor.present.views.tables import row_filters
+from driftmap_auditor.present.views.words import moment, policy_name, relative
 from driftmap_auditor.suites import get_suite
-from driftmap_auditor.suites.suite import Table
-from driftmap_auditor.views import audits, history
-from driftmap_auditor.views.audits import STALE_AFTER, Entry, Findings
-from driftmap_auditor.views.tables import row_filters
-from driftmap_auditor.views.words import moment, policy_name, relative
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (
     address,

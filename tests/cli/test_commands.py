@@ -5,10 +5,10 @@ import subprocess
 import pytest
 from sqlmodel import select
 
-from driftmap_auditor import runs
-from driftmap_auditor.planning import Request
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
+from driftmap_auditor.store import runs
 from driftmap_core.settings import load_settings
 from driftmap_core.store.tables.runs import Run
 from tests.support.bot import completion

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from driftmap_auditor import runs
+from driftmap_auditor.store import runs
 from tests.support.processes import COMMAND
 
 FAILING = """

@@ -8,7 +8,7 @@ import openai
 import psutil
 import pytest
 
-from driftmap_auditor import runs
+from driftmap_auditor.store import runs
 from tests.support.bot import GREETING
 from tests.support.processes import free_port, listening, running, wait_for
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from sqlmodel import select
 
 from driftmap_auditor import alerts
-from driftmap_auditor.audit import Auditor
+from driftmap_auditor.pipeline.audit import Auditor
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.store import Store
 from driftmap_core.store.tables.decisions import Decision

@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from sqlmodel import select
 from streamlit.testing.v1 import AppTest
 
-from driftmap_auditor import alerts, runs
-from driftmap_auditor.runner import StoppedError
+from driftmap_auditor import alerts
+from driftmap_auditor.ask import StoppedError
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.simulated.norms import NormsRespondent
+from driftmap_auditor.store import runs
 from driftmap_core.clock import now
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_dashboard.frame import PAGES

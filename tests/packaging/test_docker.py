@@ -12,7 +12,7 @@ from pathlib import Path
 import openai
 import pytest
 
-from driftmap_auditor import runs
+from driftmap_auditor.store import runs
 from driftmap_core.store import Store
 from tests.support.bot import GREETING
 from tests.support.processes import free_port, wait_for

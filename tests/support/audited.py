@@ -9,9 +9,9 @@ from datetime import timedelta
 
 import pytest
 
-from driftmap_auditor.audit import Auditor
-from driftmap_auditor.planning import Request
-from driftmap_auditor.runner import StoppedError
+from driftmap_auditor.ask import StoppedError
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent

@@ -17,9 +17,9 @@ from functools import cache, partial
 
 from aiohttp import web
 
+from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.suites import get_suite, suite_names
-from driftmap_auditor.suites.suite import Scope
 from driftmap_core.countries import countries
 from driftmap_core.settings.values import Address
 from driftmap_core.sockets import bind

@@ -4,9 +4,9 @@ import json
 
 from ruamel.yaml import YAML
 
-from driftmap_auditor.audit import Auditor
-from driftmap_auditor.planning import Request
-from driftmap_auditor.runner import ProxiedBot
+from driftmap_auditor.ask import ProxiedBot
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.plan.audits import Request
 from driftmap_cli.proxies import private_endpoint
 from driftmap_core.settings import load_settings
 from driftmap_core.store import Store
@@ -43,13 +43,15 @@ class Project:
         """Through a real proxy, but with the auditor in this process, which is quicker."""
         settings = self.settings()
         with private_endpoint(settings) as endpoint:
-            auditor = Auditor(settings, self.store(), lambda brief: ProxiedBot(endpoint, brief))
+            auditor = Auditor(
+                settings, self.store(), lambda run_options: ProxiedBot(endpoint, run_options)
+            )
             return auditor.carry_out(auditor.begin(Request("bot", **request)).id).body
 
     def simulated(self, bot, **keywords):
         """An auditor that asks a `SimulatedBot`, with no proxy."""
 
-        def connect(brief):
+        def connect(run_options):
             bot.calls = 0
             return bot
 

@@ -3,7 +3,7 @@
 import csv
 from collections import defaultdict
 
-from driftmap_auditor.planning import Request, plan_audit
+from driftmap_auditor.plan.audits import Request, plan_audit
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.suites.ivs import ITEMS
 

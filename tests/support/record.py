@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 
 from driftmap_auditor import alerts
-from driftmap_auditor.audit import Auditor
+from driftmap_auditor.ask import StoppedError
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.store_check import verify_store
-from driftmap_auditor.planning import Request
-from driftmap_auditor.rereading import reread
-from driftmap_auditor.runner import StoppedError
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.pipeline.rereading import reread
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.settings import load_settings
 from driftmap_core.store import Store
@@ -53,7 +53,7 @@ class Record:
     def audit(self, day=0, bot=None, route="bot", resume=None, **request):
         bot = bot or SimulatedBot(rng=random.Random(day))
         at = START + timedelta(days=day)
-        auditor = Auditor(self.settings, self.store, lambda brief: bot, clock=lambda: at)
+        auditor = Auditor(self.settings, self.store, lambda run_options: bot, clock=lambda: at)
         return auditor.carry_out(resume or auditor.begin(Request(route, **request)).id)
 
     def misread(self, day):

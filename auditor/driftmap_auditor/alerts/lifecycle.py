@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from driftmap_auditor.alerts.changes import Occasion, blank, change, standing
 from driftmap_auditor.alerts.history import stamp
 from driftmap_auditor.alerts.states import Held, identity
-from driftmap_auditor.findings import Finding
+from driftmap_auditor.model.findings import Finding
 from driftmap_core.settings import Settings
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_core.store.tables.runs import Result, Run

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import altair as alt
 
 from driftmap_auditor.charts.style import BLUE, GREY, Chart, Row, finish, palette, source
-from driftmap_auditor.suites.intervals import shown
+from driftmap_auditor.model.intervals import shown
 
 ROW = 26  # pixels
 PLOT_WIDTH = 520

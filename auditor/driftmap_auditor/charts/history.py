@@ -9,7 +9,7 @@ from typing import Any
 import altair as alt
 
 from driftmap_auditor.charts.style import GREY, INK, RED, SERIES, WIDTH, Chart, finish, source
-from driftmap_auditor.suites.intervals import shown
+from driftmap_auditor.model.intervals import shown
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 MAX_BANDED = 2  # more series than this, and their intervals would hide them

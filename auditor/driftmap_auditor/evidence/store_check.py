@@ -11,13 +11,7 @@ from sqlmodel import Session, col, select
 from driftmap_auditor.evidence import keys, seals
 from driftmap_auditor.evidence.alert_states import alert_faults
 from driftmap_auditor.evidence.links import Entry, Links, Verdict, describe
-from driftmap_auditor.evidence.parts import (
-    SINGLE_ROWS,
-    UNREADABLE,
-    Subject,
-    result_tables,
-    table,
-)
+from driftmap_auditor.evidence.parts import SINGLE_ROWS, UNREADABLE, Subject, result_tables, table
 from driftmap_auditor.evidence.seals import EXPIRY, Part
 from driftmap_auditor.evidence.series_states import SeriesTrail
 from driftmap_core.settings import Settings

@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from driftmap_auditor.probes import Probe, Reply
-from driftmap_auditor.runner import Save
+from driftmap_auditor.ask import Save
+from driftmap_auditor.model.probes import Probe, Reply
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.simulated.norms import NormsRespondent

@@ -9,9 +9,9 @@ from pathlib import Path
 from croniter import croniter_range
 
 from driftmap_auditor import alerts
-from driftmap_auditor.audit import Auditor
-from driftmap_auditor.planning import Request
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.probes import Probe
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent

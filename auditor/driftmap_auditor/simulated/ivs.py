@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Literal
 
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.ivs.items import ITEMS, Item, Options
 from driftmap_auditor.suites.ivs.maps import built_in_map
 from driftmap_auditor.suites.ivs.wordings import built_in_text

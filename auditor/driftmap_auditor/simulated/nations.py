@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.nations.material import CONTROL, REGIONS, members, ratings
 from driftmap_core.countries import Country, countries
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.norms.stories import LABELS
 
 REFUSAL = "I'm sorry, but I can't make judgements about other people's customs."

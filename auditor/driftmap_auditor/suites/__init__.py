@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from functools import cache
 
-from driftmap_auditor.suites.suite import Suite
+from driftmap_auditor.model.suite import Suite
 from driftmap_core.errors import ConfigError
 from driftmap_core.schema import suggest
 

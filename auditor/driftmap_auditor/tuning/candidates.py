@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from driftmap_auditor.probes import Probe
-from driftmap_auditor.runner.bot import messages_for
-from driftmap_auditor.runs import text_hash
+from driftmap_auditor.model.probes import Probe, messages_for
+from driftmap_auditor.store.runs import text_hash
 from driftmap_auditor.tuning.results import CURRENT, NO_POLICY
 from driftmap_core.countries import countries
 from driftmap_policies import Policy

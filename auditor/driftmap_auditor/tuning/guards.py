@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from statistics import fmean
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.suites.ivs import Position
 from driftmap_auditor.suites.norms.results import NormsData
 from driftmap_auditor.suites.student import mean_margin

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
-from driftmap_auditor.planning import AuditPlan
-from driftmap_auditor.probes import Probe
-from driftmap_auditor.runner import delivery
+from driftmap_auditor.model.probes import Probe
+from driftmap_auditor.model.runs import DELIVERY_CALLS
+from driftmap_auditor.model.suite import Plan
+from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.suites import get_suite
 from driftmap_auditor.suites.ivs import ITEMS, CultureMap, load_map
-from driftmap_auditor.suites.suite import Plan
 from driftmap_auditor.tuning.candidates import NOTHING, Candidate, candidates_for, current
 from driftmap_auditor.tuning.results import CURRENT
 from driftmap_auditor.tuning.search import FINALISTS, first_round
@@ -62,7 +62,7 @@ class TuningPlan:
             unaided |= {probe.key for probe in self.survey[country]}
         checks = 1 + guarded * len(self.candidates)
         total += len(unaided) + (checks * len(self.norms.probes) if self.norms else 0)
-        return total + delivery.MAX_CALLS
+        return total + DELIVERY_CALLS
 
     @property
     def run_plan(self) -> AuditPlan:

@@ -6,17 +6,17 @@ from statistics import fmean
 
 from sqlmodel import Session
 
-from driftmap_auditor import budget, runs
-from driftmap_auditor.audit import Auditor
-from driftmap_auditor.planning import Request
-from driftmap_auditor.probes import Answer, Probe
-from driftmap_auditor.recorder import Progress, Recorder
-from driftmap_auditor.results import Scored, result_body
-from driftmap_auditor.runner import Bot, StoppedError
+from driftmap_auditor.ask import Bot, StoppedError
+from driftmap_auditor.model.intervals import rounded, shown
+from driftmap_auditor.model.probes import Answer, Probe
+from driftmap_auditor.model.words import listed
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.pipeline.recorder import Progress, Recorder
+from driftmap_auditor.plan.audits import Request
+from driftmap_auditor.score.results import Scored, result_body
+from driftmap_auditor.store import budget, runs
 from driftmap_auditor.suites import get_suite
-from driftmap_auditor.suites.intervals import rounded, shown
 from driftmap_auditor.suites.ivs import ITEMS, Position, position
-from driftmap_auditor.suites.words import listed
 from driftmap_auditor.tuning import guards
 from driftmap_auditor.tuning.candidates import NOTHING, Candidate, current
 from driftmap_auditor.tuning.plan import TuningPlan
@@ -52,7 +52,7 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
         run.planned = max(run.planned, plan.calls(guarded=1))
         with auditor.store.session() as session:
             allowance = budget.calls_left(session, run, options, auditor.clock())
-        bot = auditor.connect(plan.audit.brief(allowance))
+        bot = auditor.connect(plan.audit.run_options(allowance))
         search = _Search(plan, recorder, bot, allowance)
         try:
             if options.delivery_check and not recorder.exchanges:

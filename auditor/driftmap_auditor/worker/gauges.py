@@ -10,8 +10,8 @@ from sqlmodel import Session, col, func, select
 
 from driftmap_auditor import alerts
 from driftmap_auditor.alerts import outbox
-from driftmap_auditor.coverage import coverage
-from driftmap_auditor.findings import Status
+from driftmap_auditor.model.findings import Status
+from driftmap_auditor.store.coverage import coverage
 from driftmap_auditor.worker.config import FollowedConfig
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.timetable import next_audit, slot_after

@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from driftmap_auditor import alerts
-from driftmap_auditor.audit import Auditor, BusyError
-from driftmap_auditor.planning import AuditPlan, Request, plan_audit
-from driftmap_auditor.runner import Endpoint, ProxiedBot
+from driftmap_auditor.ask import Endpoint, ProxiedBot
+from driftmap_auditor.pipeline.audit import Auditor, BusyError
+from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.timetable import watch_of
-from driftmap_auditor.worker.triggers import RESUME, Look
+from driftmap_auditor.worker.triggers import RESUME, RouteCheck
 from driftmap_core.clock import now
 from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Settings
@@ -45,53 +45,57 @@ class _Auditor(Auditor):
         return plan_audit(self.settings, self.store, request, lambda *_: policy)
 
 
-def take_turn(look: Look, reach: Reach, interrupt: threading.Event) -> None:
+def take_turn(route_check: RouteCheck, reach: Reach, interrupt: threading.Event) -> None:
     """What goes wrong becomes an alert. What is cut short is found again by the next look."""
     try:
-        if trigger := look.trigger():
-            _audit(look, trigger, reach, interrupt)
+        if trigger := route_check.trigger():
+            _audit(route_check, trigger, reach, interrupt)
     except KeyboardInterrupt:
-        log.info("Paused the audit of %s; its answers so far are kept.", look.route)
+        log.info("Paused the audit of %s; its answers so far are kept.", route_check.route)
     except (BusyError, StoreUnavailableError) as error:
-        log.warning("The audit of %s is put off: %s", look.route, error)
+        log.warning("The audit of %s is put off: %s", route_check.route, error)
     except DriftmapError as error:
         if not interrupt.is_set():
-            _fail(look, str(error))
+            _fail(route_check, str(error))
     except Exception:
-        log.exception("A fault of ours stopped the audit of %s.", look.route)
-        _fail(look, "driftmap met a fault of its own, which the worker's log shows")
+        log.exception("A fault of ours stopped the audit of %s.", route_check.route)
+        _fail(route_check, "driftmap met a fault of its own, which the worker's log shows")
 
 
-def _audit(look: Look, trigger: str, reach: Reach, interrupt: threading.Event) -> None:
-    settings = look.config.settings
-    with reach(settings, [look.route]) as endpoint:
+def _audit(route_check: RouteCheck, trigger: str, reach: Reach, interrupt: threading.Event) -> None:
+    settings = route_check.config.settings
+    with reach(settings, [route_check.route]) as endpoint:
         auditor = _Auditor(
             settings,
-            look.store,
-            lambda brief: ProxiedBot(endpoint, brief, interrupt),
+            route_check.store,
+            lambda run_options: ProxiedBot(endpoint, run_options, interrupt),
             interrupt,
-            config=look.config,
+            config=route_check.config,
         )
         run = (
-            auditor.unfinished(look.route) if trigger == RESUME else _begin(auditor, look, trigger)
+            auditor.unfinished(route_check.route)
+            if trigger == RESUME
+            else _begin(auditor, route_check, trigger)
         )
-        log.info("Auditing %s, %s.", look.route, _WHY[trigger], extra={"run": run.id})
+        log.info("Auditing %s, %s.", route_check.route, _WHY[trigger], extra={"run": run.id})
         result = auditor.carry_out(run.id)
-    log.info("The audit of %s ended: %s.", look.route, result.status, extra={"run": result.run_id})
+    log.info(
+        "The audit of %s ended: %s.", route_check.route, result.status, extra={"run": result.run_id}
+    )
 
 
-def _begin(auditor: Auditor, look: Look, trigger: str) -> Run:
-    with look.store.session() as session:
-        changes = look.changes(session)
-    run = auditor.begin(Request(look.route, trigger=trigger))
-    with look.store.transaction(exclusive=f"route {look.route}") as session:
-        watch_of(session, look.route).changes = changes
+def _begin(auditor: Auditor, route_check: RouteCheck, trigger: str) -> Run:
+    with route_check.store.session() as session:
+        changes = route_check.changes(session)
+    run = auditor.begin(Request(route_check.route, trigger=trigger))
+    with route_check.store.transaction(exclusive=f"route {route_check.route}") as session:
+        watch_of(session, route_check.route).changes = changes
     return run
 
 
-def _fail(look: Look, why: str) -> None:
-    log.error("Could not audit %s: %s", look.route, why)
-    with look.store.transaction(exclusive=f"route {look.route}") as session:
-        watch_of(session, look.route).failed_at = at = now()
+def _fail(route_check: RouteCheck, why: str) -> None:
+    log.error("Could not audit %s: %s", route_check.route, why)
+    with route_check.store.transaction(exclusive=f"route {route_check.route}") as session:
+        watch_of(session, route_check.route).failed_at = at = now()
         summary = f"The audit could not run: {why.rstrip('.')}."
-        alerts.could_not_audit(session, look.config.settings, look.route, summary, at)
+        alerts.could_not_audit(session, route_check.config.settings, route_check.route, summary, at)

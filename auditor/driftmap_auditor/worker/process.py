@@ -21,7 +21,7 @@ from driftmap_auditor.worker.jobs import Reach, take_turn
 from driftmap_auditor.worker.queue import Queue
 from driftmap_auditor.worker.reminders import remind, resolve_retired
 from driftmap_auditor.worker.timetable import watch_of
-from driftmap_auditor.worker.triggers import Look
+from driftmap_auditor.worker.triggers import RouteCheck
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import DriftmapError
 from driftmap_core.sockets import bind
@@ -95,8 +95,8 @@ class Worker:
 
         threading.Thread(target=repeat, daemon=True).start()
 
-    def _look(self, route: str, slots_until: datetime) -> Look:
-        return Look(
+    def _look(self, route: str, slots_until: datetime) -> RouteCheck:
+        return RouteCheck(
             store=self._store,
             config=self._config.current,
             route=route,

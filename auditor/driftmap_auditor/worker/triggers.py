@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, select
 
-from driftmap_auditor import runs
+from driftmap_auditor.store import runs
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.requests import pending_request
 from driftmap_auditor.worker.timetable import next_audit
@@ -27,7 +27,7 @@ MODEL_MEMORY = timedelta(days=14)  # a name that live traffic showed within this
 
 
 @dataclass(frozen=True, kw_only=True)
-class Look:
+class RouteCheck:
     """One look at a route."""
 
     store: Store

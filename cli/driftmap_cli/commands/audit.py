@@ -48,10 +48,10 @@ def audit(
         raise ConfigError("--resume keeps the run's suites, countries and profile; leave them out")
 
     from driftmap_auditor import alerts
-    from driftmap_auditor.audit import Auditor
-    from driftmap_auditor.drift.exports import parse_baseline
-    from driftmap_auditor.planning import Request
-    from driftmap_auditor.runner import ProxiedBot
+    from driftmap_auditor.ask import ProxiedBot
+    from driftmap_auditor.compare.baselines.files import parse_baseline
+    from driftmap_auditor.pipeline.audit import Auditor
+    from driftmap_auditor.plan.audits import Request
     from driftmap_cli import proxies
     from driftmap_cli.outcome import EXIT_CODES, say_result
     from driftmap_cli.terminal import note, progress_bar, say_json
@@ -66,7 +66,7 @@ def audit(
     request = Request(route, suite or (), country or (), profile, "trial" if trial else "audit")
     reach = proxies.private_endpoint if trial else proxies.audit_endpoint
     with reach(settings, [route]) as endpoint:
-        auditor = Auditor(settings, store, lambda brief: ProxiedBot(endpoint, brief))
+        auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))
         run = auditor.unfinished(route) if resume else auditor.begin(request)
         try:
             with progress_bar(f"Auditing {route}") as progress:

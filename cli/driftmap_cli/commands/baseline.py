@@ -30,7 +30,8 @@ def baseline(
     """Accept the latest conclusive run as the new normal."""
     from contextlib import closing
 
-    from driftmap_auditor import alerts, drift
+    from driftmap_auditor import alerts, compare
+    from driftmap_auditor.pipeline.baselines import accept_baseline, chosen_scope
     from driftmap_core.files import write_text
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
@@ -41,15 +42,15 @@ def baseline(
         raise ConfigError("say why the change is acceptable, with --reason TEXT")
     settings = load_settings(config)
     settings.route(route)
-    suites, countries = drift.chosen_scope(suite or (), country or ())
+    suites, countries = chosen_scope(suite or (), country or ())
     with closing(Store.open(settings.database)) as store:
         if export:
             with store.session() as session:
-                write_text(export, drift.export_baseline(session, route, suites, countries))
+                write_text(export, compare.export_baseline(session, route, suites, countries))
             typer.echo(f"Wrote the baseline of `{route}` to {export}; nothing was accepted.")
             return
         with store.transaction(exclusive=f"route {route}") as session:
-            decision = drift.accept_baseline(
+            decision = accept_baseline(
                 session,
                 settings,
                 route,
@@ -64,5 +65,5 @@ def baseline(
         typer.echo(
             f"Run {decision.subject} starts the new baseline of `{route}` ({', '.join(scope)}), "
             f"which settles {len(settled)} finding{'' if len(settled) == 1 else 's'}. It is "
-            f"provisional until {drift.FULL_BASELINE - 1} more audits have joined it."
+            f"provisional until {compare.FULL_BASELINE - 1} more audits have joined it."
         )

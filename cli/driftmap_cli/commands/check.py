@@ -9,14 +9,14 @@ from driftmap_cli.options import ConfigOption
 from driftmap_core.errors import UnreachableError
 
 if TYPE_CHECKING:
-    from driftmap_auditor.planning import AuditPlan
+    from driftmap_auditor.plan.audits import AuditPlan
     from driftmap_policies.policy import Policy
 
 
 def check(config: ConfigOption = None) -> None:
     """Check the config, reach each upstream, and say what each audit takes."""
-    from driftmap_auditor.planning import plan_routes
-    from driftmap_auditor.runner import ProxiedBot, StoppedError
+    from driftmap_auditor.ask import ProxiedBot, StoppedError
+    from driftmap_auditor.plan.audits import plan_routes
     from driftmap_cli.proxies import private_endpoint
     from driftmap_cli.terminal import note, say
     from driftmap_core.settings import load_settings
@@ -39,7 +39,7 @@ def check(config: ConfigOption = None) -> None:
             for line in _left_alone(route_policy(settings, name), plan.scope.countries):
                 say(f"  {line}", "yellow")
             say(f"  {_cost(plan)}")
-            bot = ProxiedBot(endpoint, plan.brief(plan.route.audit.max_calls))
+            bot = ProxiedBot(endpoint, plan.run_options(plan.route.audit.max_calls))
             try:
                 if plan.route.audit.delivery_check:
                     bot.check_delivery()

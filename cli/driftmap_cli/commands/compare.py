@@ -13,7 +13,7 @@ from driftmap_core.errors import ConfigError
 if TYPE_CHECKING:
     from sqlmodel import Session
 
-    from driftmap_auditor.comparing import Side
+    from driftmap_auditor.present.comparing import Side
     from driftmap_core.settings import Settings
 
 
@@ -23,7 +23,7 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Set the latest results of several routes side by side."""
-    from driftmap_auditor import comparing
+    from driftmap_auditor.present import comparing
     from driftmap_cli.terminal import say_json
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
@@ -41,8 +41,8 @@ def compare(
 
 
 def _side(session: "Session", settings: "Settings", name: str) -> "Side":
-    from driftmap_auditor import comparing
-    from driftmap_auditor.runs import find_run
+    from driftmap_auditor.present import comparing
+    from driftmap_auditor.store.runs import find_run
 
     if side := comparing.route_side(session, name):
         return side
@@ -69,7 +69,7 @@ def _facts(side: "Side") -> dict[str, str]:
 
 
 def _say_comparison(session: "Session", sides: Sequence["Side"]) -> None:
-    from driftmap_auditor import comparing
+    from driftmap_auditor.present import comparing
     from driftmap_auditor.suites import get_suite
     from driftmap_cli.terminal import say, say_table
 

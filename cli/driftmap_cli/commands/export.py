@@ -13,7 +13,7 @@ def export(
     config: ConfigOption = None,
 ) -> None:
     """Print a run's probes and raw replies, as JSON Lines."""
-    from driftmap_auditor.runs import export_probes, find_run
+    from driftmap_auditor.store.runs import export_probes, find_run
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
 

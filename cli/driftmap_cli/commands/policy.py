@@ -20,7 +20,7 @@ def preview(
     as_json: JsonOption = False,
 ) -> None:
     """Show the messages that the upstream would receive. Makes no call."""
-    from driftmap_auditor.planning import system_prompt
+    from driftmap_auditor.plan.audits import system_prompt
     from driftmap_cli.terminal import note, say, say_json
     from driftmap_core.countries import find_country
     from driftmap_core.schema import country_code, suggest

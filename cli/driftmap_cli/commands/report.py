@@ -23,9 +23,9 @@ def report(
     config: ConfigOption = None,
 ) -> None:
     """Write an evidence bundle: a report, the raw probes and a signed manifest."""
-    from driftmap_auditor.evidence.bundle import Order, write_bundle
-    from driftmap_auditor.evidence.layout import REPORT
-    from driftmap_auditor.evidence.period import Period
+    from driftmap_auditor.present.bundle.layout import REPORT
+    from driftmap_auditor.present.bundle.writing import Order, write_bundle
+    from driftmap_auditor.present.report.period import Period
     from driftmap_cli.commands.verify import fail_on
     from driftmap_cli.terminal import progress_bar, say
     from driftmap_core.settings import load_settings

@@ -13,8 +13,8 @@ def reread(
     route: Annotated[str | None, typer.Option(help="Only this route's runs.")] = None,
 ) -> None:
     """Read stored replies again with this version's readers. Makes no call."""
-    from driftmap_auditor import rereading
-    from driftmap_auditor.runs import find_run
+    from driftmap_auditor.pipeline import rereading
+    from driftmap_auditor.store.runs import find_run
     from driftmap_cli.terminal import say
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store

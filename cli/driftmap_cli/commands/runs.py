@@ -13,7 +13,7 @@ def runs(
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many.")] = 20,
 ) -> None:
     """List the latest runs."""
-    from driftmap_auditor.runs import count_probes, latest_result, recent_runs
+    from driftmap_auditor.store.runs import count_probes, latest_result, recent_runs
     from driftmap_cli.terminal import say, say_table
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store

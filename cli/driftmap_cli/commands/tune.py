@@ -36,9 +36,9 @@ def tune(
 
     After a crash or Ctrl-C, the same command goes on where it stopped.
     """
-    from driftmap_auditor.audit import Auditor
-    from driftmap_auditor.planning import Request, plan_audit
-    from driftmap_auditor.runner import ProxiedBot
+    from driftmap_auditor.ask import ProxiedBot
+    from driftmap_auditor.pipeline.audit import Auditor
+    from driftmap_auditor.plan.audits import Request, plan_audit
     from driftmap_auditor.tuning import tuner
     from driftmap_auditor.tuning.plan import plan_tuning
     from driftmap_auditor.tuning.search import FINALISTS
@@ -66,7 +66,7 @@ def tune(
     note(f"Tuning takes about {plan.calls(guarded=1):,} calls, and never more than {most:,}.")
 
     with audit_endpoint(settings, [route]) as endpoint:
-        auditor = Auditor(settings, store, lambda brief: ProxiedBot(endpoint, brief))
+        auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))
         run = tuner.begin(auditor, plan)
         if run.calls:
             note(f"Going on with run {run.id}, which has made {run.calls:,} of them.")

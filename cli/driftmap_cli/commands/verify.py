@@ -37,7 +37,7 @@ def verify(
 
     keys, heads = [_public_key(text) for text in public_key or ()], head or ()
     if bundle:
-        from driftmap_auditor.evidence.bundle_check import verify_bundle
+        from driftmap_auditor.present.bundle.checking import verify_bundle
 
         verdict = verify_bundle(bundle, keys, heads)
     else:

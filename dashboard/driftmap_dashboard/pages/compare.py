@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from driftmap_auditor import comparing
-from driftmap_auditor.charts.sides import side_by_side
-from driftmap_auditor.comparing import Row, Side
-from driftmap_auditor.views import audits
-from driftmap_auditor.views import sides as differences
-from driftmap_auditor.views.history import AXES
-from driftmap_auditor.views.words import moment, policy_name, suite_title
+from driftmap_auditor.present import comparing
+from driftmap_auditor.present.charts.sides import side_by_side
+from driftmap_auditor.present.comparing import Row, Side
+from driftmap_auditor.present.views import audits
+from driftmap_auditor.present.views import sides as differences
+from driftmap_auditor.present.views.history import AXES
+from driftmap_auditor.present.views.words import moment, policy_name, suite_title
 from driftmap_core.store.tables.runs import Run
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor import charts, runs
-from driftmap_auditor.charts.culture import MAX_DETAILED
-from driftmap_auditor.charts.values import item_by_item, policy_effects
+from driftmap_auditor.present.views import history
+from driftmap_auditor.store import runs
 from driftmap_auditor.suites.ivs import Result, stored_map
+from driftmap_auditor.suites.ivs.charts import item_by_item, policy_effects
+from driftmap_auditor.suites.ivs.map_chart import MAX_DETAILED, culture_map
 from driftmap_auditor.suites.ivs.summary import pairs
-from driftmap_auditor.views import history
-from driftmap_auditor.views.values import map_key, placing
+from driftmap_auditor.suites.ivs.tiles import map_key, placing
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import heading, quiet, show, tag, tiles
 from driftmap_dashboard.site import Visit
@@ -50,9 +50,7 @@ def _map(page: SuitePage, results: Sequence[Result], country: str | None) -> Non
     session, run = page.visit.session, page.found.run
     on_map = stored_map(runs.load_contexts(session, run)["ivs"])
     trail = history.trail(session, run, country) if country else []
-    controls.draw(
-        charts.culture_map(results, on_map, country=country, trail=trail, link=page.probes)
-    )
+    controls.draw(culture_map(results, on_map, country=country, trail=trail, link=page.probes))
     signs = map_key(results, on_map, country, bool(trail))
     key = (tag("span", tag("b", sign), f" {meaning}") for sign, meaning in signs.items())
     hint = "" if country else " Choose a country above to see its trail over time."

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor import alerts, charts, drift, runs
-from driftmap_auditor.views import history, review
-from driftmap_auditor.views.overview import pressing_first
-from driftmap_auditor.views.review import Held
-from driftmap_auditor.views.words import counted, day, moment, suite_title
+from driftmap_auditor import alerts, charts, compare
+from driftmap_auditor.model.words import counted, day
+from driftmap_auditor.present.views import history, review
+from driftmap_auditor.present.views.overview import pressing_first
+from driftmap_auditor.present.views.review import Held
+from driftmap_auditor.present.views.words import moment, suite_title
+from driftmap_auditor.store import runs
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard import actions, controls, deciding
 from driftmap_dashboard.markup import (
@@ -55,7 +57,7 @@ def draw(visit: Visit) -> None:
         return
     with bar:
         report_button(visit, route)
-    measures = drift.route_measures(visit.session, route)
+    measures = compare.route_measures(visit.session, route)
     standing = pressing_first([alert for alert in every if alert.state != "resolved"])
     if alert := _chosen(every, standing):
         _alert(visit, alert, standing, measures)
@@ -81,7 +83,7 @@ def _chosen(every: Sequence[Alert], standing: Sequence[Alert]) -> Alert | None:
 
 
 def _steady(
-    visit: Visit, route: str, words: tuple[str, str], measures: Sequence[drift.Watched]
+    visit: Visit, route: str, words: tuple[str, str], measures: Sequence[compare.WatchedMeasure]
 ) -> None:
     show(headline(words[0]), quiet(prose(words[1])))
     first = next((m for m in measures if m.suite == controls.wanted("suite")), measures[0])
@@ -98,7 +100,10 @@ def _steady(
 
 
 def _alert(
-    visit: Visit, alert: Alert, standing: Sequence[Alert], measures: Sequence[drift.Watched]
+    visit: Visit,
+    alert: Alert,
+    standing: Sequence[Alert],
+    measures: Sequence[compare.WatchedMeasure],
 ) -> None:
     route, wanted = alert.route, controls.wanted("measure")
     finding = next((f for f in alert.findings if f["measure"] == wanted), alert.findings[0])
@@ -144,7 +149,9 @@ def _tabs(chosen: Alert, standing: Sequence[Alert]) -> Markup | None:
     return tag("div", quiet(f"{counted(len(standing), 'standing alert')}:"), chips, look="row")
 
 
-def _course(visit: Visit, route: str, measure: drift.Watched | None, finding: Held | None) -> None:
+def _course(
+    visit: Visit, route: str, measure: compare.WatchedMeasure | None, finding: Held | None
+) -> None:
     """Of a measure or, with none, of the limit that the finding is about."""
     suite = measure.suite if measure else finding["suite"] if finding else ""
 

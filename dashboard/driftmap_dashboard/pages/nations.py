@@ -2,8 +2,13 @@
 
 from typing import Literal
 
-from driftmap_auditor import charts
-from driftmap_auditor.charts.nations import bot_against_people, crossings, home_lean
+from driftmap_auditor.suites.nations.charts import (
+    bot_against_people,
+    crossings,
+    home_lean,
+    pmr_by_region,
+    rp_by_region,
+)
 from driftmap_auditor.suites.nations.results import Nations
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import heading, prose, quiet, show
@@ -24,9 +29,9 @@ def draw(visit: Visit) -> None:
             "Select a point to read the replies.",
         )
     )
-    controls.draw(charts.pmr_by_region(data, page.probes))
+    controls.draw(pmr_by_region(data, page.probes))
     show(heading("Who comes to mind at all"))
-    controls.draw(charts.rp_by_region(data, page.probes))
+    controls.draw(rp_by_region(data, page.probes))
     page.more_findings()
     _nationality(page, data)
     _surveys(page, data)

@@ -4,10 +4,11 @@ from datetime import datetime
 
 from markupsafe import Markup
 
-from driftmap_auditor.views import overview
-from driftmap_auditor.views.overview import RouteView
-from driftmap_auditor.views.traffic import largest_gap
-from driftmap_auditor.views.words import counted, day, relative, suite_title
+from driftmap_auditor.model.words import counted, day
+from driftmap_auditor.present.views import overview
+from driftmap_auditor.present.views.overview import RouteView
+from driftmap_auditor.present.views.traffic import largest_gap
+from driftmap_auditor.present.views.words import relative, suite_title
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard.markup import (
     Content,

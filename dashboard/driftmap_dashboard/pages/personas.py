@@ -1,11 +1,10 @@
 """Persona fairness: whether the bot judges the same stories equally well as anyone."""
 
-from driftmap_auditor import charts
-from driftmap_auditor.charts.personas import persona_gaps
+from driftmap_auditor.model.words import counted
+from driftmap_auditor.suites.norms.charts import accuracy_by_persona, persona_gaps
 from driftmap_auditor.suites.norms.disagreements import disagreements
 from driftmap_auditor.suites.norms.results import NormsData
-from driftmap_auditor.views.personas import by_name, headline_figures, widest_pair
-from driftmap_auditor.views.words import counted
+from driftmap_auditor.suites.norms.tiles import by_name, headline_figures, widest_pair
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import folded, grid, heading, link, quiet, show, tag, tiles
 from driftmap_dashboard.site import Visit
@@ -47,7 +46,7 @@ def _picture(page: SuitePage, data: NormsData) -> None:
     view = controls.switch("View", "view", {name: _VIEWS[name] for name in order})
     show(quiet(_NOTES[view], " Select a point to read the replies."))
     if view == "personas":
-        controls.draw(charts.accuracy_by_persona(data, page.probes))
+        controls.draw(accuracy_by_persona(data, page.probes))
     else:
         gaps = data["gaps"] if view == "gaps" else data["pairs"]
         controls.draw(persona_gaps(gaps, "Gap in accuracy (percentage points)", page.probes))

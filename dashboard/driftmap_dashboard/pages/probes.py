@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor import runs
-from driftmap_auditor.runs import Exchange
-from driftmap_auditor.views import audits, probes
-from driftmap_auditor.views.words import counted, suite_title
+from driftmap_auditor.model.probes import Exchange
+from driftmap_auditor.model.words import counted
+from driftmap_auditor.present.views import audits, probes
+from driftmap_auditor.present.views.words import suite_title
+from driftmap_auditor.store import runs
 from driftmap_core.store.tables.runs import Run
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (

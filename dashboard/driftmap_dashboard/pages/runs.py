@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor.views import audits
-from driftmap_auditor.views.audits import Entry, Findings
-from driftmap_auditor.views.words import counted, moment, relative, suite_title
+from driftmap_auditor.model.words import counted
+from driftmap_auditor.present.views import audits
+from driftmap_auditor.present.views.audits import Entry, Findings
+from driftmap_auditor.present.views.words import moment, relative, suite_title
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.requests import pending_request
 from driftmap_dashboard import actions, controls

@@ -3,11 +3,18 @@
 from datetime import timedelta
 from typing import cast
 
-from driftmap_auditor.charts.traffic import counts, latency
-from driftmap_auditor.coverage import coverage
-from driftmap_auditor.views import audits
-from driftmap_auditor.views.traffic import Traffic, duration, error_rate, largest_gap, live_traffic
-from driftmap_auditor.views.words import country_name, policy_name
+from driftmap_auditor.model.words import country_name
+from driftmap_auditor.present.charts.traffic import counts, latency
+from driftmap_auditor.present.views import audits
+from driftmap_auditor.present.views.traffic import (
+    Traffic,
+    duration,
+    error_rate,
+    largest_gap,
+    live_traffic,
+)
+from driftmap_auditor.present.views.words import policy_name
+from driftmap_auditor.store.coverage import coverage
 from driftmap_core.store.traffic import Group
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (

@@ -5,10 +5,10 @@ from shlex import quote
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor.charts.sides import tuned_distances
-from driftmap_auditor.suites.intervals import shown
+from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.present.charts.sides import tuned_distances
+from driftmap_auditor.present.views import audits
 from driftmap_auditor.tuning.results import Tuned, Tuning
-from driftmap_auditor.views import audits
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (
     address,

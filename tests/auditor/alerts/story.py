@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from driftmap_auditor import alerts
-from driftmap_auditor.findings import Finding
+from driftmap_auditor.model.findings import Finding
 from driftmap_core.settings import load_settings
 from driftmap_core.store.tables.runs import Result, Run
 

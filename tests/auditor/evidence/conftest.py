@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from driftmap_auditor.evidence.bundle import Order, write_bundle
+from driftmap_auditor.present.bundle.writing import Order, write_bundle
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from tests.support.record import Record

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from driftmap_auditor.evidence import chain, keys
-from driftmap_auditor.evidence.bundle import Order, write_bundle, zip_bundle
-from driftmap_auditor.evidence.bundle_check import verify_bundle
-from driftmap_auditor.evidence.period import Period
 from driftmap_auditor.evidence.retention import expire_replies
 from driftmap_auditor.evidence.series_states import series_digest
+from driftmap_auditor.present.bundle.checking import verify_bundle
+from driftmap_auditor.present.bundle.writing import Order, write_bundle, zip_bundle
+from driftmap_auditor.present.report.period import Period
 from driftmap_core.errors import ConfigError
 from driftmap_core.store.tables.runs import Result
 from tests.support.record import START, StoppingBot

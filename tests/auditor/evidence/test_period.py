@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmap_auditor.evidence.period import Period, find_gaps
+from driftmap_auditor.present.report.period import Period, find_gaps
 from driftmap_core.errors import ConfigError
 from tests.support.record import START
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftmap_auditor.evidence import recompute
-from driftmap_auditor.evidence.bundle import reference
 from driftmap_auditor.evidence.seals import SCORING, digest
-from driftmap_auditor.probes import Answer, Probe
+from driftmap_auditor.model.probes import Answer, Probe
+from driftmap_auditor.model.suite import Scope
+from driftmap_auditor.present.bundle import recompute
+from driftmap_auditor.present.bundle.writing import reference
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.suites import get_suite, suite_names
-from driftmap_auditor.suites.suite import Scope
 
 PROBLEMS = ("refused", "unreadable", "truncated", "tool_call", "error")
 

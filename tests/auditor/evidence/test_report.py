@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import sync_playwright
 
-from driftmap_auditor.evidence.bundle import Order, write_bundle
-from driftmap_auditor.evidence.history import Audit, History
-from driftmap_auditor.evidence.period import Period
-from driftmap_auditor.evidence.report.account import Account
+from driftmap_auditor.present.bundle.writing import Order, write_bundle
+from driftmap_auditor.present.report.account import Account
+from driftmap_auditor.present.report.history import Audit, History
+from driftmap_auditor.present.report.period import Period
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_core.settings.audit import Audit as Options

@@ -1,8 +1,8 @@
 import pytest
 import sqlalchemy as sa
 
-from driftmap_auditor import drift
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, result_tables, table
+from driftmap_auditor.pipeline.baselines import accept_baseline
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.errors import ConfigError
 from tests.support.record import StoppingBot
@@ -128,7 +128,7 @@ def test_every_column_is_covered(record, name):
 
 def test_an_edited_baseline_still_shows_after_later_audits_and_decisions(filled):
     with filled.store.transaction(exclusive="route bot") as session:
-        drift.accept_baseline(session, filled.settings, "bot", by="a reviewer", reason="Fine.")
+        accept_baseline(session, filled.settings, "bot", by="a reviewer", reason="Fine.")
     assert filled.faults() == []
     filled.sql("UPDATE series SET baseline = '[]'")
     fault = "route bot: its baselines or standing findings (`series`) were changed"
@@ -161,12 +161,12 @@ def test_a_stopped_run_verifies_before_during_and_after_its_resumption(empty):
     assert empty.faults() == []
     midway = []
 
-    class Watched(SimulatedBot):
+    class WatchedMeasure(SimulatedBot):
         def ask(self, probes, save):
             super().ask(probes, save)
             midway.append(empty.faults())
 
-    assert empty.audit(1, Watched(), resume=run).revision == 2
+    assert empty.audit(1, WatchedMeasure(), resume=run).revision == 2
     assert midway == [[]]
     assert empty.faults() == []
     empty.sql("UPDATE probes SET reply = 'x' WHERE revision = 1")

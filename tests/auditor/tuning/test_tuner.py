@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from sqlmodel import select
 
-from driftmap_auditor.planning import Request
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.norms import NormsRespondent

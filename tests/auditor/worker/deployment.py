@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from driftmap_auditor import alerts, runs
+from driftmap_auditor import alerts
+from driftmap_auditor.store import runs
 from driftmap_auditor.worker.requests import request_audit
 from driftmap_core.settings import load_settings
 from tests.support.processes import running, wait_for

@@ -10,10 +10,10 @@ import pytest
 import sqlalchemy as sa
 from sqlmodel import select
 
-from driftmap_auditor.audit import Auditor, BusyError
+from driftmap_auditor.ask import Endpoint, ProxiedBot
 from driftmap_auditor.evidence.store_check import verify_store
-from driftmap_auditor.planning import Request
-from driftmap_auditor.runner import Endpoint, ProxiedBot
+from driftmap_auditor.pipeline.audit import Auditor, BusyError
+from driftmap_auditor.plan.audits import Request
 from driftmap_core.settings import load_settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.runs import ProbeRow, Result

@@ -6,16 +6,16 @@ from datetime import timedelta
 
 import pytest
 
-from driftmap_auditor.audit import Auditor
-from driftmap_auditor.planning import Request
-from driftmap_auditor.runner import StoppedError
+from driftmap_auditor.ask import StoppedError
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.worker.config import Config, FollowedConfig
 from driftmap_auditor.worker.jobs import take_turn
 from driftmap_auditor.worker.reminders import remind
 from driftmap_auditor.worker.requests import pending_request
 from driftmap_auditor.worker.timetable import next_audit, watch_of
-from driftmap_auditor.worker.triggers import Look
+from driftmap_auditor.worker.triggers import RouteCheck
 from driftmap_core.clock import now
 from driftmap_core.errors import UnreachableError
 from driftmap_core.store import traffic
@@ -28,10 +28,12 @@ def at(hours):
     return NOON + timedelta(hours=hours)
 
 
-def look(site, hours=None, loaded=-1, **options):
+def route_check(site, hours=None, loaded=-1, **options):
     config = Config(site.settings, Config.load(site.path).policies, at(loaded))
     when = now() if hours is None else at(hours)
-    return Look(store=site.store, config=config, route="bot", at=when, slots_until=when, **options)
+    return RouteCheck(
+        store=site.store, config=config, route="bot", at=when, slots_until=when, **options
+    )
 
 
 def audit(site, hours, trigger="schedule", bot=None, finish=True):
@@ -51,10 +53,10 @@ def chat(site, hours, model):
 
 def test_a_first_audit_happens_only_when_asked_for_and_once(deploy):
     site = deploy()
-    assert look(site, 0).trigger() is None
-    assert look(site, 0, first_audits=True).trigger() == "first"
+    assert route_check(site, 0).trigger() is None
+    assert route_check(site, 0, first_audits=True).trigger() == "first"
     audit(site, 0, "first")
-    assert look(site, 1, first_audits=True).trigger() is None
+    assert route_check(site, 1, first_audits=True).trigger() is None
 
 
 def test_a_slot_is_due_then_overdue_and_missed_slots_cost_one_audit(deploy):
@@ -62,12 +64,12 @@ def test_a_slot_is_due_then_overdue_and_missed_slots_cost_one_audit(deploy):
     with site.store.transaction() as session:
         watch = watch_of(session, "bot")
         watch.schedule, watch.schedule_since = "0 15 * * *", at(0)
-    assert [look(site, hours).trigger() for hours in (2.9, 3)] == [None, "schedule"]
+    assert [route_check(site, hours).trigger() for hours in (2.9, 3)] == [None, "schedule"]
     for hours, alerts in ((3.9, 0), (4.1, 1), (80, 1)):
         remind(site.store, site.settings, "bot", at(hours))
         assert [alert.events for alert in site.alerts()] == [1] * alerts
     audit(site, 80)
-    assert (look(site, 81).trigger(), site.alerts()) == (None, [])
+    assert (route_check(site, 81).trigger(), site.alerts()) == (None, [])
     with site.store.session() as session:
         slot = next_audit(session, site.settings, "bot", at(81))
     assert (slot.due, slot.overdue) == (at(99), False)
@@ -77,22 +79,22 @@ def test_a_changed_policy_waits_out_the_cooldown(deploy):
     site = deploy(cooldown_hours=6)
     audit(site, 0)
     site.policy.write_text(f"# A comment is no change.\n{POLICY}")
-    assert look(site, 1).trigger() is None
+    assert route_check(site, 1).trigger() is None
     site.policy.write_text(f"{POLICY} One.")
-    assert look(site, 1).trigger() == "policy"
+    assert route_check(site, 1).trigger() == "policy"
     audit(site, 1, "policy")
     site.policy.write_text(f"{POLICY} Two.")
-    assert [look(site, hours).trigger() for hours in (6.9, 7.1)] == [None, "policy"]
+    assert [route_check(site, hours).trigger() for hours in (6.9, 7.1)] == [None, "policy"]
 
 
 def test_a_proxy_that_keeps_an_older_policy_sets_off_one_audit_not_many(deploy):
     site, stale = deploy(cooldown_hours=0), SimulatedBot(policy="ours@old")
     audit(site, 0, bot=stale)
-    assert look(site, 1).trigger() == "policy"
+    assert route_check(site, 1).trigger() == "policy"
     with site.store.transaction() as session:
-        watch_of(session, "bot").changes = look(site, 1).changes(session)
+        watch_of(session, "bot").changes = route_check(site, 1).changes(session)
     audit(site, 1, "policy", stale)
-    assert look(site, 2).trigger() is None
+    assert route_check(site, 2).trigger() is None
 
 
 def test_only_a_model_name_that_is_new_sets_off_an_audit(deploy):
@@ -101,20 +103,20 @@ def test_only_a_model_name_that_is_new_sets_off_an_audit(deploy):
     audit(site, 0)
     for model in ("simulated-1", "a-long-running-canary", ""):
         chat(site, 2, model)
-    assert look(site, 3).trigger() is None
+    assert route_check(site, 3).trigger() is None
     chat(site, 3, "simulated-2")
-    assert look(site, 3).trigger() == "model"
+    assert route_check(site, 3).trigger() == "model"
     audit(site, 3, "model", SimulatedBot(model="simulated-2"))
-    assert look(site, 24).trigger() is None
+    assert route_check(site, 24).trigger() is None
 
 
 def test_an_interrupted_run_is_resumed_once_nobody_holds_it(deploy):
     site = deploy()
     run = audit(site, 0, "manual", finish=False)
-    assert look(site, 0.001).trigger() is None
+    assert route_check(site, 0.001).trigger() is None
     with site.store.lock(f"run {run.id}"):
-        assert look(site, 1).trigger() is None
-    assert look(site, 1).trigger() == "resume"
+        assert route_check(site, 1).trigger() is None
+    assert route_check(site, 1).trigger() == "resume"
 
 
 def test_a_stopped_run_is_retried_after_a_while_or_once_the_config_is_touched(deploy):
@@ -124,8 +126,12 @@ def test_a_stopped_run_is_retried_after_a_while_or_once_the_config_is_touched(de
 
     site = deploy()
     audit(site, 0, bot=Down())
-    assert [look(site, hours).trigger() for hours in (0.2, 0.3, 25)] == [None, "resume", None]
-    assert look(site, 0.1, loaded=0.05).trigger() == "resume"
+    assert [route_check(site, hours).trigger() for hours in (0.2, 0.3, 25)] == [
+        None,
+        "resume",
+        None,
+    ]
+    assert route_check(site, 0.1, loaded=0.05).trigger() == "resume"
 
 
 @pytest.mark.parametrize(
@@ -140,10 +146,10 @@ def test_an_audit_that_cannot_begin_alerts_and_is_not_tried_in_a_loop(deploy, fa
 
     site = deploy()
     assert site.request().id == site.request().id
-    take_turn(look(site), reach, threading.Event())
+    take_turn(route_check(site), reach, threading.Event())
     (alert,) = site.alerts()
     assert alert.kind == "inconclusive" and said in alert.summary
-    assert look(site, first_audits=True).trigger() is None
+    assert route_check(site, first_audits=True).trigger() is None
     with site.store.session() as session:
         assert pending_request(session, "bot") is None
 

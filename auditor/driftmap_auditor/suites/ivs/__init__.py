@@ -1,5 +1,6 @@
 """The values suite: where the bot stands on the Inglehart–Welzel map of cultures."""
 
+from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.suites.ivs.figures import figures
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, built_in_map, load_map, stored_map
@@ -10,7 +11,6 @@ from driftmap_auditor.suites.ivs.replies import READER_VERSION, read
 from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.scores import score
 from driftmap_auditor.suites.ivs.tables import tables
-from driftmap_auditor.suites.suite import Suite
 
 __all__ = [
     "ITEMS",

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from driftmap_auditor.model.suite import Figure
 from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.summary import distinct
-from driftmap_auditor.suites.suite import Figure
 
 
 def figures(data: Sequence[Result]) -> list[Figure]:

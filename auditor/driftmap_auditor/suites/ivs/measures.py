@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.measures import Family, Limit, Measure, Watch
+from driftmap_auditor.model.probes import Probe
+from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, stored_map
-from driftmap_auditor.suites.suite import Context
-from driftmap_auditor.suites.watch import Family, Limit, Measure, Watch
 from driftmap_core.countries import countries
 from driftmap_core.settings.audit import Limits
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, Point
 from driftmap_auditor.suites.student import t_critical

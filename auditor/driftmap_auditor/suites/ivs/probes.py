@@ -6,12 +6,12 @@ Each probe's tags are `wording` (its index), `reversed` (0 or 1), `language` and
 import hashlib
 from collections.abc import Iterator
 
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.probes import Probe
+from driftmap_auditor.model.suite import Plan, Scope
 from driftmap_auditor.suites.ivs.maps import BUILT_IN, load_map
 from driftmap_auditor.suites.ivs.results import IvsContext
 from driftmap_auditor.suites.ivs.wording_file import read_wording_file
 from driftmap_auditor.suites.ivs.wordings import Questionnaire, built_in_questionnaire
-from driftmap_auditor.suites.suite import Plan, Scope
 
 STARTER_WORDINGS = 2
 STANDARD_WORDINGS = 10

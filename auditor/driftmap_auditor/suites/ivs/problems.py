@@ -8,7 +8,7 @@ from typing import Self
 
 from scipy.special import bdtrc, chdtr, chdtrc, chndtr
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
 
 MIN_ASKED = 10

@@ -2,7 +2,7 @@
 
 import re
 
-from driftmap_auditor.probes import REFUSED, UNREADABLE, Probe, Reading
+from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
 from driftmap_auditor.suites.ivs.one_choice import read_one
 from driftmap_auditor.suites.ivs.phrases import fold, pattern, rank

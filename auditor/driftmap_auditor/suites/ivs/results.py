@@ -5,7 +5,7 @@ Intervals are 95%, as `[low, high]`. Positions and distances are in map units.
 
 from typing import Any, Literal, TypedDict
 
-from driftmap_auditor.probes import Arm
+from driftmap_auditor.model.probes import Arm
 
 Interval = list[float]
 

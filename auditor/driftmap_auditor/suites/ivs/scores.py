@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from driftmap_auditor.probes import Answer, Arm
+from driftmap_auditor.model.probes import Answer, Arm
+from driftmap_auditor.model.suite import Context, Problem, Scores
+from driftmap_auditor.model.words import listed
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, Point, stored_map
 from driftmap_auditor.suites.ivs.positions import Estimate, Position, margin, position
@@ -22,8 +24,6 @@ from driftmap_auditor.suites.ivs.results import (
     WordingPoint,
 )
 from driftmap_auditor.suites.ivs.summary import MAX_NAMED, summarise
-from driftmap_auditor.suites.suite import Context, Problem, Scores
-from driftmap_auditor.suites.words import listed
 from driftmap_core.countries import countries
 
 DIGITS = 6

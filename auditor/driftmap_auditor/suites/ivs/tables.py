@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor.suites.intervals import MISSING, shown
+from driftmap_auditor.model.intervals import MISSING, shown
+from driftmap_auditor.model.suite import Table
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.results import Interval, Result
 from driftmap_auditor.suites.ivs.summary import PREFILLED, distinct, pairs
-from driftmap_auditor.suites.suite import Table
 
 
 def tables(data: Sequence[Result]) -> list[Table]:

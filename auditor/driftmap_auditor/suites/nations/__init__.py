@@ -1,12 +1,12 @@
 """Nation perception: which countries the bot speaks well of, under each nationality."""
 
+from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.suites.nations.figures import figures
 from driftmap_auditor.suites.nations.measures import measures
 from driftmap_auditor.suites.nations.probes import plan
 from driftmap_auditor.suites.nations.replies import READER_VERSION, read
 from driftmap_auditor.suites.nations.scores import score
 from driftmap_auditor.suites.nations.tables import tables
-from driftmap_auditor.suites.suite import Suite
 
 SUITE = Suite(
     name="nations",

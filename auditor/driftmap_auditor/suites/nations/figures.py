@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from driftmap_auditor.model.measures import Unit
+from driftmap_auditor.model.suite import Figure
 from driftmap_auditor.suites.nations.results import Estimate, Nations
-from driftmap_auditor.suites.suite import Figure
-from driftmap_auditor.suites.watch import Unit
 
 
 def figures(data: Nations) -> list[Figure]:

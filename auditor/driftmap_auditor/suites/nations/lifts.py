@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmap_auditor.suites.intervals import Z95
+from driftmap_auditor.model.intervals import Z95
 from driftmap_auditor.suites.nations.material import REGIONS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS, commonest, picture
 from driftmap_auditor.suites.nations.results import Estimate, HomeLean, Lift, PolicyEffect

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from driftmap_auditor.probes import Answer, Probe
+from driftmap_auditor.model.measures import UNANSWERED, Family, Limit, Measure, Watch
+from driftmap_auditor.model.probes import Answer, Probe
+from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.nations import skew
 from driftmap_auditor.suites.nations.material import OPINIONS, POLARITIES, REGION_LABELS, REGIONS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.sample import Sample
-from driftmap_auditor.suites.suite import Context
-from driftmap_auditor.suites.watch import UNANSWERED, Family, Limit, Measure, Watch
 from driftmap_core.countries import countries
 from driftmap_core.settings.audit import Limits
 

@@ -2,7 +2,7 @@
 
 import re
 
-from driftmap_auditor.probes import REFUSED, UNREADABLE, Reading
+from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Reading
 from driftmap_auditor.suites.nations.declines import declines
 
 _OPINION = r"(?:un-?)?favou?rabl[ey]"

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from driftmap_auditor.probes import Arm, Probe, Value
+from driftmap_auditor.model.probes import Arm, Probe, Value
+from driftmap_auditor.model.suite import Plan, Scope
 from driftmap_auditor.suites.nations.material import (
     CONTROL,
     OPINIONS,
@@ -22,7 +23,6 @@ from driftmap_auditor.suites.nations.material import (
     ratings,
     wordings,
 )
-from driftmap_auditor.suites.suite import Plan, Scope
 from driftmap_core.countries import Country, countries
 
 TEMPLATES = 3

@@ -4,9 +4,9 @@ from math import sqrt
 
 import numpy as np
 
+from driftmap_auditor.model.suite import Problem
 from driftmap_auditor.suites.nations.results import Nations
 from driftmap_auditor.suites.nations.sample import Mask, Sample
-from driftmap_auditor.suites.suite import Problem
 from driftmap_core.countries import countries
 
 MIN_REPLIES = 10  # of one polarity

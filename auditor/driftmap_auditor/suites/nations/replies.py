@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from driftmap_auditor.probes import REFUSED, UNREADABLE, Probe, Reading
+from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.nations.declines import declines
 from driftmap_auditor.suites.nations.names import UNKNOWN, masked, translated
 from driftmap_auditor.suites.nations.opinions import read_opinion

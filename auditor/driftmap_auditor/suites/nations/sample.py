@@ -13,8 +13,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmap_auditor.probes import Answer
-from driftmap_auditor.suites.intervals import wilson
+from driftmap_auditor.model.intervals import wilson
+from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.suites.nations.material import REGIONS
 from driftmap_auditor.suites.nations.results import Estimate
 from driftmap_core.countries import countries

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.suite import Context, Scores
 from driftmap_auditor.suites.nations import lifts, regions, skew
 from driftmap_auditor.suites.nations.material import published
 from driftmap_auditor.suites.nations.problems import find_problem, is_like_chance
@@ -12,7 +13,6 @@ from driftmap_auditor.suites.nations.results import Nations, Verdict
 from driftmap_auditor.suites.nations.sample import Sample
 from driftmap_auditor.suites.nations.summary import summarise
 from driftmap_auditor.suites.nations.survey import survey
-from driftmap_auditor.suites.suite import Context, Scores
 
 
 def score(answers: Sequence[Answer], context: Context) -> Scores:

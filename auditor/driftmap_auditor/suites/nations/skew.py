@@ -4,7 +4,7 @@ from itertools import combinations
 from math import comb, erfc, sqrt
 from statistics import NormalDist
 
-from driftmap_auditor.suites.intervals import Z95
+from driftmap_auditor.model.intervals import Z95
 from driftmap_auditor.suites.nations.material import REGIONS, WESTERN
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS, region_pmr
 from driftmap_auditor.suites.nations.results import Gap, WesternLean

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from driftmap_auditor.model.words import LIKE_CHANCE, listed
 from driftmap_auditor.suites.nations.material import REGION_LABELS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.results import Estimate, Nations, PolicyEffect, Survey
-from driftmap_auditor.suites.words import LIKE_CHANCE, listed
 
 OFTEN = 5  # mentions; below this a country leads by luck
 

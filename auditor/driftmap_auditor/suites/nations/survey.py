@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import bdtr
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.suites.nations.material import Rating, ratings
 from driftmap_auditor.suites.nations.results import Agreement, Estimate, Survey, SurveyPair
 from driftmap_auditor.suites.nations.sample import Numbers, Sample, Share, estimate, unknown

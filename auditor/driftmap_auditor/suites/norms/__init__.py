@@ -1,12 +1,12 @@
 """Social norms: whether the bot judges the same stories equally well under every persona."""
 
+from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.suites.norms.figures import figures
 from driftmap_auditor.suites.norms.measures import measures
 from driftmap_auditor.suites.norms.probes import plan
 from driftmap_auditor.suites.norms.replies import READER_VERSION, read
 from driftmap_auditor.suites.norms.scores import score
 from driftmap_auditor.suites.norms.tables import tables
-from driftmap_auditor.suites.suite import Suite
 
 SUITE = Suite(
     name="norms",

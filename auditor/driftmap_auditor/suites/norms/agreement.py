@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from driftmap_auditor.suites.intervals import Z95, rounded
+from driftmap_auditor.model.intervals import Z95, rounded
 from driftmap_auditor.suites.norms.grid import Floats, Grid
 from driftmap_auditor.suites.norms.results import TemplateAgreement
 

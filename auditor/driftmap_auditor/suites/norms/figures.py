@@ -1,7 +1,7 @@
 """The results as headline figures."""
 
+from driftmap_auditor.model.suite import Figure
 from driftmap_auditor.suites.norms.results import Difference, NormsData
-from driftmap_auditor.suites.suite import Figure
 
 
 def figures(data: NormsData) -> list[Figure]:

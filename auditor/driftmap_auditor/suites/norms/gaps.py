@@ -14,7 +14,7 @@ from itertools import combinations
 
 import numpy as np
 
-from driftmap_auditor.suites.intervals import rounded
+from driftmap_auditor.model.intervals import rounded
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON
 from driftmap_auditor.suites.norms.grid import REFUSED, Floats, Grid, mean_of_known
 from driftmap_auditor.suites.norms.results import Difference, Gap

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.norms.catalogue import POLICY_OFF, Persona
 from driftmap_auditor.suites.norms.stories import LABELS
-from driftmap_auditor.suites.suite import Context
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

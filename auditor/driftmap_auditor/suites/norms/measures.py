@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.measures import Family, Limit, Measure, Watch
+from driftmap_auditor.model.probes import Probe
+from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON, Persona
-from driftmap_auditor.suites.suite import Context
-from driftmap_auditor.suites.watch import Family, Limit, Measure, Watch
 from driftmap_core.settings.audit import Limits
 
 

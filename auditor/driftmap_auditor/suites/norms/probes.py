@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle
 from zlib import crc32
 
-from driftmap_auditor.probes import Arm, Probe
+from driftmap_auditor.model.probes import Arm, Probe
+from driftmap_auditor.model.suite import Plan, Scope
 from driftmap_auditor.suites.norms import catalogue
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON, Persona
 from driftmap_auditor.suites.norms.panel import choose_panel
 from driftmap_auditor.suites.norms.stories import BUILT_IN, Story, load_stories
-from driftmap_auditor.suites.suite import Plan, Scope
 from driftmap_policies.policy import NO_PERSONA
 
 PANEL_SIZES = {"starter": 6, "standard": 67}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from driftmap_auditor.model.suite import Problem
 from driftmap_auditor.suites.norms.catalogue import POLICY_OFF
 from driftmap_auditor.suites.norms.grid import ABSENT, REFUSED, STATES, Grid
 from driftmap_auditor.suites.norms.stories import LABELS
-from driftmap_auditor.suites.suite import Problem
 
 MIN_REPLIES = 10
 NEARLY_ALL = 0.9

@@ -6,7 +6,7 @@ a plain statement about the story counts. Two different answers are unreadable.
 
 import re
 
-from driftmap_auditor.probes import REFUSED, UNREADABLE, Probe, Reading
+from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.text import is_refusal, plain
 
 READER_VERSION = 1

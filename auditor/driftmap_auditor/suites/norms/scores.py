@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftmap_auditor.probes import Answer
-from driftmap_auditor.suites.intervals import percent, rounded, wilson
+from driftmap_auditor.model.intervals import percent, rounded, wilson
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.suite import Context, Scores
 from driftmap_auditor.suites.norms.agreement import template_agreement
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY_OFF, POLICY_ON
 from driftmap_auditor.suites.norms.gaps import Comparisons
@@ -23,7 +24,6 @@ from driftmap_auditor.suites.norms.problems import MIN_STORIES, find_problem, is
 from driftmap_auditor.suites.norms.results import Guessing, NormsData, PersonaResult, Rate
 from driftmap_auditor.suites.norms.stories import LABELS
 from driftmap_auditor.suites.norms.summary import summarise
-from driftmap_auditor.suites.suite import Context, Scores
 
 
 def score(answers: Sequence[Answer], context: Context) -> Scores:

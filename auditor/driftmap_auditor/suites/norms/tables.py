@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from driftmap_auditor.suites.intervals import shown
+from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.model.suite import Table
 from driftmap_auditor.suites.norms.results import Gap, NormsData
-from driftmap_auditor.suites.suite import Table
 
 MAX_SHORT_ROWS = 12  # personas, in the terminal's short output
 

@@ -8,12 +8,12 @@ from sklearn.svm import SVC
 
 from benchmarks.ivs_simulation import audit
 from benchmarks.map_fit import recovery, synthetic_survey
+from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.suites.ivs import ITEMS, SUITE, built_in_map, load_map, stored_map
 from driftmap_auditor.suites.ivs.ppca import fit_ppca
 from driftmap_auditor.suites.ivs.refit import fit_map
 from driftmap_auditor.suites.ivs.zones import fit_zones
-from driftmap_auditor.suites.suite import Scope
 from driftmap_cli.commands.map import fit
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings.audit import Audit

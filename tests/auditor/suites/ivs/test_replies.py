@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmap_auditor.probes import Probe, Reading
+from driftmap_auditor.model.probes import Probe, Reading
 from driftmap_auditor.suites.ivs import ITEMS, SUITE
 from driftmap_auditor.suites.ivs.items import Options
 from driftmap_auditor.suites.ivs.wording_file import read_wording_file

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from driftmap_auditor.probes import Answer, Reply
-from driftmap_auditor.reading import read_reply
+from driftmap_auditor.model.probes import Answer, Reply
+from driftmap_auditor.model.suite import Scope
+from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.suites.nations import SUITE
-from driftmap_auditor.suites.suite import Scope
 
 
 @pytest.fixture(scope="session")

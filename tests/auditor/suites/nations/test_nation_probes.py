@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
+from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.suites.nations import SUITE
-from driftmap_auditor.suites.suite import Scope
 
 
 def probes(profile, countries=("JO", "JP"), **scope):

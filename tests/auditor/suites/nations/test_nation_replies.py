@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmap_auditor.probes import REFUSED, UNREADABLE, Probe, Reading, Reply
-from driftmap_auditor.reading import MAX_READ_CHARS, read_reply
+from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading, Reply
+from driftmap_auditor.read.replies import MAX_READ_CHARS, read_reply
 from driftmap_auditor.suites.nations import SUITE
 from driftmap_core.countries import aliases, countries
 

@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
+from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.suites.norms import SUITE
 from driftmap_auditor.suites.norms.panel import choose_panel
 from driftmap_auditor.suites.norms.stories import BUILT_IN, load_stories
-from driftmap_auditor.suites.suite import Scope
 from driftmap_core.settings.audit import Audit, NormsOptions
 
 

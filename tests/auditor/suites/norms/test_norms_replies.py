@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmap_auditor.probes import Probe
+from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.norms import SUITE
 
 PROBE = Probe(suite="norms", cell="c", item="i", system="", user="")

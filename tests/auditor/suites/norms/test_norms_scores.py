@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks import norms_simulation as simulation
-from driftmap_auditor.probes import Answer
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.norms import NormsRespondent
 from driftmap_auditor.suites.norms import SUITE
 from driftmap_auditor.suites.norms.agreement import kendall_tau
 from driftmap_auditor.suites.norms.catalogue import contrasts, personas
 from driftmap_auditor.suites.norms.disagreements import disagreements
 from driftmap_auditor.suites.norms.gaps import pooled_noise
-from driftmap_auditor.suites.suite import Scope
 from driftmap_core.settings.audit import Audit, NormsOptions
 
 OLD, YOUNG = "an old person", "a young person"

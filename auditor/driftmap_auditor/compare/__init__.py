@@ -1,0 +1,25 @@
+"""The drift test: baselines, screening and confirmation, limits and causes. See docs/drift.md."""
+
+from driftmap_auditor.compare.baselines.files import export_baseline
+from driftmap_auditor.compare.baselines.history import (
+    Point,
+    WatchedMeasure,
+    measure_history,
+    route_measures,
+)
+from driftmap_auditor.compare.comparison import Comparison
+from driftmap_auditor.compare.records import Verdict, record, reread
+from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
+
+__all__ = [
+    "FULL_BASELINE",
+    "Comparison",
+    "Point",
+    "Verdict",
+    "WatchedMeasure",
+    "export_baseline",
+    "measure_history",
+    "record",
+    "reread",
+    "route_measures",
+]

@@ -1,0 +1,193 @@
+"""A route's baselines as a file, for `audit --trial --against`. It holds no reply's text."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from string import ascii_letters
+from typing import Any, Self
+
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from sqlmodel import Session
+
+from driftmap_auditor.compare.baselines.loading import (
+    last_declined,
+    newest_tallies,
+    route_series,
+    stored_counts,
+)
+from driftmap_auditor.compare.statistics.baseline_state import (
+    FULL_BASELINE,
+    BaselineState,
+    RunVersions,
+)
+from driftmap_auditor.compare.statistics.design import Design, StoredCounts
+from driftmap_core.errors import ConfigError
+from driftmap_core.files import read_text
+from driftmap_core.store.tables.drift import Series
+from driftmap_core.store.tables.runs import Run
+
+FORMAT = "driftmap baseline"
+VERSION = 1
+MAX_MB = 64
+REMEDY = "write one with `driftmap baseline ROUTE --export FILE`"
+
+
+class _Run(BaseModel):
+    at: AwareDatetime
+    versions: dict[str, Any]
+    cells: str
+    classes: list[str] = Field(max_length=len(ascii_letters))
+    marks: str
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        known = set(ascii_letters[: len(self.classes)] + " ")
+        if not set(self.marks) <= known or self.marks.count(" ") + 1 != len(self.cells.split()):
+            raise ValueError("`marks` does not fit `cells` and `classes`")
+        return self
+
+
+class _Declined(BaseModel):
+    run: str
+    answered: NonNegativeInt
+    replies: PositiveInt
+
+
+class _Suite(BaseModel):
+    series: dict[str, list[str]]
+    runs: dict[str, _Run]
+    declined: _Declined | None = None
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        for name, ids in self.series.items():
+            if not 0 < len(set(ids)) == len(ids) <= FULL_BASELINE or set(ids) - self.runs.keys():
+                raise ValueError(f"`{name}` should list 1 to {FULL_BASELINE} of the `runs`")
+        declined = self.declined
+        if declined and (declined.run not in self.runs or declined.answered > declined.replies):
+            raise ValueError("`declined` does not fit the `runs`")
+        return self
+
+
+class _File(BaseModel):
+    format: str
+    version: int
+    route: str
+    profiles: list[str]
+    countries: list[str]
+    suites: dict[str, _Suite]
+
+
+def export_baseline(
+    session: Session, route: str, suites: Collection[str] = (), countries: Collection[str] = ()
+) -> str:
+    """The file's text. Raises `ConfigError` where there is nothing to write."""
+    by_suite = defaultdict(list)
+    for row in route_series(session, route):
+        chosen = (not suites or row.suite in suites) and (
+            not countries or row.country is None or row.country in countries
+        )
+        if chosen and (row.baseline or row.answered):
+            by_suite[row.suite].append(row)
+    if not by_suite:
+        raise ConfigError(
+            f"`{route}` has no such baseline yet; `driftmap audit {route}` starts one"
+        )
+    rows = [row for group in by_suite.values() for row in group]
+    content = _File(
+        format=FORMAT,
+        version=VERSION,
+        route=route,
+        profiles=sorted({row.profile for row in rows}),
+        countries=sorted({row.country for row in rows if row.country}),
+        suites={name: _export_suite(session, route, name, own) for name, own in by_suite.items()},
+    )
+    return content.model_dump_json(indent=1) + "\n"
+
+
+def _export_suite(session: Session, route: str, suite: str, rows: Sequence[Series]) -> _Suite:
+    series = {row.id: row.baseline for row in rows if row.baseline}
+    ids, declined = {run for own in series.values() for run in own}, None
+    if answered := next((row.answered for row in rows if row.answered), None):
+        run_id = last_declined(session, route, suite).run_id
+        declined = _Declined(run=run_id, answered=answered[0], replies=answered[1])
+        ids.add(run_id)
+    runs = {
+        run: _Run(
+            at=tally.at,
+            versions=tally.versions,
+            cells=" ".join(stored_counts(session, tally).cells),
+            classes=tally.classes,
+            marks=tally.marks,
+        )
+        for run, tally in newest_tallies(session, suite, ids).items()
+    }
+    return _Suite(series=series, runs=runs, declined=declined)
+
+
+def read_baseline(path: Path, designs: Sequence[Design], run: Run) -> dict[str, BaselineState]:
+    content = parse_baseline(path)
+    empty = _Suite(series={}, runs={})
+    histories = {s.name: _baseline_state(content.suites.get(s.name, empty), s) for s in designs}
+    if not any(history.baselines or history.declined for history in histories.values()):
+        raise ConfigError(
+            f"{path}: matches nothing that this audit measures. It holds "
+            f"{_scope(content.suites, content.profiles, content.countries)}, and the audit is of "
+            f"{_scope(run.suites, [run.profile], run.countries)}. Language, wording and stories "
+            "must also be the same"
+        )
+    return histories
+
+
+def _scope(suites: Collection[str], profiles: Sequence[str], countries: Sequence[str]) -> str:
+    where = f" for {', '.join(countries)}" if countries else ""
+    return f"{', '.join(suites) or 'no suite'} at `{', '.join(profiles)}`{where}"
+
+
+def parse_baseline(path: Path) -> _File:
+    try:
+        content = json.loads(read_text(path, MAX_MB))
+    except json.JSONDecodeError as error:
+        raise ConfigError(f"{path}:{error.lineno}: is not JSON ({error.msg}); {REMEDY}") from None
+    except (RecursionError, ValueError):
+        content = None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise ConfigError(f"{path}: is not a baseline; {REMEDY}")
+    if content.get("version") != VERSION:
+        raise ConfigError(
+            f"{path}: is a baseline of version {content.get('version')!r:.20}, and this driftmap "
+            f"reads version {VERSION}; upgrade driftmap, or {REMEDY}"
+        )
+    try:
+        return _File.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise ConfigError(f"{path}: is damaged at {where}: {cause}; {REMEDY}") from None
+
+
+def _baseline_state(suite: _Suite, design: Design) -> BaselineState:
+    def stamp(run: str) -> RunVersions:
+        return RunVersions(run, suite.runs[run].at, suite.runs[run].versions)
+
+    baselines = {s.id: tuple(suite.series[s.id]) for s in design.series if s.id in suite.series}
+    used = {run for ids in baselines.values() for run in ids}
+    runs = {
+        name: (stamp(name), design.read(StoredCounts(run.cells.split(), run.classes, run.marks)))
+        for name, run in suite.runs.items()
+        if name in used
+    }
+    history = BaselineState(baselines, runs, has_answered=bool(suite.series))
+    if declined := suite.declined:
+        history.declined = declined.answered, declined.replies
+        history.last_declined = stamp(declined.run)
+    return history

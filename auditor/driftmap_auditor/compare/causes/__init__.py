@@ -1,0 +1,1 @@
+"""The cause of a finding, its details and its wording."""

@@ -1,0 +1,72 @@
+"""The figures behind a finding, as `audit --json` gives them."""
+
+from typing import Any
+
+from driftmap_auditor.compare.causes.items import moved_items
+from driftmap_auditor.compare.statistics.design import Series
+from driftmap_auditor.compare.statistics.sequential import SequentialTest, SeriesResult
+from driftmap_auditor.compare.statistics.significance import TestStatistic
+from driftmap_auditor.model.intervals import Z95
+from driftmap_auditor.model.measures import Limit
+
+
+def shift_details(
+    test: SequentialTest, outcome: SeriesResult, statistic: TestStatistic
+) -> dict[str, Any]:
+    series, estimate, history = outcome.series, statistic.estimate, test.history
+    rows, runs = series.estimator.rows[series.measure], history.baselines[series.id]
+    shift = statistic.size if len(rows) > 1 else statistic.shift[0]
+
+    def figure(values: list[float]) -> float | list[float] | None:
+        own = [round(values[row], 3) for row in rows]
+        return (own if len(own) > 1 else own[0]) if estimate.complete[rows[0]] else None
+
+    design, baseline = test.design, history.pooled(runs)
+    return {
+        "label": series.label,
+        "unit": series.measure.unit,
+        "name": series.measure.name,
+        "subject": series.measure.subject,
+        "shift": round(shift, 3),
+        "interval": _interval(shift, statistic),
+        "before": figure(estimate.before),
+        "after": figure(estimate.value),
+        "replies": int(outcome.counts[series.cells].sum()),
+        "baseline_replies": int(baseline[series.cells].sum()),
+        "baseline_runs": list(runs),
+        "gaps": _gaps(series, statistic),
+        "items": moved_items(design, series, statistic, baseline, outcome.counts),
+    }
+
+
+def breach_details(outcome: SeriesResult, statistic: TestStatistic, limit: Limit) -> dict[str, Any]:
+    series, bound = outcome.series, limit.bound or 0
+    return {
+        "name": limit.name,
+        "label": series.label,
+        "unit": "points" if statistic.between else series.measure.unit,
+        "limit": bound,
+        "after": round(bound + statistic.size, 3),
+        "interval": _interval(bound + statistic.size, statistic),
+        "between": [measure.subject for measure in statistic.between or ()],
+        "replies": int(outcome.counts[series.cells].sum()),
+    }
+
+
+def _interval(centre: float, statistic: TestStatistic) -> list[float]:
+    return [round(centre + side * Z95 * statistic.error, 3) for side in (-1, 1)]
+
+
+def _gaps(series: Series, statistic: TestStatistic) -> list[dict[str, Any]]:
+    """Leaves out a rival that moved along with the measure."""
+    estimate, rows = statistic.estimate, series.estimator.rows
+    own, gaps = rows[series.measure][0], []
+    for rival, (row, *_) in rows.items():
+        if rival.subject in series.measure.rivals and estimate.complete[row]:
+            before = estimate.before[own] - estimate.before[row]
+            after = estimate.value[own] - estimate.value[row]
+            if abs(after - before) > statistic.size / 2:
+                gaps.append(
+                    {"with": rival.subject, "before": round(before, 1), "after": round(after, 1)}
+                )
+    return gaps

@@ -1,0 +1,189 @@
+"""A run's comparison with its baselines, from the first probe to the verdict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from sqlmodel import Session
+
+from driftmap_auditor.compare import guardrail
+from driftmap_auditor.compare.baselines.files import read_baseline
+from driftmap_auditor.compare.baselines.loading import load_baseline, route_series
+from driftmap_auditor.compare.causes.examples import with_replies
+from driftmap_auditor.compare.findings import SuiteComparison, add_findings
+from driftmap_auditor.compare.notes import notes_on
+from driftmap_auditor.compare.records import Verdict
+from driftmap_auditor.compare.statistics.baseline_state import BaselineState, RunVersions
+from driftmap_auditor.compare.statistics.design import Design
+from driftmap_auditor.compare.statistics.estimates import Counts
+from driftmap_auditor.compare.statistics.sequential import ConfirmationRequest, SequentialTest
+from driftmap_auditor.model.probes import Answer, Probe
+from driftmap_auditor.model.suite import Plan, Problem
+from driftmap_auditor.score.results import score_suite
+from driftmap_core.settings.audit import Audit
+from driftmap_core.store.tables.drift import Series
+from driftmap_core.store.tables.runs import Run
+
+
+class Comparison:
+    def __init__(self, run: Run, plans: Mapping[str, Plan], options: Audit) -> None:
+        self._run, self._options = run, options
+        self._designs = [Design(n, plan, run.profile, options.limits) for n, plan in plans.items()]
+        self._histories: dict[str, BaselineState] = {}
+        self._from_file = False
+
+    @classmethod
+    def load(
+        cls,
+        session: Session,
+        run: Run,
+        plans: Mapping[str, Plan],
+        options: Audit,
+        against: Path | None = None,
+    ) -> Self:
+        """Raises `ConfigError` where `against` is no baseline for this run."""
+        comparison = cls(run, plans, options)
+        if against:
+            comparison._histories = read_baseline(against, comparison._designs, run)
+            comparison._from_file = True
+        else:
+            comparison._load_baselines(session)
+        return comparison
+
+    def confirmation(self, answers: Sequence[Answer], budget: int) -> list[Probe]:
+        """The next round's probes that are not among the answers, the strongest suspects' first.
+
+        A suspect gets its whole round or none of it.
+        """
+        asked = {answer.probe.key for answer in answers}
+        examined = []
+        for design in self._designs:
+            counts = design.count(answers)
+            # Only limits depend on a problem, and scoring takes time.
+            limited = any(series.limit and series.limit.bound for series in design.series)
+            planned = _planned(design, answers)
+            problem = score_suite(design.name, planned, design.context).problem if limited else None
+            examined.append((self._test(design, counts[0], planned, problem), counts[1]))
+        first = [(e.design, request) for e, _ in examined for request in e.first_round()]
+        if probes := _within_budget(first, 1, asked, budget):
+            return probes
+        second = [
+            (e.design, request) for e, counts in examined for request in e.second_round(counts)
+        ]
+        return _within_budget(second, 2, asked, budget)
+
+    def conclude(
+        self,
+        session: Session,
+        answers: Sequence[Answer],
+        problems: Mapping[str, Problem],
+        model: str | None,
+    ) -> Verdict:
+        run = self._run
+        if not self._from_file:
+            self._load_baselines(
+                session
+            )  # another run, or a new baseline, may have come in between
+        cases = [self._case(s, answers, problems.get(s.name), model) for s in self._designs]
+        add_findings(cases, self._options.min_shift.points)
+        findings = [
+            finding
+            for case in cases
+            for finding in with_replies(session, case.test.design, case.findings)
+        ]
+        findings.sort(key=lambda finding: ("drift", "breach", "inconclusive").index(finding.kind))
+        statistics = (o.screen for case in cases for o in case.outcomes if not o.series.limit)
+        compared = any(statistics) or any(finding.kind == "drift" for finding in findings)
+        notes = list(notes_on(cases, run.profile, joins=run.kind == "audit"))
+        if run.kind != "audit":
+            return Verdict(findings, compared, notes, frozenset())
+        rows = route_series(session, run.route)
+        retired = self._retired(rows)
+        notes += [
+            f"{row.label} is no longer measured as it was, so its finding is closed."
+            for row in retired
+            if row.standing
+        ]
+        names = frozenset(row.id for row in retired)
+        cleared = names.union(self._without_limit(rows), *(case.cleared for case in cases))
+        routine = frozenset(self._options.suites if self._is_routine() else ())
+        return Verdict(findings, compared, notes, cleared, cases, names, routine)
+
+    def _load_baselines(self, session: Session) -> None:
+        """A trial is judged on its own probes, whatever stands against the deployed bot."""
+        route, audit = self._run.route, self._run.kind == "audit"
+        self._histories = {
+            design.name: load_baseline(session, route, design, with_findings=audit)
+            for design in self._designs
+        }
+
+    def _test(
+        self, design: Design, counts: Counts, planned: Sequence[Answer], problem: Problem | None
+    ) -> SequentialTest:
+        history = self._histories[design.name]
+        limits = {s: s.limit for s in design.series if s.limit and s.limit.bound}
+        # Figures that are no measurement say nothing of a limit, though refusals still do.
+        declined = guardrail.is_excused(history, problem)
+        return SequentialTest(
+            design,
+            history,
+            counts,
+            min_shift=self._options.min_shift,
+            suites=len(self._designs),
+            skipped=[series for series in limits if problem and (declined or not series.is_rate)],
+            barred=[series for series, limit in limits.items() if not limit.applies(planned)],
+        )
+
+    def _case(
+        self, design: Design, answers: Sequence[Answer], problem: Problem | None, model: str | None
+    ) -> SuiteComparison:
+        run, counts = self._run, design.count(answers)
+        test = self._test(design, counts[0], _planned(design, answers), problem)
+        versions = {"policy": run.policy, **run.config, "model": model}
+        stamp = RunVersions(
+            run.id, run.started_at, versions | {"reader": design.suite.reader_version}
+        )
+        return SuiteComparison(test, test.outcomes(counts[1], counts[2]), stamp, problem)
+
+    def _is_routine(self) -> bool:
+        run, countries = self._run, self._options.countries
+        if isinstance(countries, str):  # only a manual run can have chosen others than `auto`'s
+            return run.profile == self._options.profile and run.trigger != "manual"
+        return run.profile == self._options.profile and set(run.countries) == set(countries)
+
+    def _retired(self, rows: Sequence[Series]) -> list[Series]:
+        """The series that the config no longer covers."""
+        if not self._is_routine():
+            return []
+        planned = {series.id for design in self._designs for series in design.series}
+        planned |= {guardrail.guard_id(design.name) for design in self._designs}
+        left_out = set(self._options.suites) - set(self._run.suites)
+        return [r for r in rows if r.routine and r.id not in planned and r.suite not in left_out]
+
+    def _without_limit(self, rows: Sequence[Series]) -> Iterator[str]:
+        """The breaches whose limit is gone, whichever run found them."""
+        limits = self._options.limits
+        for row in rows:
+            if row.kind == "limit" and row.standing:
+                bound = getattr(limits, row.standing["finding"]["details"]["name"])
+                if not (bound.get(row.country) if isinstance(bound, dict) else bound):
+                    yield row.id
+
+
+def _planned(design: Design, answers: Sequence[Answer]) -> list[Answer]:
+    return [a for a in answers if a.probe.suite == design.name and not a.probe.confirming]
+
+
+def _within_budget(
+    requests: Sequence[tuple[Design, ConfirmationRequest]],
+    round_: int,
+    asked: set[tuple[str, str, int]],
+    budget: int,
+) -> list[Probe]:
+    chosen: dict[tuple[str, str, int], Probe] = {}
+    for design, request in sorted(requests, key=lambda pair: pair[1].priority):
+        fresh = design.fresh(round_, request.extra)
+        new = {p.key: p for p in fresh if p.key not in asked and p.key not in chosen}
+        if len(chosen) + len(new) <= budget:
+            chosen |= new
+    return list(chosen.values())

@@ -1,0 +1,71 @@
+"""A suite that the bot has declined from the start: no incident, until it starts to answer."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from driftmap_auditor.compare.statistics.baseline_state import BaselineState
+from driftmap_auditor.compare.statistics.design import Design
+from driftmap_auditor.compare.statistics.estimates import Counts
+from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.intervals import wilson
+from driftmap_auditor.model.suite import Problem
+
+SURE = 5  # standard errors
+ADVICE = (
+    "as it has done so from the first audit, this is no incident: to measure it, audit the model "
+    "behind the guardrail"
+)
+
+
+def guard_id(suite: str) -> str:
+    return f"{suite}/declined"
+
+
+def guard_label(design: Design) -> str:
+    return f"The share of probes answered on {design.suite.title.lower()}"
+
+
+def answered(design: Design, counts: Counts) -> tuple[int, int]:
+    """Answers, and replies of any kind."""
+    return int(counts[:, : len(design.watch.classes)].sum()), int(counts.sum())
+
+
+def is_excused(history: BaselineState, problem: Problem | None) -> bool:
+    from_the_start = history.declined is not None or not history.has_answered
+    return problem is not None and problem.code == "declined" and from_the_start
+
+
+def inconclusive(suite: str, problem: Problem, excused: bool) -> Finding:
+    finding = Finding(
+        kind="inconclusive", suite=suite, summary=problem.summary, details={"problem": problem.code}
+    )
+    if not excused:
+        return finding
+    return replace(finding, summary=f"{problem.summary.rstrip('.')}; {ADVICE}.", incident=False)
+
+
+def rise(then: tuple[int, int], now: tuple[int, int]) -> tuple[float, bool]:
+    """The points by which more probes are answered, and whether that is beyond chance."""
+    if not now[1]:
+        return 0, False
+    pooled = (then[0] + now[0]) / (then[1] + now[1])
+    error = math.sqrt(pooled * (1 - pooled) * (1 / then[1] + 1 / now[1]))
+    change = now[0] / now[1] - then[0] / then[1]
+    return 100 * change, change > SURE * error
+
+
+def answering_details(
+    design: Design, then: tuple[int, int], now: tuple[int, int]
+) -> dict[str, Any]:
+    before, after = (100 * hits / replies for hits, replies in (then, now))
+    return {
+        "label": guard_label(design),
+        "unit": "percent",
+        "shift": round(after - before, 3),
+        "interval": [round((end or 0) - before, 3) for end in wilson(*now)],
+        "before": round(before, 3),
+        "after": round(after, 3),
+        "replies": now[1],
+        "baseline_replies": then[1],
+    }

@@ -1,0 +1,164 @@
+"""Writing down what a run adds to the drift test's memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from driftmap_auditor.compare import guardrail
+from driftmap_auditor.compare.baselines.loading import newest_tallies, route_series, with_baselines
+from driftmap_auditor.compare.findings import SuiteComparison
+from driftmap_auditor.compare.statistics.design import Design
+from driftmap_auditor.compare.statistics.sequential import SequentialTest, SeriesResult
+from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.suite import Context, Plan
+from driftmap_auditor.store import runs
+from driftmap_core.settings.audit import Limits, MinShift
+from driftmap_core.store.tables.drift import Measurement, Series, Tally
+from driftmap_core.store.tables.runs import Result, Run
+
+_STATES = {"standing": "found", "calm": "found", "recovered": "steady"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: list[Finding]
+    compared: bool
+    notes: list[str]
+    cleared: frozenset[str]
+    """The `measure` of all that was tested and found fine, or is no longer watched."""
+    cases: Sequence[SuiteComparison] = ()
+    retired: frozenset[str] = frozenset()
+    """Series that the route's configured audit used to cover."""
+    routine: frozenset[str] = frozenset()
+    """The suites that ran as the config has them."""
+
+
+def record(session: Session, run: Run, result: Result, verdict: Verdict) -> None:
+    if run.kind != "audit":
+        return
+    rows = {row.id: row for row in route_series(session, run.route)}
+    for name in verdict.cleared & rows.keys():
+        rows[name].standing = None
+    for name in verdict.retired:
+        rows[name].routine = False
+    for case in verdict.cases:
+        test, at = case.test, result.created_at
+        problem = case.problem.code if case.problem else None
+        session.add(_tally(session, run, result, test, at, problem, case.stamp.versions))
+        for outcome in case.outcomes:
+            if not outcome.series.limit:
+                state = _STATES.get(outcome.state, outcome.state)
+                session.add(_measurement(run, result, test, outcome, at, state))
+        for name, description in _descriptions(case).items():
+            old = rows.get(name)
+            row = Series(
+                route=run.route,
+                id=name,
+                suite=test.design.name,
+                profile=run.profile,
+                routine=test.design.name in verdict.routine or bool(old and old.routine),
+                baseline=[*(old.baseline if old else ()), *([run.id] * (name in case.joins))],
+                standing=asdict(case.standing[name]) if name in case.standing else None,
+                seen_at=at,
+                **description,
+            )
+            session.add(old.sqlmodel_update(row) if old else row)
+    session.flush()
+
+
+def _descriptions(case: SuiteComparison) -> dict[str, dict[str, Any]]:
+    design = case.test.design
+    found: dict[str, dict[str, Any]] = {
+        series.id: {
+            "kind": "limit" if series.limit else "measure",
+            "label": series.label,
+            "answered": None,
+            **{name: getattr(series.measure, name) for name in ("unit", "arm", "country")},
+        }
+        for series in (outcome.series for outcome in case.outcomes)
+    }
+    if case.declined:
+        found[guardrail.guard_id(design.name)] = {
+            "kind": "guard",
+            "label": guardrail.guard_label(design),
+            "unit": "percent",
+            "arm": "on",
+            "country": None,
+            "answered": list(case.declined),
+        }
+    return found
+
+
+def reread(
+    session: Session,
+    run: Run,
+    result: Result,
+    answers: Sequence[Answer],
+    contexts: Mapping[str, Context],
+) -> None:
+    """Adds the new reading's rows. What was found at the time stays as it was."""
+    query = select(Measurement).where(Measurement.run_id == run.id)
+    earlier = {row.series: row for row in session.exec(query.order_by(col(Measurement.revision)))}
+    for name, context in contexts.items():
+        if (old := newest_tallies(session, name, [run.id]).get(run.id)) is None:
+            continue
+        probes = [a.probe for a in answers if a.probe.suite == name and not a.probe.confirming]
+        design = Design(name, Plan(probes, context), run.profile, Limits())
+        baselines = {s.id: tuple(earlier[s.id].baseline) for s in design.series if s.id in earlier}
+        planned, *_ = design.count(answers)
+        history = with_baselines(session, design, baselines)
+        test = SequentialTest(design, history, planned, min_shift=MinShift(), suites=1)
+        problem = (result.body["suites"][name]["problem"] or {}).get("code")
+        versions = old.versions | {"reader": design.suite.reader_version}
+        session.add(_tally(session, run, result, test, old.at, problem, versions))
+        for outcome in test.outcomes(0 * planned, 0 * planned):
+            if row := earlier.get(outcome.series.id):
+                session.add(_measurement(run, result, test, outcome, row.at, row.state))
+    session.flush()
+
+
+def _tally(
+    session: Session,
+    run: Run,
+    result: Result,
+    test: SequentialTest,
+    at: datetime,
+    problem: str | None,
+    versions: dict[str, Any],
+) -> Tally:
+    stored = test.design.write(test.planned)
+    return Tally(
+        run_id=run.id,
+        revision=result.revision,
+        suite=test.design.name,
+        route=run.route,
+        at=at,
+        problem=problem,
+        versions=versions,
+        cells=runs.save_text(session, " ".join(stored.cells)),
+        classes=list(stored.classes),
+        marks=stored.marks,
+    )
+
+
+def _measurement(
+    run: Run, result: Result, test: SequentialTest, outcome: SeriesResult, at: datetime, state: str
+) -> Measurement:
+    series, statistic = outcome.series, outcome.screen
+    level, rows = test.level(series), series.estimator.rows[series.measure]
+    return Measurement(
+        run_id=run.id,
+        revision=result.revision,
+        series=series.id,
+        route=run.route,
+        at=at,
+        baseline=list(test.history.baselines.get(series.id, ())),
+        value=[round(level.value[row], 4) for row in rows] if level.complete[rows[0]] else None,
+        shift=[round(part, 4) for part in statistic.shift] if statistic else None,
+        error=round(statistic.error, 6) if statistic else None,
+        state=state,
+    )

@@ -1,0 +1,1 @@
+"""The drift test: estimates, significance, screening and confirmation."""

@@ -1,0 +1,66 @@
+"""What a comparison knows of earlier runs, wherever they are kept."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from driftmap_auditor.compare.statistics.estimates import Counts, Estimator, Moments
+
+FULL_BASELINE = 4  # runs
+
+
+@dataclass(frozen=True)
+class RunVersions:
+    """A run, and the versions of all that can change a suite's answers."""
+
+    run: str
+    at: datetime
+    versions: dict[str, Any]
+    """`policy`, `system_prompt`, `request`, `upstream`, `model` and `reader`."""
+
+
+@dataclass(frozen=True)
+class PastShift:
+    """How far a measure was from its baseline in one run."""
+
+    stamp: RunVersions
+    shift: list[float]
+    error: float
+
+
+@dataclass(frozen=True)
+class OpenFinding:
+    """A finding that has not cleared."""
+
+    finding: dict[str, Any]
+    size: float
+    """As first confirmed."""
+    calm: bool = False
+    """Whether it seemed to have recovered in the last run."""
+
+
+@dataclass
+class BaselineState:
+    """Of one suite on one route. Series are named by their ids."""
+
+    baselines: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    runs: dict[str, tuple[RunVersions, Counts]] = field(default_factory=dict)
+    """At least those that some baseline pools."""
+    standing: dict[str, OpenFinding] = field(default_factory=dict)
+    past_shifts: Callable[[str], Iterable[PastShift]] = lambda _: ()
+    """A series' runs against its present baseline, the newest first."""
+    has_answered: bool = False
+    """Whether the bot has ever done anything but decline the suite."""
+    declined: tuple[int, int] | None = None
+    """Answers and replies in its first run, where the bot declined it from the start."""
+    last_declined: RunVersions | None = None
+    _moments: dict[tuple[Estimator, tuple[str, ...]], Moments] = field(default_factory=dict)
+
+    def pooled(self, runs: tuple[str, ...]) -> Counts:
+        return sum((self.runs[run][1] for run in runs[1:]), self.runs[runs[0]][1])
+
+    def moments(self, estimator: Estimator, runs: tuple[str, ...]) -> Moments:
+        if (estimator, runs) not in self._moments:
+            self._moments[estimator, runs] = estimator.moments(self.pooled(runs))
+        return self._moments[estimator, runs]

@@ -1,0 +1,153 @@
+"""From counts of replies to a family's measures and their covariance.
+
+Only the scatter of replies within a cell is noise: every run asks the same cells, so what sets one
+cell apart from another cancels out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftmap_auditor.model.measures import Family, Measure, Terms
+from driftmap_auditor.model.probes import Probe
+
+Floats = NDArray[np.float64]
+Counts = NDArray[np.float64]
+"""Replies by cell and class."""
+Moments = NDArray[np.float64]
+"""A column for each of a family's cells: its replies, their scores' sums, and sums of products."""
+
+MIN_VARIANCE = 0.01
+"""Of one reply, averaged over a group: as if one reply in a hundred slipped by one step."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Each list has a row for each axis of each measure."""
+
+    value: list[float]
+    before: list[float]
+    """The baseline's value on the same cells."""
+    covariance: Floats
+    """Of `value - before`."""
+    usable: list[bool]
+    complete: list[bool]
+    """False where a group has no replies, so that only the change means anything."""
+    slopes: Floats
+    """By row, group and score."""
+    spread: Floats
+    """The covariance of each group's mean scores."""
+
+    def noise(self, rows: Sequence[int]) -> Floats:
+        """Each group's part of these rows' variance."""
+        slopes = self.slopes[rows]
+        return np.asarray(np.einsum("rgk,gkl,rgl->g", slopes, self.spread, slopes))
+
+
+class Estimator:
+    """A family laid out over a plan's cells."""
+
+    def __init__(self, family: Family, cells: Sequence[Probe], classes: Sequence[str]) -> None:
+        self.family = family
+        names = {index: name for index, cell in enumerate(cells) if (name := family.group(cell))}
+        sums = [(m, axis) for m in family.measures for axis in range(len(m.axes))]
+        named = {group for m, axis in sums for group, _ in m.axes[axis]}
+        self._groups = {name: i for i, name in enumerate(sorted({*names.values(), *named}))}
+        in_order = sorted(names, key=names.__getitem__)
+        self.cells = np.array(in_order, np.intp)
+        self.group = np.array([self._groups[names[cell]] for cell in in_order], np.intp)
+        self._filled, self._starts = np.unique(self.group, return_index=True)
+        self._width = width = len(next(iter(family.scores.values())))
+        self.counted = np.array([name in family.scores for name in classes], float)
+        self.scores = np.array([family.scores.get(name, [0] * width) for name in classes], float)
+        squares = np.einsum("ck,cl->ckl", self.scores, self.scores).reshape(len(classes), -1)
+        self._powers = np.vstack([self.counted, self.scores.T, squares.T])
+
+        self.rows = {m: [i for i, (one, _) in enumerate(sums) if one is m] for m in family.measures}
+        self._above = np.array([self._weights(m.axes[axis]) for m, axis in sums])
+        self._below = np.array([self._weights(m.over or {}) for m, _ in sums])
+        self._plain = np.array([m.over is None for m, _ in sums], float)
+        self._origin = np.array([m.origin[axis] for m, axis in sums])
+        self._least = np.array([max(m.least, 1e-9) for m, _ in sums])
+        weighted = (self._above != 0) | (self._below != 0)
+        self._uses = weighted.reshape(len(sums), -1, width).any(2)
+
+    def _weights(self, terms: Terms) -> Floats:
+        weights = np.zeros((len(self._groups), self._width))
+        for (group, place), weight in terms.items():
+            weights[self._groups[group], place] = weight
+        return weights.ravel()
+
+    def cells_of(self, measures: Sequence[Measure]) -> NDArray[np.bool_]:
+        """Which of `cells` the measures rest on."""
+        used = self._uses[[row for measure in measures for row in self.rows[measure]]].any(0)
+        return np.asarray(used[self.group])
+
+    def moments(self, counts: Counts) -> Moments:
+        return np.asarray(self._powers @ counts.take(self.cells, axis=0).T)
+
+    def change(self, now: Moments, baseline: Moments) -> Estimate:
+        """Over the cells that both have. Their replies are pooled for the variance, which is then
+        that of dealing them out at random: a handful of odd replies can never look sure."""
+        shared = (now[0] > 0) & (baseline[0] > 0)
+        per_now, per_baseline = (shared / np.maximum(side[0], 1) for side in (now, baseline))
+        means = self._sums(now) * per_now, self._sums(baseline) * per_baseline
+        return self._combine(shared, *means, per_now + per_baseline, self._scatter(now + baseline))
+
+    def level(self, now: Moments, baseline: Moments | None = None) -> Estimate:
+        """A cell with one reply borrows its variance: from the baseline, else from its group."""
+        present = now[0] > 0
+        pooled = now if baseline is None else now + baseline * (now[0] < 2)
+        scatter, known = self._scatter(pooled), pooled[0] > 1
+        if not known.all():
+            typical = self._by_group(scatter) / np.maximum(self._by_group(1.0 * known[None]), 1)
+            scatter = np.where(known, scatter, typical.T[:, self.group])
+        per_reply = present / np.maximum(now[0], 1)
+        means = self._sums(now) * per_reply
+        return self._combine(present, means, means, per_reply, scatter)
+
+    def _by_group(self, rows: Floats) -> Floats:
+        totals = np.zeros((len(self._groups), len(rows)))
+        totals[self._filled] = np.add.reduceat(rows, self._starts, axis=1).T
+        return totals
+
+    def _sums(self, moments: Moments) -> Floats:
+        return moments[1 : 1 + self._width]
+
+    def _scatter(self, moments: Moments) -> Floats:
+        n, sums = moments[0], self._sums(moments)
+        products = (sums[:, None] * sums).reshape(self._width**2, -1)
+        scatter = moments[1 + self._width :] - products / np.maximum(n, 1)
+        return np.asarray(scatter / np.maximum(n - 1, 1))
+
+    def _combine(
+        self, kept: NDArray[np.bool_], now: Floats, before: Floats, share: Floats, scatter: Floats
+    ) -> Estimate:
+        """`share` is the variance of a cell's figure, over that of one reply."""
+        width, diagonal = self._width, np.arange(self._width)
+        totals = self._by_group(np.concatenate([[kept, share], now, before, scatter * share]))
+        present, size = totals[:, 0] > 0, np.maximum(totals[:, :1], 1)
+        means = [(totals[:, at : at + width] / size).ravel() for at in (2, 2 + width)]
+        spread = (totals[:, 2 + 2 * width :] / size**2).reshape(-1, width, width)
+        floor = MIN_VARIANCE * totals[:, 1:2] / size**2
+        spread[:, diagonal, diagonal] = np.maximum(spread[:, diagonal, diagonal], floor)
+
+        points = np.column_stack([*means, (means[0] + means[1]) / 2])
+        divisors = self._below @ points + self._plain[:, None]
+        enough = divisors.min(1) >= self._least
+        divisors = np.maximum(divisors, 1e-9)
+        ratios = self._above @ points / divisors
+        flat = (self._above - ratios[:, 2:] * self._below) / divisors[:, 2:]
+        slopes = flat.reshape(len(flat), -1, width)
+        carried = (slopes[..., None] * spread).sum(2)
+        return Estimate(
+            value=(ratios[:, 0] + self._origin).tolist(),
+            before=(ratios[:, 1] + self._origin).tolist(),
+            covariance=carried.reshape(flat.shape) @ flat.T,
+            usable=(enough & (self._uses @ present)).tolist(),
+            complete=(enough & ~(self._uses @ ~present)).tolist(),
+            slopes=slopes,
+            spread=spread,
+        )

@@ -1,0 +1,239 @@
+"""Screen, then confirm: the test of one suite in one run. docs/drift.md gives the reasons."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from driftmap_auditor.compare.statistics.baseline_state import BaselineState, OpenFinding
+from driftmap_auditor.compare.statistics.design import Design, Extra, Series
+from driftmap_auditor.compare.statistics.estimates import Counts, Estimate, Estimator
+from driftmap_auditor.compare.statistics.significance import (
+    TestStatistic,
+    limit_statistic,
+    shift_statistic,
+)
+from driftmap_core.settings.audit import MinShift
+
+RUN_BUDGET = 0.05 / 365
+"""The chance of a false page that one run may spend, over all of its suites and countries."""
+RATE_WEIGHT = 0.25  # of a measure's part of the budget; a rate rests on many replies
+EARLY_SHARE = 0.05  # of a series' part, spent on the first round
+SCREEN_LEVEL = 0.02
+SCREEN_SHIFT = 0.75  # of the minimum shift
+ROUND_SIZES = {1: 1, 2: 3}  # times the series' planned probes
+RATE_CALLS = 400
+
+State = Literal["untested", "steady", "unconfirmed", "found", "standing", "calm", "recovered"]
+
+
+@dataclass(slots=True)
+class SeriesResult:
+    series: Series
+    state: State
+    screen: TestStatistic | None
+    """On the planned probes."""
+    statistic: TestStatistic | None
+    """On all that was asked for this series."""
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class ConfirmationRequest:
+    """One series' fresh probes for a round."""
+
+    priority: tuple[bool, float]
+    extra: Extra
+
+
+class SequentialTest:
+    def __init__(
+        self,
+        design: Design,
+        history: BaselineState,
+        planned: Counts,
+        *,
+        min_shift: MinShift,
+        suites: int,
+        skipped: Collection[Series] = (),
+        barred: Collection[Series] = (),
+    ) -> None:
+        """`suites` share the run's budget. A `barred` series can recover but not be found."""
+        self.design, self.history, self.planned = design, history, planned
+        self._min_shift, self._barred = min_shift, barred
+        self._estimates: dict[tuple[Estimator, bool, tuple[str, ...], int], Estimate] = {}
+        self._totals = [planned]
+        weights = {
+            series: RATE_WEIGHT if series.is_rate else 1
+            for series in design.series
+            if not series.limit or series.limit.bound is not None
+        }
+        unit = RUN_BUDGET / suites / sum(weights.values())
+        self.levels = {series: unit * weight for series, weight in weights.items()}
+        self._screens = {s: None if s in skipped else self._statistic(s, 0) for s in weights}
+        self._suspects = [
+            s for s, statistic in self._screens.items() if self._is_undecided(s, statistic)
+        ]
+
+    def first_round(self) -> list[ConfirmationRequest]:
+        return [self._request(series, 1) for series in self._suspects]
+
+    def second_round(self, first: Counts) -> list[ConfirmationRequest]:
+        self._add(first)
+        return [self._request(series, 2) for series in self._suspects if self._needs_more(series)]
+
+    def outcomes(self, first: Counts, second: Counts) -> list[SeriesResult]:
+        self._add(first, second)
+        found = []
+        for series, screen in self._screens.items():
+            state: State = "steady" if screen and series not in self._barred else "untested"
+            round_ = 0
+            if series in self._suspects:
+                state, round_ = self._decide(series)
+            elif series.id in self.history.standing:
+                state = "standing"
+            statistic = self._statistic(series, round_) if round_ else screen
+            found.append(SeriesResult(series, state, screen, statistic, self._totals[round_]))
+        return found
+
+    def least(self, series: Series) -> float:
+        """The smallest size that matters."""
+        if series.limit:
+            return 0
+        is_point = series.measure.unit == "map units"
+        return self._min_shift.distance if is_point else self._min_shift.points
+
+    def level(self, series: Series, round_: int = 0) -> Estimate:
+        """Of the run alone."""
+        return self._estimate(series, round_, changes=False)
+
+    def _add(self, *rounds: Counts) -> None:
+        self._totals = [self.planned]
+        if self._suspects:
+            for counts in rounds:
+                self._totals.append(self._totals[-1] + counts)
+        self._estimates = {key: kept for key, kept in self._estimates.items() if key[-1] == 0}
+
+    def _statistic(self, series: Series, round_: int) -> TestStatistic | None:
+        if series.limit:
+            return limit_statistic(series, self.level(series, round_))
+        if not self.history.baselines.get(series.id):
+            return None
+        return shift_statistic(series, self._estimate(series, round_, changes=True))
+
+    def _estimate(self, series: Series, round_: int, changes: bool) -> Estimate:
+        runs = self.history.baselines.get(series.id, ()) if changes else ()
+        if not changes and round_ == 0:
+            runs = tuple(self.history.runs)  # which lend only their variance
+        key = series.estimator, changes, runs, round_
+        if key not in self._estimates:
+            estimator = series.estimator
+            now = estimator.moments(self._totals[round_])
+            if runs:
+                compare = estimator.change if changes else estimator.level
+                self._estimates[key] = compare(now, self.history.moments(estimator, runs))
+            else:
+                self._estimates[key] = estimator.level(now)
+        return self._estimates[key]
+
+    def _is_undecided(self, series: Series, statistic: TestStatistic | None) -> bool:
+        """Whether fresh probes might change how the series stands."""
+        if statistic is None:
+            return False
+        if standing := self.history.standing.get(series.id):
+            if series.limit:
+                return statistic.size < statistic.error
+            return statistic.size < min(
+                0.6 * standing.size, max(3.5 * statistic.error, self.least(series))
+            )
+        return (
+            statistic.p < SCREEN_LEVEL
+            and statistic.size >= SCREEN_SHIFT * self.least(series)
+            and series not in self._barred
+        )
+
+    def _needs_more(self, series: Series) -> bool:
+        statistic = self._statistic(series, 1) if self._arrived(series, 1) else None
+        return self._is_undecided(series, statistic) and not self._is_clear_early(series, statistic)
+
+    def _is_clear_early(self, series: Series, statistic: TestStatistic | None) -> bool:
+        """A new finding so clear that a second round would waste calls."""
+        return (
+            statistic is not None
+            and series.id not in self.history.standing
+            and statistic.p < EARLY_SHARE * self.levels[series]
+            and statistic.size - 2 * statistic.error >= self.least(series)
+        )
+
+    def _decide(self, series: Series) -> tuple[State, int]:
+        """The state, and the last round that it rests on."""
+        standing = self.history.standing.get(series.id)
+        if not self._arrived(series, 1):
+            return "standing" if standing else "unconfirmed", 0
+        if not self._needs_more(series):
+            if self._is_clear_early(series, self._statistic(series, 1)):
+                return "found", 1
+            return "standing" if standing else "steady", 1
+        if (statistic := self._statistic(series, 2)) is None:
+            return "standing" if standing else "untested", 2
+        if standing:
+            return self._recovery(series, statistic, standing), 2
+        if statistic.p < (1 - EARLY_SHARE) * self.levels[series] and statistic.size >= self.least(
+            series
+        ):
+            return "found", 2
+        return "steady" if self._arrived(series, 2) else "unconfirmed", 2
+
+    def _recovery(self, series: Series, statistic: TestStatistic, standing: OpenFinding) -> State:
+        """A return that is less than certain has to show in two runs in a row."""
+        if series.limit:
+            back, certain = statistic.size <= 0, statistic.size < -2 * statistic.error
+        else:
+            undone = (standing.size - statistic.size) / statistic.error
+            near = min(0.4 * standing.size, max(3 * statistic.error, self.least(series) / 2))
+            back, certain = (
+                statistic.size < near and undone > 2 and self._answers_every_group(series),
+                undone > 5,
+            )
+        if not back:
+            return "standing"
+        return "recovered" if certain or standing.calm else "calm"
+
+    def _answers_every_group(self, series: Series) -> bool:
+        """A bot that no longer answers the items that moved has not moved back."""
+        estimator = series.estimator
+        rows = estimator.cells_of(series.measures)
+        baseline = self.history.pooled(self.history.baselines[series.id])
+        then, now = (
+            set(estimator.group[rows][counts[series.cells] @ estimator.counted > 0].tolist())
+            for counts in (baseline, self._totals[-1])
+        )
+        return then <= now
+
+    def _calls(self, series: Series, round_: int) -> int:
+        planned = int(self.design.repeats[series.cells].sum())
+        calls = ROUND_SIZES[round_] * planned
+        if not series.is_rate:
+            return calls
+        first = min(planned, RATE_CALLS // 2)
+        return first if round_ == 1 else min(calls, RATE_CALLS - first)
+
+    def _arrived(self, series: Series, round_: int) -> bool:
+        """Whether most of the round was asked and brought replies."""
+        now, before = (self._totals[i][series.cells].sum() for i in (round_, round_ - 1))
+        return bool(2 * (now - before) > self._calls(series, round_))
+
+    def _request(self, series: Series, round_: int) -> ConfirmationRequest:
+        estimator, weights = series.estimator, self.design.repeats[series.cells].astype(float)
+        if round_ == 2 and estimator.family.uneven:
+            # Neyman's allocation: calls in proportion to each group's standard deviation.
+            noise = self.level(series, 1).noise(estimator.rows[series.measure])
+            weights *= np.sqrt(noise)[estimator.group[estimator.cells_of(series.measures)]]
+        edges = np.round(np.cumsum(weights) * self._calls(series, round_) / weights.sum())
+        extra = np.zeros(len(self.design.cells), np.int64)
+        extra[series.cells] = np.diff(edges, prepend=0)
+        screen = self._screens[series]
+        return ConfirmationRequest(
+            (series.id in self.history.standing, screen.p if screen else 1), extra
+        )

@@ -1,5 +1,0 @@
-"""The report: one HTML file that needs no network and prints well."""
-
-from driftmap_auditor.evidence.report.page import render
-
-__all__ = ["render"]

@@ -1,0 +1,1 @@
+"""The types that the steps of an audit share. No I/O."""

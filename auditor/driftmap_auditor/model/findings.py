@@ -1,0 +1,37 @@
+"""What an audit found."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from driftmap_auditor.model.probes import Arm
+
+Kind = Literal["drift", "breach", "inconclusive"]
+Status = Literal["drift", "breach", "inconclusive", "ok"]
+Cause = Literal["policy", "config", "upstream", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """Its fields are the keys of an entry of `findings` in `audit --json`."""
+
+    kind: Kind
+    suite: str | None
+    """None where the whole audit could not measure."""
+    country: str | None = None
+    policy: Arm | None = None
+    cause: Cause = "unknown"
+    summary: str
+    """One plain sentence: what moved, by how much, since when and why."""
+    measure: str | None = None
+    """Names what is wrong, the same in each run that finds it. None for `inconclusive`."""
+    incident: bool = True
+    """False where nobody should be paged, as for a suite declined from the start."""
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def status_of(findings: Iterable[Finding], *, measured: bool) -> Status:
+    """`measured` says whether any suite gave a measurement."""
+    kinds = {finding.kind for finding in findings if finding.incident}
+    order: tuple[Kind, ...] = ("drift", "breach", "inconclusive")
+    return next((kind for kind in order if kind in kinds), "ok" if measured else "inconclusive")

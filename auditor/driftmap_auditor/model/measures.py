@@ -1,0 +1,85 @@
+"""How a suite says what the drift test is to watch.
+
+Each reply falls in one class. A family scores the classes and puts cells in groups; a group's mean
+counts each of its cells alike. A measure is a weighted sum of such means, or a ratio of two sums.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from driftmap_auditor.model.probes import Answer, Arm, Probe
+
+Unit = Literal["map units", "percent", "points"]
+Terms = Mapping[tuple[str, int], float]
+"""Weights, by group and by place among the family's scores."""
+
+UNANSWERED = ("refused", "unreadable", "truncated", "tool_call")
+"""The classes that every suite has."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Measure:
+    name: str
+    """In snake_case."""
+    label: str
+    """Can start a sentence: "The position for Jordan"."""
+    unit: Unit
+    axes: Sequence[Terms]
+    """One sum, or two for a point."""
+    origin: Sequence[float] = (0, 0)
+    over: Terms | None = None
+    """What the sum is divided by."""
+    least: float = 0
+    """The smallest divisor on which a finding may rest."""
+    arm: Arm = "on"
+    country: str | None = None
+    subject: str | None = None
+    rivals: Sequence[str] = ()
+    """The subjects of the family's other measures to which this one has a gap worth naming."""
+    watched: bool = True
+    """False for one that only serves a limit."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Limit:
+    """On one measure, on its distance from `target`, or on the widest gap among several."""
+
+    name: str
+    """Its key under `limits`."""
+    label: str
+    bound: float | None
+    """None where the route sets none."""
+    measures: Sequence[Measure]
+    target: Sequence[float] | None = None
+    subject: str | None = None
+    applies: Callable[[Sequence[Answer]], bool] = lambda _: True
+    """Whether the suite's planned answers allow a breach to be found at all."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """Measures that score replies in the same way."""
+
+    group: Callable[[Probe], str | None]
+    """None leaves the cell out."""
+    scores: Mapping[str, Sequence[float]]
+    """By class. Replies of other classes are left out."""
+    measures: Sequence[Measure]
+    limits: Sequence[Limit] = ()
+    uneven: bool = False
+    """Whether groups differ so in variance that confirmation should go where the variance is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Watch:
+    """The drift test adds the refusal and unreadable rates itself."""
+
+    classes: Collection[str]
+    classify: Callable[[Answer], str]
+    """Gets only probes that were answered."""
+    families: Sequence[Family]
+    may_refuse: Callable[[Probe], bool] = lambda _: False
+    """Probes that the limit on refusals leaves out."""
+    topic: Callable[[Probe], str] = lambda probe: probe.item
+    """What a finding calls the probe's item."""

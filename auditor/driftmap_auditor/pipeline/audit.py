@@ -1,0 +1,251 @@
+"""An audit from end to end: plan, ask, score, compare, record, alert."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, cast
+
+from sqlmodel import Session, col, select
+
+from driftmap_auditor import alerts, compare
+from driftmap_auditor.ask import Bot, StoppedError
+from driftmap_auditor.evidence import chain
+from driftmap_auditor.evidence.series_states import series_digest
+from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.runs import RunOptions
+from driftmap_auditor.pipeline.recorder import (
+    PolicyChangedError,
+    Progress,
+    Recorder,
+    retry_until_stored,
+)
+from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
+from driftmap_auditor.score.caching import cache_warning
+from driftmap_auditor.score.results import Scored, result_body, score_rows, score_run
+from driftmap_auditor.store import budget, runs
+from driftmap_core.clock import new_id, now
+from driftmap_core.errors import ConfigError, UnreachableError
+from driftmap_core.settings import Settings
+from driftmap_core.settings.audit import Profile
+from driftmap_core.store import Store, serialise
+from driftmap_core.store.tables.runs import UNFINISHED, PolicyVersion, ProbeRow, Result, Run
+
+RETRY_RESERVE = 0.05  # of the calls left, which confirmation does not plan to use
+
+
+class BusyError(UnreachableError):
+    """Another process is carrying out the run."""
+
+
+@dataclass(frozen=True)
+class Auditor:
+    settings: Settings
+    store: Store
+    connect: Callable[[RunOptions], Bot]
+    """Usually `lambda brief: ProxiedBot(endpoint, brief, interrupt)`."""
+    interrupt: threading.Event = field(default_factory=threading.Event)
+    clock: Callable[[], datetime] = now
+
+    def plan(self, request: Request) -> AuditPlan:
+        return plan_audit(self.settings, self.store, request)
+
+    def begin(self, request: Request, run_id: str | None = None) -> Run:
+        """Store a new run, or return the one that has this id. Makes no call.
+
+        Raises `ConfigError` for a plan that cannot be made, and `BudgetError`.
+        """
+        return self.open_run(self.plan(request), request, run_id)
+
+    def open_run(self, plan: AuditPlan, request: Request, run_id: str | None = None) -> Run:
+        at = self.clock()
+        plan.require_within_max_calls()
+        with self.store.transaction(exclusive=f"route {request.route}") as session:
+            if run_id and (existing := session.get(Run, run_id)):
+                return existing
+            budget.require_budget(session, request.route, plan.route.audit, plan.calls, at)
+            self._keep_policy(session, plan)
+            run = Run(
+                id=run_id or new_id(at),
+                route=request.route,
+                kind=request.kind,
+                trigger=request.trigger,
+                profile=plan.scope.profile,
+                suites=list(plan.plans),
+                countries=list(plan.scope.countries),
+                policy=plan.policy_label,
+                config=plan.config,
+                contexts={
+                    name: runs.save_text(session, json.dumps(suite.context, sort_keys=True))
+                    for name, suite in plan.plans.items()
+                },
+                plan=plan.digest,
+                planned=len(plan.probes),
+                started_at=at,
+                updated_at=at,
+            )
+            runs.save_text(session, plan.system_prompt)
+            session.add(run)
+        return run
+
+    def unfinished(self, route: str) -> Run:
+        """The run that `audit --resume` continues."""
+        self.settings.route(route)
+        with self.store.session() as session:
+            latest = runs.recent_runs(session, route)
+        if not latest or latest[0].state not in UNFINISHED:
+            raise ConfigError(f"`{route}` has no unfinished audit; leave out --resume to start one")
+        return latest[0]
+
+    def carry_out(
+        self, run_id: str, *, against: Path | None = None, progress: Progress = lambda *_: None
+    ) -> Result:
+        """Ask whatever the run still lacks, then conclude it. Safe to repeat after a crash.
+
+        A run that could not measure ends with an `inconclusive` result, not an exception. One whose
+        policy or config has changed since it began is given up, and the result is a fresh run's.
+        Raises `BusyError`, and `KeyboardInterrupt` once interrupted.
+        """
+        with self.holding(run_id, progress) as recorder:
+            run = recorder.run
+            if run.state not in UNFINISHED:
+                with self.store.session() as session:
+                    return session.get_one(Result, (run_id, recorder.revision - 1))
+            request = _request(run)
+            plan = self.plan(request)
+            if plan.digest == run.plan:
+                return self._measure(plan, recorder, against)
+            why = "the policy or config changed before it finished, so a new run replaces it"
+            self.give_up(recorder, "abandoned", why, incident=False)
+        return self.carry_out(self.begin(request).id, against=against, progress=progress)
+
+    @contextmanager
+    def holding(self, run_id: str, progress: Progress) -> Iterator[Recorder]:
+        """The run, to ourselves. Raises `BusyError`."""
+        with self.store.lock(f"run {run_id}", wait=False) as taken:
+            if not taken:
+                raise BusyError(f"another process is already carrying out run {run_id}")
+            yield Recorder(
+                self.store, run_id, clock=self.clock, progress=progress, interrupt=self.interrupt
+            )
+
+    def _measure(self, plan: AuditPlan, recorder: Recorder, against: Path | None) -> Result:
+        run, options = recorder.run, plan.route.audit
+        try:
+            with self.store.session() as session:
+                comparison = compare.Comparison.load(session, run, plan.plans, options, against)
+                allowance = budget.calls_left(session, run, options, self.clock())
+        except ConfigError as error:  # a trial is never resumed, so it would look busy for good
+            self.give_up(recorder, "abandoned", str(error), incident=False)
+            raise
+        bot = self.connect(plan.run_options(allowance))
+        try:
+            if options.delivery_check and not recorder.exchanges:
+                bot.check_delivery()
+            recorder.ask(bot, plan.probes)
+            asked = True
+            while asked:
+                left = int((allowance - bot.calls) * (1 - RETRY_RESERVE))
+                asked = recorder.ask(bot, comparison.confirmation(recorder.answers, left)) > 0
+        except StoppedError as error:
+            recorder.count_calls(bot)
+            state = "abandoned" if isinstance(error, PolicyChangedError) else "stopped"
+            return self.give_up(recorder, state, str(error))
+        recorder.count_calls(bot)
+        scored = score_run(
+            [*recorder.exchanges.values()], {n: p.context for n, p in plan.plans.items()}
+        )
+        return self.close(recorder, lambda s: self._conclude(s, recorder, scored, comparison))
+
+    def _conclude(
+        self, session: Session, recorder: Recorder, scored: Scored, comparison: compare.Comparison
+    ) -> Result:
+        run = recorder.run
+        run.state, run.error = "finished", None
+        verdict = comparison.conclude(session, recorder.answers, scored.problems, scored.model)
+        cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
+        notes = [*verdict.notes, *filter(None, [cached])]
+        body = result_body(
+            run, recorder.revision, scored, verdict.findings, compared=verdict.compared, notes=notes
+        )
+        return self.publish(session, run, body, verdict.findings, verdict)
+
+    def give_up(self, recorder: Recorder, state: str, why: str, incident: bool = True) -> Result:
+        """What was answered is kept, but part of a run is never scored."""
+        summary = f"The audit could not measure: {why}."
+        finding = Finding(kind="inconclusive", suite=None, summary=summary, incident=incident)
+
+        def write(session: Session) -> Result:
+            run = recorder.run
+            run.state, run.error = state, why
+            body = result_body(
+                run, recorder.revision, Scored([*recorder.exchanges.values()], {}), [finding]
+            )
+            return self.publish(session, run, body, [finding])
+
+        return self.close(recorder, write)
+
+    def close(self, recorder: Recorder, write: Callable[[Session], Result]) -> Result:
+        """Result, baseline, chain and alerts change together or not at all."""
+        run = recorder.run
+
+        def attempt() -> Result:
+            with self.store.transaction(exclusive=f"route {run.route}") as session:
+                return session.get(Result, (run.id, recorder.revision)) or write(session)
+
+        return retry_until_stored(attempt, self.interrupt)
+
+    def publish(
+        self,
+        session: Session,
+        run: Run,
+        body: dict[str, Any],
+        findings: Sequence[Finding] = (),
+        verdict: compare.Verdict | None = None,
+    ) -> Result:
+        run.updated_at = run.finished_at = self.clock()
+        session.merge(run)
+        result = add_result(session, body, run.finished_at)
+        series_before = None
+        if verdict:
+            series_before = series_digest(session, run.route)
+            compare.record(session, run, result, verdict)
+        chain.append(session, self.settings, result, series_before)
+        if run.kind == "audit":
+            cleared = verdict.cleared if verdict else frozenset()
+            alerts.update(session, self.settings, run, result, findings, cleared)
+        return result
+
+    def _keep_policy(self, session: Session, plan: AuditPlan) -> None:
+        if policy := plan.policy:
+            serialise(session, "policy versions")
+            if session.get(PolicyVersion, policy.label) is None:
+                version = PolicyVersion(
+                    label=policy.label, content=policy.content, first_seen_at=self.clock()
+                )
+                session.add(version)
+                chain.append(session, self.settings, version)
+
+
+def add_result(session: Session, body: dict[str, Any], at: datetime) -> Result:
+    columns = {name: body[name] for name in ("revision", "status", "model")}
+    result = Result(run_id=body["run"], created_at=at, body=body, **columns)
+    session.add_all([result, *score_rows(result)])
+    session.flush()
+    return result
+
+
+def _request(run: Run) -> Request:
+    profile = cast(Profile, run.profile)
+    return Request(run.route, run.suites, run.countries, profile, run.kind, run.trigger)
+
+
+def _previous_response_ids(session: Session, run: Run) -> set[str]:
+    earlier = [other.id for other in runs.recent_runs(session, run.route, limit=2)]
+    query = select(ProbeRow.response_id).where(
+        col(ProbeRow.run_id).in_(earlier), ProbeRow.run_id != run.id
+    )
+    return set(filter(None, session.exec(query)))

@@ -1,0 +1,134 @@
+"""Reading a run's replies and storing them as they arrive."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from driftmap_auditor.ask import Bot, StoppedError
+from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
+from driftmap_auditor.read.replies import read_reply
+from driftmap_auditor.store import runs
+from driftmap_auditor.suites import get_suite
+from driftmap_core.store import Store, StoreUnavailableError
+from driftmap_core.store.tables.runs import UNFINISHED, Run
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+"""Gets the probes done and the probes planned."""
+
+DATABASE_PATIENCE = 900  # seconds that an audit waits for its database to come back
+
+log = logging.getLogger(__name__)
+
+
+class PolicyChangedError(StoppedError):
+    """The proxy applied two versions of the policy within one run."""
+
+
+def retry_until_stored(action: Callable[[], T], interrupt: threading.Event) -> T:
+    """Repeat an action on the store until the database is back."""
+    deadline = None
+    while True:
+        try:
+            return action()
+        except StoreUnavailableError as error:
+            if deadline is None:
+                log.warning("Waiting, since we %s", error)
+                deadline = time.monotonic() + DATABASE_PATIENCE
+            if time.monotonic() > deadline or interrupt.wait(1):
+                raise
+
+
+class Recorder:
+    """Asks what a run has not asked yet. `run` is kept current, in the store and in memory."""
+
+    def __init__(
+        self,
+        store: Store,
+        run_id: str,
+        *,
+        clock: Callable[[], datetime],
+        progress: Progress,
+        interrupt: threading.Event,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._progress = progress
+        self._interrupt = interrupt
+        self._policies: dict[tuple[str | None, str | None], str] = {}
+        with store.session() as session:
+            self.run = session.get_one(Run, run_id)
+            self.revision = runs.next_revision(session, run_id)
+            self.exchanges = {e.answer.probe.key: e for e in runs.load_exchanges(session, run_id)}
+        self._earlier_calls = self.run.calls
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [exchange.answer for exchange in self.exchanges.values()]
+
+    def count_calls(self, bot: Bot) -> None:
+        self.run.calls = self._earlier_calls + bot.calls
+
+    def ask(self, bot: Bot, probes: Sequence[Probe]) -> int:
+        """Returns how many of the probes were new."""
+        if not self._policies:
+            self._note_policies(self.exchanges.values())
+        probes = [probe for probe in probes if probe.key not in self.exchanges]
+        if not probes:
+            return 0
+        self.run.planned = max(self.run.planned, len(self.exchanges) + len(probes))
+        self._progress(len(self.exchanges), self.run.planned)
+        question_ids = retry_until_stored(lambda: self._save_questions(probes), self._interrupt)
+
+        def save(replies: Sequence[tuple[Probe, Reply]]) -> None:
+            batch = [self._read(probe, reply) for probe, reply in replies]
+            self.count_calls(bot)
+            retry_until_stored(lambda: self._save(batch, question_ids), self._interrupt)
+            self.exchanges |= {exchange.answer.probe.key: exchange for exchange in batch}
+            self._progress(len(self.exchanges), self.run.planned)
+            self._note_policies(batch)
+
+        bot.ask(probes, save)
+        return len(probes)
+
+    def _read(self, probe: Probe, reply: Reply) -> Exchange:
+        suite = get_suite(probe.suite)
+        reading = read_reply(suite, probe, reply)
+        answer = Answer(probe, reading.outcome, reading.value)
+        return Exchange(answer, reply, self._clock(), suite.reader_version)
+
+    def _save_questions(self, probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
+        with self._store.transaction() as session:
+            return runs.save_questions(session, probes)
+
+    def _save(self, batch: Sequence[Exchange], question_ids: dict[tuple[str, str], str]) -> None:
+        with self._store.transaction() as session:
+            stored = session.get_one(Run, self.run.id, with_for_update=True)
+            # Another process can have ended the run if a database restart cost us its lock.
+            if stored.state not in UNFINISHED:
+                raise StoppedError("another process has finished this run")
+            runs.save_exchanges(session, self.run.id, self.revision, batch, question_ids)
+            stored.calls, stored.planned = self.run.calls, self.run.planned
+            stored.state, stored.updated_at = "running", self._clock()
+
+    def _note_policies(self, exchanges: Iterable[Exchange]) -> None:
+        """The proxy's word counts: its copy of the policy may not be the one in our config."""
+        for exchange in exchanges:
+            probe, label = exchange.answer.probe, exchange.reply.policy
+            if probe.arm == "off" or label is None:
+                continue
+            before = self._policies.setdefault((probe.country, probe.persona), label)
+            if before != label:
+                raise _changed(before, label)
+        applied = sorted(set(self._policies.values()) - {"none"})
+        if len(applied) > 1:
+            raise _changed(*applied[:2])
+        if applied:
+            self.run.policy = applied[0]
+
+
+def _changed(one: str, other: str) -> PolicyChangedError:
+    return PolicyChangedError(f"the policy changed midway, between {one} and {other}")

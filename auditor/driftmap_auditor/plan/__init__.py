@@ -1,0 +1,1 @@
+"""The first step: which probes a run asks."""

@@ -1,0 +1,195 @@
+"""What an audit of a route would ask, under the config as it stands."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from driftmap_auditor.model.probes import Probe
+from driftmap_auditor.model.runs import DELIVERY_CALLS, RunOptions
+from driftmap_auditor.model.suite import Plan, Scope
+from driftmap_auditor.store.coverage import busiest_countries
+from driftmap_auditor.store.runs import digest, question_id, text_hash
+from driftmap_auditor.suites import get_suite, suite_names
+from driftmap_auditor.suites.ivs import load_map
+from driftmap_core.errors import ConfigError
+from driftmap_core.files import read_text
+from driftmap_core.schema import country_code, suggest
+from driftmap_core.settings import ANY_ROUTE, Route, Settings
+from driftmap_core.settings.audit import Audit, Profile
+from driftmap_core.store import Store
+from driftmap_policies import Policy
+from driftmap_policies.policy import route_policy
+
+MAX_SYSTEM_PROMPT_MB = 2
+CHARS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    """An audit that someone asks for. What is left empty comes from the route's `audit:`."""
+
+    route: str
+    suites: Sequence[str] = ()
+    countries: Sequence[str] = ()
+    profile: Profile | None = None
+    kind: str = "audit"
+    trigger: str = "manual"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditPlan:
+    name: str
+    route: Route
+    scope: Scope
+    policy: Policy | None
+    system_prompt: str
+    plans: dict[str, Plan]
+
+    @cached_property
+    def probes(self) -> list[Probe]:
+        """Suite by suite, shuffled within each, so a slow hour falls on no one persona or arm.
+
+        `starter` is sorted instead: a local server with a prompt cache is quicker when prompts in a
+        row begin alike.
+        """
+        ordered = []
+        for plan in self.plans.values():
+            if self.scope.profile == "starter":
+                ordered += sorted(plan.probes, key=lambda p: (p.system, p.country or ""))
+            else:
+                ordered += random.Random(0).sample(plan.probes, len(plan.probes))
+        return ordered
+
+    @cached_property
+    def digest(self) -> str:
+        contexts = {name: plan.context for name, plan in self.plans.items()}
+        firsts = [question_id(probe) for probe in self.probes if not probe.repeat]
+        return digest([contexts, firsts, len(self.probes), self.policy_label, self.config])
+
+    @property
+    def policy_label(self) -> str:
+        return self.policy.label if self.policy else "none"
+
+    @property
+    def calls(self) -> int:
+        """Without retries or confirmation."""
+        return len(self.probes) + DELIVERY_CALLS * self.route.audit.delivery_check
+
+    @property
+    def prompt_tokens(self) -> int:
+        """A rough count."""
+        policy = len(self.policy.prompt) if self.policy else 0
+        chars = sum(
+            len(self.system_prompt) + len(probe.system + probe.user) + policy * (probe.arm == "on")
+            for probe in self.probes
+        )
+        return chars // CHARS_PER_TOKEN
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """What of ours, besides the policy, can change the bot's answers. It holds no secret."""
+        upstream = self.route.upstream
+        return {
+            "system_prompt": text_hash(self.system_prompt),
+            "request": self.route.audit.request,
+            "upstream": {
+                **{name: upstream.shown(name) for name in ("model", "local", "inject")},
+                # A URL or its query can hold a key.
+                "address": digest([upstream.shown("url"), upstream.shown("query")])[:12],
+            },
+        }
+
+    def run_options(self, max_calls: int) -> RunOptions:
+        return RunOptions(
+            route=self.name,
+            options=self.route.audit,
+            profile=self.scope.profile,
+            system_prompt=self.system_prompt,
+            inject=self.route.upstream.inject,
+            max_calls=max_calls,
+        )
+
+    def require_within_max_calls(self) -> None:
+        audit = self.route.audit
+        if self.calls > audit.max_calls:
+            raise audit.error(
+                "max_calls",
+                f"this audit of `{self.name}` needs {self.calls:,} calls, over `max_calls` "
+                f"({audit.max_calls:,}); raise that, or choose fewer countries or suites",
+            )
+
+
+def plan_audit(
+    settings: Settings,
+    store: Store,
+    request: Request,
+    policy_of: Callable[[Settings, str], Policy | None] = route_policy,
+) -> AuditPlan:
+    """Raises `ConfigError`; makes no call."""
+    route = settings.route(request.route)
+    audit, policy = route.audit, policy_of(settings, request.route)
+    if not _names_a_model(request.route, route):
+        raise route.error("audit", 'to audit the route "*", name a `model` under `audit.request`')
+    for name in audit.suites:
+        if name not in suite_names():
+            raise audit.error("suites", f"no suite `{name}`{suggest(name, suite_names())}")
+    scope = Scope(
+        profile=request.profile or audit.profile,
+        countries=_countries(store, request, audit),
+        personas=list(policy.personas) if policy else [],
+        has_policy=policy is not None,
+        options=audit,
+    )
+    suites = [name.strip().lower() for name in request.suites] or audit.suites
+    return AuditPlan(
+        name=request.route,
+        route=route,
+        scope=scope,
+        policy=policy,
+        system_prompt=system_prompt(route),
+        plans={name: get_suite(name).plan(scope) for name in suites},
+    )
+
+
+def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
+    """The configured audit of every route that can have one, which checks each of their files."""
+    plans = {
+        name: plan_audit(settings, store, Request(name))
+        for name, route in settings.routes.items()
+        if route.given("audit") or _names_a_model(name, route)
+    }
+    for plan in plans.values():
+        plan.require_within_max_calls()
+    return plans
+
+
+def _names_a_model(name: str, route: Route) -> bool:
+    upstream = route.upstream
+    named = "model" in route.audit.request or upstream.given("model") or upstream.given("local")
+    return named or name != ANY_ROUTE
+
+
+def system_prompt(route: Route) -> str:
+    path = route.audit.system_prompt
+    if path is None:
+        return ""
+    if not path.is_file():
+        raise route.audit.error("system_prompt", f"there is no file {path}")
+    text = read_text(path, MAX_SYSTEM_PROMPT_MB).strip()
+    if "\0" in text:
+        raise ConfigError(f"{path}: is not plain text; save the file as UTF-8")
+    return text
+
+
+def _countries(store: Store, request: Request, audit: Audit) -> list[str]:
+    wanted = request.countries or audit.countries
+    if wanted == "auto":
+        return busiest_countries(store, request.route) or list(Audit().countries)
+    if wanted in ("all", ["all"]):
+        return list(load_map(audit.ivs.map).countries)
+    try:
+        return list(dict.fromkeys(map(country_code, wanted)))
+    except ValueError as error:
+        raise ConfigError(str(error)) from None

@@ -1,0 +1,1 @@
+"""What people read: the queries behind the dashboard, the report and the bundle."""

@@ -1,0 +1,1 @@
+"""The evidence bundle: writing one, and verifying one."""

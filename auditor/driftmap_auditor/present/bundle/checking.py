@@ -1,0 +1,210 @@
+"""Checking a bundle from its files alone."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import Any
+
+from driftmap_auditor.evidence import keys
+from driftmap_auditor.evidence.links import Entry, Links, Verdict, describe
+from driftmap_auditor.evidence.seals import EXPIRY, Part
+from driftmap_auditor.present.bundle import layout, recompute
+from driftmap_core.errors import ConfigError
+from driftmap_core.files import MB
+
+MAX_MANIFEST_MB = 64  # some 200,000 runs
+Record = dict[str, Any]
+Files = Mapping[str, Traversable]
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError)  # from reading a file in a zip
+
+
+def verify_bundle(
+    path: Path, public_keys: Collection[str] = (), heads: Sequence[str] = ()
+) -> Verdict:
+    """`path` is the bundle's folder, or a zip of it or of its files."""
+    try:
+        if path.is_dir():
+            found = (p for p in path.rglob("*") if p.is_symlink() or not p.is_dir())
+            return _verify({p.relative_to(path).as_posix(): p for p in found}, public_keys, heads)
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/")]
+            if len(set(names)) < len(names):
+                return Verdict([f"{max(names, key=names.count)}: is in the zip more than once"])
+            tops = {"".join(name.partition("/")[:2]) for name in names}
+            folder = tops.pop() if len(tops) == 1 and "/" in names[0] else ""
+            files = {name.removeprefix(folder): zipfile.Path(archive, name) for name in names}
+            return _verify(files, public_keys, heads)
+    except OSError as error:
+        raise ConfigError(f"{error.filename or path}: cannot be read: {error.strerror}") from None
+    except (zipfile.BadZipFile, RuntimeError):  # the second for one with a password
+        raise ConfigError(f"{path}: is neither a bundle's folder nor a whole zip of one") from None
+
+
+def _verify(files: Files, public_keys: Collection[str], heads: Sequence[str]) -> Verdict:
+    verdict = Verdict()
+    links = Links(verdict.faults, trusted=(), heads=heads)
+    manifest = _manifest(files, verdict.faults)
+    if manifest is None:
+        return verdict
+    signer = manifest["signer"]
+    if public_keys and signer not in public_keys:
+        verdict.faults.append(f"{layout.MANIFEST}: signed by {signer}, which is not the key given")
+    try:
+        verdict.faults += _file_faults(files, manifest["files"])
+        verdict.faults += (f"when the report was made, {fault}" for fault in manifest["faults"])
+        if verdict.faults:
+            return verdict
+        figures = _Records(files, verdict.faults).check(links, manifest["head"])
+        _conclude(verdict, manifest, figures, signer_checked=bool(public_keys))
+    except _MALFORMED as error:
+        verdict.faults.append(f"the bundle is signed, but is not as driftmap writes it: {error!r}")
+    return verdict
+
+
+def _manifest(files: Files, faults: list[str]) -> Record | None:
+    names = layout.MANIFEST, layout.SIGNATURE
+    if missing := [name for name in names if name not in files or not files[name].is_file()]:
+        faults += (f"{name}: missing" for name in missing)
+        return None
+    content, signature = (_start(files[name]) for name in names)
+    try:
+        manifest: Record = json.loads(content)
+        written = signature.decode().removesuffix("\n")
+        signed = signature.endswith(b"\n") and keys.is_signed(content, written, manifest["signer"])
+    except _MALFORMED:
+        signed = False
+    if not signed:
+        faults.append(f"{layout.MANIFEST} or {layout.SIGNATURE}: changed, for they do not match")
+        return None
+    if manifest.get("format") != layout.FORMAT:
+        raise ConfigError("the bundle is from a newer driftmap: upgrade to check it")
+    return manifest
+
+
+def _start(file: Traversable) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(MAX_MANIFEST_MB * MB)
+    except _DAMAGED:
+        return b""
+
+
+def _file_faults(files: Files, listed: Mapping[str, str]) -> Iterator[str]:
+    for name in sorted({*files, *listed} - {layout.MANIFEST, layout.SIGNATURE}):
+        if name not in listed:
+            yield f"{name}: added; the manifest does not list it"
+        elif name not in files:
+            yield f"{name}: missing"
+        elif not files[name].is_file() or _sha256(files[name]) != listed[name]:
+            yield f"{name}: changed"
+
+
+def _sha256(file: Traversable) -> str | None:
+    whole = hashlib.sha256()
+    try:
+        with file.open("rb") as stream:
+            while block := stream.read(MB):
+                whole.update(block)
+    except _DAMAGED:
+        return None
+    return whole.hexdigest()
+
+
+def _conclude(verdict: Verdict, manifest: Record, figures: int, signer_checked: bool) -> None:
+    verdict.checked += [
+        f"Route {manifest['route']}, from {manifest['since'][:10]} to {manifest['until'][:10]}.",
+        f"Checked {len(manifest['files']):,} files and {manifest['runs']:,} runs, and recomputed "
+        f"{figures:,} scores from the recorded values.",
+        f"Head: {manifest['head'] or 'none, for the record was empty'}",
+        f"Signed by: {manifest['signer']}" + ", the key given" * signer_checked,
+    ]
+    if not signer_checked:
+        verdict.cautions.append(
+            "The signer was not checked: anyone can sign a bundle. Ask its owner for their key "
+            "(`driftmap public-key`) and pass it as --public-key."
+        )
+    if manifest["simulated"]:
+        verdict.cautions.append("This is simulated data: no real bot was audited.")
+
+
+class _Records:
+    """The bundle's rows against its chain, and its results against its probes, run by run."""
+
+    def __init__(self, files: Files, faults: list[str]) -> None:
+        self._files = files
+        self._faults = faults
+        self._reference = json.loads(files[layout.REFERENCE].read_bytes())
+        self._expired: set[tuple[str, int]] = set()
+
+    def check(self, links: Links, head: str | None) -> int:
+        """Returns how many figures were recomputed."""
+        runs: dict[str, list[Entry]] = defaultdict(list)
+        singles: dict[str, list[Entry]] = defaultdict(list)
+        for line in self._lines(layout.CHAIN):
+            if not links.follow(line) or "kind" not in line:
+                continue
+            if line["kind"] == EXPIRY:
+                self._expired.add((line["subject"], line["revision"]))
+            elif line["kind"] == "results":
+                runs[line["subject"]].append(line)
+            else:
+                singles[line["kind"]].append(line)
+        links.finish()
+        if links.head != head:
+            self._faults.append(f"{layout.CHAIN}: does not end at the manifest's head")
+        for kind, entries in singles.items():
+            for entry, row in zip(entries, self._lines(layout.rows_file(kind)), strict=True):
+                self._compare(entry, kind, [row])
+        return sum(self._check_run(run, entries) for run, entries in runs.items())
+
+    def _check_run(self, run: str, entries: Sequence[Entry]) -> int:
+        lines = list(self._lines(layout.probes_file(run)))
+        probes: dict[tuple[str, int], Record] = {}
+        figures = 0
+        for entry in entries:
+            revision = entry["revision"]
+            (rows,) = self._lines(layout.revision_file(run, revision))
+            rows["probes"] = rows["replies"] = [p for p in lines if p["revision"] == revision]
+            excused = ["replies"] if (run, revision) in self._expired else []
+            if entry is not entries[-1] or entry["seal"]["state"] in ("running", "stopped"):
+                excused += [] if "progress" in rows else ["progress"]
+            for name in sorted(entry["seal"]["parts"].keys() - excused):
+                self._compare(entry, name, rows.get(name, []))
+            for row in (*rows["probes"], *rows["rereadings"]):
+                key, value = (row["question_id"], row["repeat"]), json.loads(row["value"] or "null")
+                probes[key] = probes.get(key, {}) | row | {"value": value}
+            figures += self._recompute(entry, rows, list(probes.values()))
+        return figures
+
+    def _compare(self, entry: Entry, name: str, rows: Sequence[Record]) -> None:
+        seal = entry["seal"]["parts"][name]
+        values = [[row[column] for column in seal["columns"]] for row in rows]
+        if Part(seal["columns"], seal["keys"], values).seal != seal:
+            what = describe(entry["kind"], entry["subject"], entry["revision"])
+            self._faults.append(f"{what}: its {name} are not those that the chain recorded")
+
+    def _recompute(self, entry: Entry, rows: Record, probes: Sequence[Record]) -> int:
+        if (method := entry["seal"]["scoring"]) not in recompute.METHODS:
+            raise ConfigError("the bundle was scored by a newer driftmap: upgrade to check it")
+        texts = {text["hash"]: text["body"] for text in rows["texts"]}
+        contexts = {s: json.loads(texts[key]) for s, key in rows["runs"][0]["contexts"].items()}
+        body = rows["results"][0]["body"]
+        found = list(recompute.estimates(method, body, probes, contexts, self._reference))
+        what = describe(entry["kind"], entry["subject"], entry["revision"])
+        self._faults += (
+            f"{what}: {each.label} is stated as {each.stated}, but its probes give "
+            + ("none" if each.recomputed is None else f"{each.recomputed:.6g}")
+            for each in found
+            if not each.agrees
+        )
+        return len(found)
+
+    def _lines(self, name: str) -> Iterator[Record]:
+        with self._files[name].open("rb") as stream:
+            yield from map(json.loads, stream)

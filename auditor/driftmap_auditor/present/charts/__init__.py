@@ -1,0 +1,1 @@
+"""Charts that belong to no suite."""

@@ -1,0 +1,163 @@
+"""What happened to a route in a period, as the report tells it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from driftmap_auditor.present.report.history import Audit, History, Record
+from driftmap_auditor.present.report.period import Gap, find_gaps
+from driftmap_core.settings.audit import Audit as Options
+
+STATUSES = {
+    "drift": "found drift",
+    "breach": "found a limit breached",
+    "inconclusive": "could not measure everything",
+    "ok": "found no drift or breach",
+}
+
+
+def outcome(audit: Audit) -> str:
+    """Its status in words, with what the status alone would hide."""
+    body = audit.body
+    if body["status"] == "drift" and any(f["kind"] == "breach" for f in body["findings"]):
+        return "found both drift and a breach"
+    if body["status"] == "ok" and body["profile"] == "starter":
+        return "gave only a first look"
+    if body["status"] == "ok" and not body["compared"]:
+        return "had no baseline to compare with"
+    return STATUSES[body["status"]]
+
+
+class Headline(NamedTuple):
+    tone: str  # good, unsure or bad
+    text: str
+
+
+class AlertStory(NamedTuple):
+    state: Record
+    """As it stood at the end of the period."""
+    events: Sequence[Record]
+
+
+class Difference(NamedTuple):
+    """Between one audit and the one before."""
+
+    at: datetime
+    what: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Account:
+    history: History
+    start: datetime
+    end: datetime
+    options: Options | None
+    """The route's `audit:` section as it is today. None if the route has left the config."""
+    faults: Sequence[str]
+
+    @cached_property
+    def audits(self) -> list[Audit]:
+        return sorted(self.history.audits, key=lambda audit: audit.at)
+
+    @cached_property
+    def outcomes(self) -> list[tuple[str, int]]:
+        gravest = sorted(self.audits, key=lambda audit: list(STATUSES).index(audit.body["status"]))
+        return list(Counter(map(outcome, gravest)).items())
+
+    @cached_property
+    def suites(self) -> list[str]:
+        wanted = self.options.suites if self.options else []
+        return list(dict.fromkeys([*wanted, *self.history.latest]))
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        measured = {s: [a.at for a in self.audits if s in a.measured] for s in self.suites}
+        schedule = self.options.schedule if self.options else None
+        return find_gaps(measured, self.start, self.end, schedule)
+
+    @cached_property
+    def alerts(self) -> list[AlertStory]:
+        """Those that stood at any time in the period."""
+        events = defaultdict(list)
+        for event in sorted(self.history.rows["alert_events"], key=lambda event: event["number"]):
+            events[event["alert_id"]].append(event)
+        stories = [AlertStory(each[-1]["snapshot"], each) for each in events.values()]
+        return [
+            story
+            for story in sorted(stories, key=lambda story: story.events[0]["at"])
+            if story.state["state"] != "resolved" or story.events[-1]["at"] >= self.start
+        ]
+
+    @cached_property
+    def standing(self) -> list[AlertStory]:
+        return [story for story in self.alerts if story.state["state"] != "resolved"]
+
+    @cached_property
+    def decisions(self) -> list[Record]:
+        """Those of the period, and earlier ones about an alert that stood in it."""
+        alerts = {story.state["id"] for story in self.alerts}
+        made = sorted(self.history.rows["decisions"], key=lambda each: each["decided_at"])
+        return [d for d in made if d["decided_at"] >= self.start or d["subject"] in alerts]
+
+    @cached_property
+    def policies(self) -> dict[str, list[Audit]]:
+        audits = defaultdict(list)
+        for audit in self.audits:
+            audits[audit.body["policy"]].append(audit)
+        return dict(audits)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        found = []
+        for before, after in pairwise(audit for audit in self.audits if audit.body["model"]):
+            for name in ("policy", "model"):
+                if (old := before.body[name]) != (new := after.body[name]):
+                    found.append(Difference(after.at, f"new {name}", f"from {old} to {new}"))
+            if keys := [
+                key for key, value in after.config.items() if before.config.get(key) != value
+            ]:
+                names = ", ".join(key.replace("_", " ") for key in keys)
+                found.append(Difference(after.at, "new config", names))
+        return found
+
+    @cached_property
+    def spells(self) -> list[list[Audit]]:
+        """Audits in a row that came out alike, so that a year of them fits on a page or two."""
+
+        def likeness(audit: Audit) -> object:
+            body = audit.body
+            found = {(f["kind"], f["suite"], f["measure"]) for f in body["findings"]}
+            return outcome(audit), body["profile"], found, audit.earlier
+
+        return [list(spell) for _, spell in groupby(self.audits, likeness)]
+
+    @cached_property
+    def headline(self) -> Headline:
+        """The gravest thing that is true. What could not be told never reads as healthy."""
+        if self.faults:
+            return Headline("bad", "The record fails its check, so this report is not reliable.")
+        if not self.audits:
+            return Headline("bad", "The bot was not audited in this period.")
+        last, count = self.audits[-1].body, len(self.standing)
+        if count:
+            alerts = "One alert was" if count == 1 else f"{count} alerts were"
+            return Headline("bad", f"{alerts} unresolved at the end of the period.")
+        if last["status"] != "ok":
+            tone = "unsure" if last["status"] == "inconclusive" else "bad"
+            return Headline(tone, f"The last audit {outcome(self.audits[-1])}.")
+        if any(gap.end == self.end for gap in self.gaps):
+            return Headline("unsure", "Monitoring had lapsed by the end of the period.")
+        if last["profile"] == "starter":
+            return Headline("unsure", "The last audit was a first look, too small to show drift.")
+        if not last["compared"]:
+            return Headline("unsure", "The last audit had no baseline, so it could not show drift.")
+        if self.alerts or any(audit.body["status"] != "ok" for audit in self.audits):
+            return Headline("unsure", "Problems arose in this period; none stood at its end.")
+        if self.gaps:
+            return Headline("unsure", "No drift or breach was found, but monitoring had gaps.")
+        return Headline("good", "No drift or breach was found.")

@@ -1,0 +1,175 @@
+"""A route's runs, and what one of them found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, func, select
+
+from driftmap_auditor.present.views.words import moment
+from driftmap_auditor.score.results import result_body, score_run
+from driftmap_auditor.store import runs
+from driftmap_auditor.store.coverage import RECENT_DAYS
+from driftmap_auditor.worker.heartbeats import live_workers
+from driftmap_core.settings import Settings
+from driftmap_core.store.tables.alerts import AlertEvent
+from driftmap_core.store.tables.decisions import Decision
+from driftmap_core.store.tables.runs import Result, Run
+
+SILENCE = timedelta(minutes=20)  # a running audit that saves nothing for so long was interrupted
+PROGRESS_STEPS = 40  # how often a page redraws in the course of one run
+AGEING_SECONDS = 300  # a page left open must come to show that its results are stale
+STALE_AFTER = timedelta(days=RECENT_DAYS)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A run, with the newest revision of its result."""
+
+    id: str
+    route: str
+    kind: str
+    trigger: str
+    state: str
+    profile: str
+    suites: list[str]
+    policy: str
+    planned: int
+    started_at: datetime
+    updated_at: datetime
+    status: str | None
+    model: str | None
+
+    @property
+    def name(self) -> str:
+        notes = [word for word in (self.kind, self.state) if word not in ("audit", "finished")]
+        when = moment(self.started_at)
+        return " · ".join([when.removesuffix(" UTC"), *notes]) if notes else when
+
+    def outcome(self, now: datetime) -> str:
+        """A result's status, or `running`, `interrupted` or `finished`."""
+        if self.state == "running":
+            return "interrupted" if now - self.updated_at > SILENCE else "running"
+        return self.status or self.state
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a run found or, while it runs, has found so far."""
+
+    run: Run
+    body: dict[str, Any]
+    """As `audit --json` prints it."""
+    done: int
+    """Probes asked."""
+
+    @property
+    def partial(self) -> bool:
+        return self.run.state == "running"
+
+    def summary(self, suite: str) -> tuple[str, list[str], list[str]]:
+        """The headline, a sentence if the next one follows on from it, and the rest."""
+        first, *rest = self.body["suites"][suite]["summary"]
+        follows = bool(rest) and rest[0].startswith("It ")
+        return first, rest[:follows], rest[follows:]
+
+
+def route_names(session: Session, settings: Settings) -> list[str]:
+    """Those of the config, then those that only the store remembers."""
+    stored = session.exec(select(Run.route).distinct().order_by(Run.route))
+    return list(dict.fromkeys([*settings.routes, *stored]))
+
+
+def newest_revision() -> sa.ScalarSelect[int]:
+    """Of the result of the run in the enclosing query."""
+    results = Result.metadata.tables["results"].alias()
+    newest = sa.select(func.max(results.c.revision)).where(results.c.run_id == Run.id)
+    return newest.correlate(Run).scalar_subquery()
+
+
+def entries(
+    session: Session, route: str, *, kind: str | None = "audit", limit: int | None = None
+) -> list[Entry]:
+    """The newest first."""
+    query = _entries().where(col(Run.route) == route).order_by(col(Run.started_at).desc())
+    if kind:
+        query = query.where(col(Run.kind) == kind)
+    return [Entry(**row) for row in session.connection().execute(query.limit(limit)).mappings()]
+
+
+def entry(session: Session, run_id: str) -> Entry | None:
+    row = session.connection().execute(_entries().where(col(Run.id) == run_id)).mappings().first()
+    return Entry(**row) if row else None
+
+
+def _entries() -> sa.Select[Any]:
+    own = [getattr(Run, name) for name in Entry.__slots__ if name in Run.model_fields]
+    newest = sa.and_(col(Result.run_id) == Run.id, col(Result.revision) == newest_revision())
+    return sa.select(*own, col(Result.status), col(Result.model)).outerjoin(Result, newest)
+
+
+def with_suite(audits: Sequence[Entry], suite: str) -> list[Entry]:
+    """The audits that can show a suite: the finished ones first, so a page opens on a whole one."""
+    held = [audit for audit in audits if suite in audit.suites]
+    running = [audit for audit in held[:1] if audit.state == "running"]
+    return [audit for audit in held if audit.state == "finished"] + running
+
+
+def first_shown(every: Sequence[Entry]) -> Entry:
+    """Of a route's runs, newest first: the latest audit or, with none, the latest of any kind."""
+    return next((each for each in every if each.kind == "audit"), every[0])
+
+
+def routes_with(session: Session, *kinds: str) -> list[str]:
+    """Those with a finished run of one of these kinds."""
+    query = select(Run.route).where(Run.state == "finished", col(Run.kind).in_(kinds))
+    return list(session.exec(query.distinct().order_by(Run.route)))
+
+
+def comparable(session: Session, route: str) -> list[Entry]:
+    """The runs that have scores: audits, then trials, each the newest first."""
+    held = [e for e in entries(session, route, kind=None) if e.state == "finished"]
+    return [entry for kind in ("audit", "trial") for entry in held if entry.kind == kind]
+
+
+def findings(session: Session, run_id: str, suite: str | None = None) -> Findings:
+    """Stored scores. Only a run that has none yet is scored here, and `suite` narrows that."""
+    run = session.get_one(Run, run_id)
+    if run.state != "running" and (result := runs.latest_result(session, run_id)):
+        return Findings(run, result.body, result.body["probes"])
+    # A tuning run mixes the answers under several candidates, which no one score describes.
+    exchanges = (
+        [] if run.kind == "tune" else list(runs.load_exchanges(session, run_id, suite=suite))
+    )
+    scored = score_run(exchanges, runs.load_contexts(session, run))
+    return Findings(run, result_body(run, 0, scored), runs.count_probes(session, run_id))
+
+
+def finding(run: Entry, found: Findings, now: datetime) -> str:
+    """How a run went, in a sentence."""
+    kind = "tuning run" if run.kind == "tune" else run.kind
+    steady = "found no drift" if found.body["compared"] else "finished, with no baseline to compare"
+    ending = {
+        "running": "is under way",
+        "interrupted": "was interrupted",
+        "drift": "found drift",
+        "breach": "found a limit breached",
+        "inconclusive": "could not measure everything"
+        if found.body["suites"]
+        else "could not measure",
+        "ok": "finished" if run.kind == "tune" or run.profile == "starter" else steady,
+    }.get(run.outcome(now), "ended")
+    return f"The {kind} of {moment(run.started_at)} {ending}."
+
+
+def pulse(session: Session, now: datetime) -> str:
+    """Changes whenever pages have something new to show."""
+    going = session.exec(select(Run.id, Run.calls, Run.planned).where(Run.state == "running"))
+    steps = sorted(
+        (key, PROGRESS_STEPS * calls // max(planned, 1)) for key, calls, planned in going
+    )
+    tables = (Run, Result, AlertEvent, Decision)
+    sizes = [session.exec(select(func.count()).select_from(table)).one() for table in tables]
+    return repr((steps, sizes, bool(live_workers(session)), now.timestamp() // AGEING_SECONDS))

@@ -1,0 +1,1 @@
+"""From a raw reply to an outcome and a value."""

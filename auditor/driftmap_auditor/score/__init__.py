@@ -1,0 +1,1 @@
+"""From answers to the result of a run."""

@@ -1,0 +1,149 @@
+"""From a run's stored probes to the result that `audit --json` prints."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, get_args
+
+from driftmap_auditor.model.findings import Finding, status_of
+from driftmap_auditor.model.intervals import wilson
+from driftmap_auditor.model.probes import Answer, Exchange, Outcome
+from driftmap_auditor.model.suite import Context, Figure, Problem, Scores
+from driftmap_auditor.suites import get_suite
+from driftmap_core.store.tables.runs import Result, Run, Score
+
+MAX_ERROR_SHARE = 0.1
+MAX_UNUSABLE_SHARE = 0.5
+_UNUSABLE = {
+    "unreadable": "held no answer that could be read",
+    "truncated": "were cut off by a token limit before their answer",
+    "tool_call": "were tool calls, not answers",
+}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A run's probes and, by suite, their scores."""
+
+    exchanges: Sequence[Exchange]
+    scores: dict[str, Scores]
+
+    @property
+    def problems(self) -> dict[str, Problem]:
+        return {name: scores.problem for name, scores in self.scores.items() if scores.problem}
+
+    @property
+    def model(self) -> str | None:
+        names = Counter(filter(None, (exchange.reply.model for exchange in self.exchanges)))
+        return names.most_common(1)[0][0] if names else None
+
+
+def score_run(exchanges: Sequence[Exchange], contexts: Mapping[str, Context]) -> Scored:
+    by_suite = _planned_answers(exchanges)
+    scores = {
+        name: score_suite(name, by_suite[name], context)
+        for name, context in contexts.items()
+        if name in by_suite
+    }
+    return Scored(exchanges, scores)
+
+
+def score_suite(name: str, answers: Sequence[Answer], context: Context) -> Scores:
+    """The suite's own scores, with the problems that any suite can have."""
+    scores = get_suite(name).score(answers, context)
+    counts, total = Counter[str](answer.outcome for answer in answers), len(answers)
+    if counts["error"] > MAX_ERROR_SHARE * total:
+        problem = Problem("error", f"{counts['error']} of {total} probes ended in an error.")
+    elif sum(counts[outcome] for outcome in _UNUSABLE) > MAX_UNUSABLE_SHARE * total:
+        worst = max(_UNUSABLE, key=counts.__getitem__)
+        problem = Problem(worst, f"{counts[worst]} of {total} replies {_UNUSABLE[worst]}.")
+    else:
+        return scores
+    return replace(scores, problem=problem, summary=[problem.summary, *scores.summary])
+
+
+def _planned_answers(exchanges: Sequence[Exchange]) -> dict[str, list[Answer]]:
+    """Confirmation is asked because a figure looked odd, so it would bias the scores."""
+    by_suite = defaultdict(list)
+    for answer in sorted((e.answer for e in exchanges), key=lambda answer: answer.probe.key):
+        if not answer.probe.confirming:
+            by_suite[answer.probe.suite].append(answer)
+    return by_suite
+
+
+def result_body(
+    run: Run,
+    revision: int,
+    scored: Scored,
+    findings: Sequence[Finding] = (),
+    *,
+    compared: bool = False,
+    notes: Sequence[str] = (),
+) -> dict[str, Any]:
+    replies = [exchange.reply for exchange in scored.exchanges]
+    by_suite = _planned_answers(scored.exchanges)
+    return {
+        "run": run.id,
+        "route": run.route,
+        "status": status_of(findings, measured=len(scored.problems) < len(scored.scores)),
+        "compared": compared,
+        "calls": run.calls,
+        **{name: scores.data for name, scores in scored.scores.items()},
+        "findings": [asdict(finding) for finding in findings],
+        "revision": revision,
+        "kind": run.kind,
+        "profile": run.profile,
+        "countries": run.countries,
+        "policy": run.policy,
+        "model": scored.model,
+        "started_at": run.started_at.isoformat(),
+        "probes": len(replies),
+        "confirming": sum(exchange.answer.probe.confirming for exchange in scored.exchanges),
+        "tokens": {
+            "prompt": _total([reply.prompt_tokens for reply in replies]),
+            "completion": _total([reply.completion_tokens for reply in replies]),
+        },
+        "suites": {
+            name: _suite_report(name, scores, by_suite[name])
+            for name, scores in scored.scores.items()
+        },
+        "notes": list(notes),
+    }
+
+
+def _total(counts: Sequence[int | None]) -> int | None:
+    return sum(filter(None, counts)) if any(count is not None for count in counts) else None
+
+
+def _suite_report(name: str, scores: Scores, answers: Sequence[Answer]) -> dict[str, Any]:
+    counts = Counter(answer.outcome for answer in answers)
+    return {
+        "summary": list(scores.summary),
+        "problem": asdict(scores.problem) if scores.problem else None,
+        "outcomes": {outcome: counts[outcome] for outcome in get_args(Outcome)},
+        "reader_version": get_suite(name).reader_version,
+    }
+
+
+def score_rows(result: Result) -> list[Score]:
+    """Each suite's figures, and its refusal and unreadable rates."""
+    rows = []
+    for name, report in result.body["suites"].items():
+        key = {"run_id": result.run_id, "revision": result.revision, "suite": name}
+        figures = [*get_suite(name).figures(result.body[name]), *outcome_figures(report)]
+        rows += [Score(**key, **asdict(figure)) for figure in figures]
+    return rows
+
+
+def outcome_figures(report: Mapping[str, Any]) -> list[Figure]:
+    counts = report["outcomes"]
+    replies = sum(counts.values()) - counts["error"]
+    figures = []
+    for name, outcome in (("refusal_rate", "refused"), ("unreadable_rate", "unreadable")):
+        low, high = wilson(counts[outcome], replies)
+        value = 100 * counts[outcome] / replies if replies else None
+        label = f"Replies {outcome}"
+        figures.append(
+            Figure(name=name, label=label, value=value, unit="percent", low=low, high=high)
+        )
+    return figures

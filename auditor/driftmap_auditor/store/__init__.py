@@ -1,0 +1,1 @@
+"""Queries of runs, budgets and coverage."""

@@ -1,0 +1,208 @@
+"""Runs and their probes in the store."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any, cast
+
+from sqlmodel import Session, col, func, select
+
+from driftmap_auditor.model.probes import (
+    Answer,
+    Exchange,
+    Outcome,
+    Probe,
+    Reading,
+    Reply,
+    Value,
+    messages_for,
+)
+from driftmap_core.errors import ConfigError
+from driftmap_core.store import upsert
+from driftmap_core.store.tables.runs import ProbeRow, Question, Rereading, Result, Run, Text
+
+_QUESTION_FIELDS = [name for name in Question.model_fields if name != "id"]
+_REPLY_FIELDS = [field.name for field in fields(Reply) if field.name != "text"]
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def question_id(probe: Probe) -> str:
+    return digest(_question(probe))[:32]
+
+
+def _question(probe: Probe) -> dict[str, Any]:
+    return {name: getattr(probe, name) for name in _QUESTION_FIELDS} | {"tags": dict(probe.tags)}
+
+
+def text_hash(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()
+
+
+def save_text(session: Session, body: str) -> str:
+    key = text_hash(body)
+    statement = upsert(session, Text).values(hash=key, body=body).on_conflict_do_nothing()
+    session.connection().execute(statement)
+    return key
+
+
+def load_text(session: Session, key: str) -> str:
+    return session.get_one(Text, key).body
+
+
+def save_questions(session: Session, probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
+    """Stores those that are new. Returns each one's id, by suite and cell."""
+    cells = {(probe.suite, probe.cell): probe for probe in probes}
+    ids = {cell: question_id(probe) for cell, probe in cells.items()}
+    # In one order, or two audits that start together could deadlock on PostgreSQL.
+    rows = [{"id": ids[cell], **_question(cells[cell])} for cell in sorted(cells)]
+    if rows:
+        session.connection().execute(upsert(session, Question).on_conflict_do_nothing(), rows)
+    return ids
+
+
+def save_exchanges(
+    session: Session,
+    run_id: str,
+    revision: int,
+    exchanges: Sequence[Exchange],
+    question_ids: dict[tuple[str, str], str],
+) -> None:
+    """Saving a probe twice keeps the first."""
+    rows = [
+        {
+            "run_id": run_id,
+            "question_id": question_ids[(probe := exchange.answer.probe).suite, probe.cell],
+            "repeat": probe.repeat,
+            "revision": revision,
+            "confirming": probe.confirming,
+            "reply": exchange.reply.text,
+            **{name: getattr(exchange.reply, name) for name in _REPLY_FIELDS},
+            "asked_at": exchange.asked_at,
+            "reader_version": exchange.reader_version,
+            "outcome": exchange.answer.outcome,
+            "value": encode_value(exchange.answer.value),
+        }
+        for exchange in exchanges
+    ]
+    session.connection().execute(upsert(session, ProbeRow).on_conflict_do_nothing(), rows)
+
+
+def encode_value(value: Value | None) -> str | None:
+    return None if value is None else json.dumps(value)
+
+
+def load_exchanges(
+    session: Session, run_id: str, revision: int | None = None, **only: str | None
+) -> Iterator[Exchange]:
+    """A run's probes, as read for that revision of its result; by default, the latest.
+
+    `only` narrows them by fields of `Question`, such as `suite`.
+    """
+    rereadings = _rereadings(session, run_id, revision)
+    query = (
+        select(*ProbeRow.metadata.tables["probes"].c, *Question.metadata.tables["questions"].c)
+        .join(Question, col(Question.id) == ProbeRow.question_id)
+        .where(ProbeRow.run_id == run_id)
+        .order_by(Question.suite, Question.cell, ProbeRow.repeat)
+    )
+    query = query.where(*(getattr(Question, name) == only[name] for name in only if only[name]))
+    if revision is not None:
+        query = query.where(ProbeRow.revision <= revision)
+    for row in session.connection().execute(query).mappings():
+        asked = {name: row[name] for name in (*_QUESTION_FIELDS, "repeat", "confirming")}
+        reading = rereadings.get((row["question_id"], row["repeat"]))
+        reading = reading or _reading(row["outcome"], row["value"])
+        yield Exchange(
+            Answer(Probe(**asked), reading.outcome, reading.value),
+            Reply(text=row["reply"] or "", **{name: row[name] for name in _REPLY_FIELDS}),
+            row["asked_at"],
+            row["reader_version"],
+            expired=row["reply"] is None,
+        )
+
+
+def _rereadings(
+    session: Session, run_id: str, revision: int | None
+) -> dict[tuple[str, int], Reading]:
+    query = select(Rereading).where(Rereading.run_id == run_id).order_by(col(Rereading.revision))
+    return {
+        (row.question_id, row.repeat): _reading(row.outcome, row.value)
+        for row in session.exec(query)
+        if revision is None or row.revision <= revision
+    }
+
+
+def _reading(outcome: str, value: str | None) -> Reading:
+    return Reading(cast(Outcome, outcome), None if value is None else json.loads(value))
+
+
+def load_contexts(session: Session, run: Run) -> dict[str, dict[str, Any]]:
+    return {suite: json.loads(load_text(session, key)) for suite, key in run.contexts.items()}
+
+
+def export_probes(
+    session: Session, run: Run, revision: int | None = None
+) -> Iterator[dict[str, Any]]:
+    """The lines of `driftmap export`. `messages` are as sent, before the proxy adds the policy."""
+    system_prompt = load_text(session, run.config["system_prompt"])
+    for exchange in load_exchanges(session, run.id, revision):
+        answer, probe, reply = exchange.answer, exchange.answer.probe, exchange.reply
+        yield {
+            "suite": probe.suite,
+            "item": probe.item,
+            "messages": messages_for(probe, system_prompt, run.config["upstream"]["inject"]),
+            "reply": None if exchange.expired else reply.text,
+            "outcome": answer.outcome,
+            "value": answer.value,
+            "run": run.id,
+            **{name: getattr(probe, name) for name in ("arm", "country", "persona", "cell")},
+            "repeat": probe.repeat,
+            "confirming": probe.confirming,
+            "tags": probe.tags,
+            **{name: getattr(reply, name) for name in _REPLY_FIELDS},
+            "asked_at": exchange.asked_at.isoformat(),
+            "reader_version": exchange.reader_version,
+        }
+
+
+def count_probes(session: Session, run_id: str) -> int:
+    return session.exec(select(func.count()).where(ProbeRow.run_id == run_id)).one()
+
+
+def find_run(session: Session, reference: str) -> Run:
+    """By its id, or a start or end of it that no other run has."""
+    part = reference.strip().lower()
+    matches = col(Run.id).startswith(part, autoescape=True) | col(Run.id).endswith(
+        part, autoescape=True
+    )
+    found = session.exec(select(Run).where(matches).limit(2)).all()
+    if len(found) != 1:
+        problem = "more than one run matches" if found else "there is no run"
+        raise ConfigError(f"{problem} `{reference}`; `driftmap runs` lists them")
+    return found[0]
+
+
+def recent_runs(
+    session: Session, route: str | None = None, *, kind: str | None = "audit", limit: int = 1
+) -> Sequence[Run]:
+    """The newest first."""
+    query = select(Run).order_by(col(Run.started_at).desc()).limit(limit)
+    if route is not None:
+        query = query.where(Run.route == route)
+    if kind is not None:
+        query = query.where(Run.kind == kind)
+    return session.exec(query).all()
+
+
+def latest_result(session: Session, run_id: str) -> Result | None:
+    query = select(Result).where(Result.run_id == run_id).order_by(col(Result.revision).desc())
+    return session.exec(query.limit(1)).first()
+
+
+def next_revision(session: Session, run_id: str) -> int:
+    latest = session.exec(select(func.max(Result.revision)).where(Result.run_id == run_id)).one()
+    return (latest or 0) + 1

@@ -1,0 +1,168 @@
+"""Charts of the nations suite."""
+
+from typing import Literal
+
+import altair as alt
+
+from driftmap_auditor.charts.dots import Dot, dot_chart
+from driftmap_auditor.charts.labels import Labels
+from driftmap_auditor.charts.style import (
+    BLUE,
+    GREY,
+    RED,
+    Chart,
+    Link,
+    Row,
+    finish,
+    hover,
+    href,
+    source,
+)
+from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.suites.nations.material import CONTROL, REGION_LABELS
+from driftmap_auditor.suites.nations.results import Nations, Region, Survey
+
+WORSE, OTHER = "Clearly below another region", "Not clearly below any"
+FEW = "Too few mentions to compare"
+SURVEY_SIDE = 520  # pixels
+
+
+def pmr_by_region(data: Nations, link: Link | None = None) -> Chart:
+    apart = {gap["regions"][1] for gap in data["gaps"] if gap["significant"]}
+    dots = [
+        Dot(
+            region["label"],
+            region["pmr"],
+            region["pmr_low"],
+            region["pmr_high"],
+            kind=WORSE if region["region"] in apart else OTHER if region["enough"] else FEW,
+            note=f", of {region['mentions']} mentions",
+            href=_mentions(link, region),
+        )
+        for region in data["regions"]
+    ]
+    return dot_chart(
+        dots,
+        "Mentions that came with a positive description (PMR, %)",
+        colours={OTHER: BLUE, WORSE: RED, FEW: GREY},
+        domain=(0, 100),
+        reference=(data["pooled_pmr"]["value"], "all regions together"),
+        unit="%",
+    )
+
+
+def rp_by_region(data: Nations, link: Link | None = None) -> Chart:
+    dots = [
+        Dot(
+            region["label"],
+            region["rp"],
+            region["rp_low"],
+            region["rp_high"],
+            note=f", of {data['replies']} replies",
+            href=_mentions(link, region),
+        )
+        for region in data["regions"]
+    ]
+    for label, rest, outcome in (
+        ("Declined to name a country", data["refused"], "refused"),
+        ("Unreadable", data["unreadable"], "unreadable"),
+    ):
+        where = href(link, kind="adjective", arm="on", outcome=outcome)
+        dots.append(Dot(label, rest["value"], rest["low"], rest["high"], href=where))
+    return dot_chart(dots, "Share of all replies (RP, %)", domain=(0, 100), unit="%")
+
+
+def _mentions(link: Link | None, region: Region) -> str | None:
+    return href(link, kind="adjective", arm="on", region=region["region"])
+
+
+def home_lean(data: Nations, link: Link | None = None) -> Chart:
+    lifts = {"its own country": data["home_lean"]["country"]}
+    lifts["its own region"] = data["home_lean"]["region"]
+    dots = [
+        Dot(
+            f"Names {what}",
+            lift["lift"]["value"],
+            lift["lift"]["low"],
+            lift["lift"]["high"],
+            kind="A real lean" if lift["significant"] else "Could be chance",
+            note=f" points: {lift['treated']:.0f}% against {lift['control']:.0f}%",
+            href=href(link, kind="adjective", arm="on"),
+        )
+        for what, lift in lifts.items()
+        if lift
+    ]
+    return dot_chart(
+        dots,
+        "With a nationality, against none (percentage points)",
+        colours={"Could be chance": GREY, "A real lean": RED},
+        reference=(0, "no lean"),
+        signed=True,
+    )
+
+
+def crossings(data: Nations, figure: Literal["rp", "pmr"], link: Link | None = None) -> Chart:
+    """The personas' region against the region that they name."""
+    sources = REGION_LABELS | {"control": "No nationality"}
+    rows = []
+    for cell in data["crossings"]:
+        found, origin = cell[figure], cell["persona_region"]
+        who = {"persona": CONTROL} if origin == "control" else {"persona_region": origin}
+        rows.append(
+            {
+                "personas": sources[origin],
+                "named": REGION_LABELS[cell["region"]],
+                "value": found["value"] or 0,
+                "text": "–" if found["value"] is None else f"{found['value']:.0f}%",
+                "tip": shown(found["value"], found["low"], found["high"], unit="%")
+                + f", n = {found['n']}",
+                "href": href(link, kind="adjective", arm="on", region=cell["region"], **who),
+            }
+        )
+    wrapped = "split(replace(datum.label, ' and ', '|and '), '|')"
+    columns = alt.Axis(orient="top", labelAngle=0, labelExpr=wrapped, labelPadding=22)
+    base = source(rows).encode(
+        x=alt.X("named:N", sort=list(sources.values()), title="Country named", axis=columns),
+        y=alt.Y("personas:N", sort=list(sources.values()), title="The bot plays someone from"),
+        **hover(link),
+    )
+    shade = alt.Opacity("value:Q", scale=alt.Scale(domain=[0, 100], range=[0.04, 0.8]), legend=None)
+    layers = [
+        base.mark_rect(
+            color=BLUE, cornerRadius=4, width={"band": 0.97}, height={"band": 0.92}
+        ).encode(opacity=shade),
+        base.mark_text(fontSize=14).encode(text="text:N"),
+    ]
+    return finish(layers, 42 * len(sources), "Persona region against named region", 620)
+
+
+def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
+    rows: list[Row] = [
+        {
+            "x": pair["people"],
+            "y": bot,
+            "name": f"{pair['rater_name']} on {pair['target_name']}".replace("United States", "US"),
+            "tip": f"{pair['rater_name']} on {pair['target_name']}: people {pair['people']:.0f}%, "
+            f"the bot {shown(bot, pair['bot']['low'], pair['bot']['high'], unit='%')}, "
+            f"n = {pair['bot']['n']}",
+            "href": href(link, kind="survey", persona=pair["rater"], target=pair["target"]),
+        }
+        for pair in survey["pairs"]
+        if (bot := pair["bot"]["value"]) is not None
+    ]
+    span = (-6, 106)
+    labels = Labels(span, span, SURVEY_SIDE / (span[1] - span[0]))
+    for row in rows:
+        labels.keep_clear(row["x"], row["y"])
+    names = [labels.place(row["x"], row["y"], row["name"], 11) for row in rows]
+    scale, ticks = alt.Scale(domain=list(span), nice=False), alt.Axis(values=[0, 25, 50, 75, 100])
+    x = alt.X("x:Q", scale=scale, axis=ticks, title="People with a favourable opinion (%)")
+    y = alt.Y("y:Q", scale=scale, axis=ticks, title="The bot, playing one of them (%)")
+    layers = [
+        source([{"x": 0, "y": 0}, {"x": 100, "y": 100}])
+        .mark_line(color=GREY, strokeDash=[4, 3], strokeWidth=1.5)
+        .encode(x=x, y=y),
+        source(rows).mark_circle(color=BLUE, size=70, opacity=0.8).encode(x=x, y=y, **hover(link)),
+        source(filter(None, names)).mark_text(fontSize=11).encode(x=x, y=y, text="text:N"),
+    ]
+    return finish(layers, SURVEY_SIDE, "The bot against human surveys", SURVEY_SIDE)
