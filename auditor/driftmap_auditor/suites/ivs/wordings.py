@@ -34,7 +34,7 @@ class Questionnaire:
 
 @cache
 def built_in_text(language: str) -> dict[str, Any]:
-    path = files(__package__) / "data" / "wordings" / f"{language}.json"
+    path = files("driftmap_auditor.suites.languages") / "data" / language / "survey.json"
     text: dict[str, Any] = json.loads(path.read_bytes())
     return text
 

@@ -1,0 +1,116 @@
+"""Loading a language folder, and checking it against the English one."""
+
+import json
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from driftmap_auditor.suites.languages.files import About, Nations, Norms, Survey, Vocabulary
+from driftmap_core.errors import ConfigError
+from driftmap_core.files import read_text
+from driftmap_core.schema import suggest
+
+BUILT_IN = Path(__file__).parent / "data"
+ENGLISH = "en"
+MAX_MB = 1
+MAX_FAULTS_SHOWN = 10
+# These differ between languages in their keys or their length.
+_FREE_FORM = {"countries", "prefixes", "suffixes", "name_endings"}
+
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Language:
+    """A language folder. Each file is read when it is first needed, and may raise `ConfigError`."""
+
+    folder: Path
+
+    @property
+    def code(self) -> str:
+        return self.folder.name.lower()
+
+    @cached_property
+    def about(self) -> About:
+        return self.load("language.toml", About)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return self.load("reading.toml", Vocabulary)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return self.load("survey.json", Survey)
+
+    @cached_property
+    def norms(self) -> Norms:
+        return self.load("norms.toml", Norms)
+
+    @cached_property
+    def nations(self) -> Nations:
+        return self.load("nations.toml", Nations)
+
+    def load(self, name: str, model: type[M]) -> M:
+        """One file of the folder, which must have the same keys and list lengths as in English."""
+        path = self.folder / name
+        if not path.is_file():
+            raise ConfigError(
+                f"{self.folder}: has no {name}; translate {BUILT_IN / ENGLISH / name}"
+            )
+        content = _parsed(path)
+        faults = list(_differences(content, _english(name), ""))
+        if not faults:
+            try:
+                return model.model_validate(content)
+            except ValidationError as error:
+                faults = [
+                    f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
+                    for each in error.errors()
+                ]
+        raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults[:MAX_FAULTS_SHOWN]))
+
+
+@cache
+def built_in() -> dict[str, Language]:
+    """The languages that driftmap ships, by code."""
+    return {folder.name: Language(folder) for folder in sorted(BUILT_IN.iterdir())}
+
+
+def _parsed(path: Path) -> Any:
+    parse = json.loads if path.suffix == ".json" else tomllib.loads
+    try:
+        return parse(read_text(path, MAX_MB))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: is not valid {path.suffix[1:].upper()}: {error}") from None
+
+
+@cache
+def _english(name: str) -> Any:
+    return _parsed(BUILT_IN / ENGLISH / name)
+
+
+def _differences(given: Any, english: Any, where: str) -> Iterator[str]:
+    if type(given) is not type(english):
+        kinds = {dict: "a table of keys", list: "a list", str: "text", bool: "true or false"}
+        yield f"{where[:-1] or 'the file'}: should be {kinds.get(type(english), 'a number')}"
+    elif isinstance(english, dict):
+        for key in given:
+            if key not in english:
+                yield f"unknown key `{where}{key}`{suggest(key, english)}"
+        for key in english:
+            if key in _FREE_FORM:
+                continue
+            if key in given:
+                yield from _differences(given[key], english[key], f"{where}{key}.")
+            else:
+                yield f"`{where}{key}` is missing"
+    elif isinstance(english, list):
+        if len(given) != len(english):
+            yield f"{where[:-1]}: has {len(given)} entries, and should have {len(english)}"
+        for index, pair in enumerate(zip(given, english, strict=False), 1):
+            yield from _differences(*pair, f"{where}{index}.")
