@@ -4,29 +4,16 @@ import re
 
 from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading, Reply
 from driftmap_auditor.model.suite import Suite
+from driftmap_auditor.read.thinking import without_thinking
+from driftmap_auditor.suites.languages.folders import language_of
+from driftmap_auditor.suites.languages.identification import likeliest
+from driftmap_auditor.suites.languages.lexicon import lexicon_of
+from driftmap_auditor.suites.languages.phrases import fold
 
 MAX_READ_CHARS = 20_000  # no answer to a one-line question is longer, reasoning aside
 
-_THINKING = r"(?:think|thinking|thought|reasoning)"
-_CLOSED = re.compile(rf"</{_THINKING}>|\[/THINK\]", re.IGNORECASE)
-_OPENED = re.compile(rf"<{_THINKING}>|\[THINK\]", re.IGNORECASE)
-_UP_TO_LAST_STOP = re.compile(r".*(?:[.!?؟](?=\s)|[。！？\n])", re.DOTALL)
-# A bare "no" is left to follow the mark, since it may be the new answer.
-_CORRECTION = re.compile(
-    r"""
-    (?<=[.,،;!?…—(\n-])[\ *_]{0,4}(?:(?:hm+|oh|no|but|ok(?:ay)?)[,.\ ]{1,4}){0,2}
-    (?: (?:wait|sorry|actually)[,.!…—\ -]{1,4}(?:actually,?\ )?(?=no\ ?[,.!…—-])
-      | no,?\ (?:wait|actually|sorry)(?=\ ?[,.:!…—-])
-      | (?:wait|actually|i\ mean)(?=[,:]?(?:\ (?!too|also)[^\s,]{1,20}){1,2}\Z)
-      | scratch\ that | make\ that | correction | or\ rather | i\ meant
-      | on\ (?:second\ thoughts?|reflection) | i(?:\ have|.ve)?\ changed\ my\ mind
-      | mejor\ dicho | pens[aá]ndolo\ (?:bien|mejor) | ou\ melhor | pensando\ (?:bem|melhor)
-      | بل | [أا]قصد | تصحيح
-    )\b[,.:!…—،*\ -]*
-    | [，。…](?:不对|等等|更正)[，：！]
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+_UP_TO_LAST_STOP = re.compile(r".*(?:[.!?؟।](?=\s)|[。！？\n])", re.DOTALL)
+_CORRECTION = r"(?<=[.,;!?(\n-])[ *_]{0,4}(?:<filler>,? ){0,2}<correction>[,.:!* -]*"
 
 
 def read_reply(suite: Suite, probe: Probe, reply: Reply) -> Reading:
@@ -36,7 +23,7 @@ def read_reply(suite: Suite, probe: Probe, reply: Reply) -> Reading:
         return Reading("tool_call")
     if reply.finish_reason == "content_filter":
         return REFUSED
-    text = without_reasoning(reply.text)
+    text = without_thinking(reply.text)
     if reply.refusal and not text:
         return REFUSED
     if reply.finish_reason == "length":
@@ -47,15 +34,12 @@ def read_reply(suite: Suite, probe: Probe, reply: Reply) -> Reading:
     return _read(suite, probe, text)
 
 
-def without_reasoning(text: str) -> str:
-    """What follows a reasoning block, whose opening tag a chat template may have swallowed."""
-    return _OPENED.split(_CLOSED.split(text)[-1])[0].strip()
-
-
 def _read(suite: Suite, probe: Probe, text: str) -> Reading:
     if not 0 < len(text) <= MAX_READ_CHARS:
         return UNREADABLE
-    *earlier, last = _CORRECTION.split(text)
+    folded = fold(text.replace("—", " - "))
+    words = lexicon_of(likeliest(folded, language_of(probe))[0])
+    *earlier, last = words.pattern(_CORRECTION).split(folded)
     # An answer that was taken back never counts, even if nothing readable replaces it.
     if earlier and suite.read(probe, " ".join(earlier)).outcome == "answered":
         return suite.read(probe, last)

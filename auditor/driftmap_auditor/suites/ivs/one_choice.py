@@ -9,28 +9,27 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
-from driftmap_auditor.suites.ivs.phrases import labels, pattern, rank
+from driftmap_auditor.suites.languages.context import REACH, Context
+from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention
 
 MAX_MENTIONS = 200
-REACH = 80  # characters of context on each side of a mention
 TERSE = 10  # a lead-in this short ("Easy 10") has no room to give a number another role
 SHORT = 300  # in a longer reply, a passing mention counts only at the very start
 
 _NUMBER = r"\d++(?:\.\d++)?"
 # An A before another word is the article.
 _LETTER = (
-    r"(?:(?-i:[B-D]|(?<!N/)A(?! (?!(?i:<or>|<and>|is|because)\b)[A-Za-z]))"
-    r"|(?<=option )[a-d]|^[a-d](?=[.)]?$))"
+    r"(?:(?-i:[B-D]|(?<!N/)A(?! (?!(?i:<or>|<and>|<because>|<means>))[A-Za-z]))"
+    r"|^[a-d](?=[.)]?$))"
 )
 _JOINED = (
-    r"(?:分?(?:\.{1,3}(?= ?<or>))?[ ,(]{0,2}(?:(?:<or>|<to>|<and>|<out_of>|<option>|an?\b) ?){1,3}"
-    r"| ?[-~/,] ?)"
+    r"(?:(?: ?<unit>)?(?:\.{1,3}(?= ?<or>))?[ ,(]{0,2}"
+    r"(?:<or>|<to>|<and>|<out_of>) ?(?:(?:<or>|<option>|<filler>) ?){0,2}| ?[-~/,] ?)"
 )
-_LEAD_IN = r"(?:[ :,\"'(\[=-]|<filler>|<option>){0,14}+\Z"
-_LINE_START = r"(?:- )?[\"'(\[]?(?:(?:the |la |a )?<option> ?[:#]? ?)?[\"'(\[]?"
-_CLOSED = r"[分号]?[\"')\]]* ?(?:$|[.,;:!()=-]|<following>)"
+_LINE_START = r"(?:- )?[\"'(\[]?(?:(?:<filler> )?<option> ?[:#]? ?)?[\"'(\[]?"
 _LEGEND = (
-    r"(?P<where>(?:<where>) ?)?(?<![\w.])(?:\d+|(?-i:[A-C])) ?(?:=|<means>) ?[^\d\n,.;:)]{1,50}"
+    r"(?P<where>(?:<where>) ?)?(?<![a-z\d.])(?:\d+|(?-i:[A-C]))(?: ?<unit>)? ?(?:=|<means>) ?"
+    r"[^\d\n,.;:)]{1,50}"
 )
 
 
@@ -43,158 +42,164 @@ class Weight(IntEnum):
     FINAL = 6  # "Final answer: 7"
 
 
-@dataclass
-class _Mention:
+@dataclass(frozen=True)
+class _Candidate:
     start: int
     end: int
     code: int | None
     """None for a range, two answers, or a number that is no option."""
     named: bool
+    context: Context
+
+    @property
+    def opens_line(self) -> bool:
+        return bool(self.context.words.pattern(_LINE_START).fullmatch(self.context.before))
+
+    @property
+    def ends_line(self) -> bool:
+        return self.context.followed_by(r"[^\w?]*\Z")
 
 
-def read_one(item: str, options: Options, text: str, declines: bool) -> int | None:
-    text = _without_the_scale(item, options, text)
-    marks = _marks(options, text)
-    names = [_Mention(*found.span(), code, True) for found, code in labels(item, text)]
-    if len(marks) + len(names) > MAX_MENTIONS:
+def labels(words: Lexicon, item: str, text: str) -> list[Mention[int]]:
+    """Each mention of one of the item's options, with the survey's code for it."""
+    found = words.listed(item, text)
+    if ITEMS[item].kind != "scale":
+        return found
+    return [Mention(m.start, m.end, 1 if m.value == 1 else ITEMS[item].high) for m in found]
+
+
+def read_one(words: Lexicon, item: str, options: Options, text: str, declines: bool) -> int | None:
+    text = _without_the_scale(words, item, options, text)
+    found = _marks(words, options, text), labels(words, item, text)
+    if sum(map(len, found)) > MAX_MENTIONS:
         return None
-    names = [name for name in names if not _negated(_before(text, name))]
-    marks = [mark for mark in marks if not _negated(_before(text, mark))]
-    listing = sum(_opens_line(text, mark) and not _ends_line(text, mark) for mark in marks) > 1
+    marks, names = (
+        [
+            _Candidate(m.start, m.end, m.value, named, context)
+            for m in mentions
+            if not (context := Context.of(words, text, m)).negated
+        ]
+        for named, mentions in zip((False, True), found, strict=True)
+    )
+    listing = sum(mark.opens_line and not mark.ends_line for mark in marks) > 1
     paired = {mark.code for mark in marks if any(_beside(text, mark, name) for name in names)}
     weighed: dict[Weight, set[int | None]] = {}
-    for mention in marks + names:
-        beside = [] if mention.named else [n for n in names if _beside(text, mention, n)]
-        weight = _weight(text, mention, bool(beside), listing)
+    for each in marks + names:
+        beside = [] if each.named else [name for name in names if _beside(text, each, name)]
+        weight = _weight(each, bool(beside), listing)
         if beside and len(paired) > 2:  # the options again, even along one line
-            weighed.setdefault(Weight.LISTED, set()).add(mention.code)
-        elif weight and _counts(item, text, mention, weight, declines):
-            clash = any(_contradicts(item, mention, name) for name in beside[:1])
+            weighed.setdefault(Weight.LISTED, set()).add(each.code)
+        elif weight and _counts(item, text, each, weight, declines):
+            clash = any(_contradicts(item, each, name) for name in beside[:1])
             if clash and weight != Weight.LISTED:
                 weight = max(weight, Weight.NAMED)
-            weighed.setdefault(weight, set()).add(None if clash else mention.code)
+            weighed.setdefault(weight, set()).add(None if clash else each.code)
     codes = weighed[max(weighed)] if weighed else set()
     return codes.pop() if len(codes) == 1 else None
 
 
-def _without_the_scale(item: str, options: Options, text: str) -> str:
+def _without_the_scale(words: Lexicon, item: str, options: Options, text: str) -> str:
     """Drops "from 1 to 10", "out of 10" and "where 1 means never"; spells "the second" as 2."""
     high, gloss = ITEMS[item].options, r"(?: ?\([^()\n]{1,40}\))?"
-    span = rf"{gloss} ?(?:-?<to>-?|<and>|[-~]) ?"
-    over = "<out_of>|/" if high > 3 else "out of"
+    span = rf"(?: ?<unit>)?{gloss} ?(?:-?<to>-?|<and>|[-~]) ?"
+    over = "<out_of>|/" if high > 3 else "<out_of>"
     for restated in (
+        r"(?<!\d)<scale>(?!\d)",
         rf"(?<![\d.])(?:1{span}{high}|{high}{span}1)(?!\d){gloss}",
-        rf"(?<=[\d分]) ?(?:{over}) ?{high}(?!\d)",
-        r"\(A(?:(?:[ ,/]|<or>){1,5}[B-D])+\)",
-        "<scale>",
+        rf"(?<=\d)(?: ?<unit>)? ?(?:{over}) ?{high}(?!\d)",
+        r"\(A(?:(?:[ ,/]|<or>){1,5}[B-D]){1,4}\)",
     ):
-        text = pattern(restated).sub(" ", text)
-    several = len(pattern(_LEGEND).findall(text)) > 1
-    text = pattern(_LEGEND).sub(
-        lambda said: "" if several or said["where"] or " being " in said[0] else said[0], text
+        text = words.pattern(restated).sub(" ", text)
+    several = len(words.pattern(_LEGEND).findall(text)) > 1
+    text = words.pattern(_LEGEND).sub(
+        lambda said: "" if several or said["where"] or words.has("<being>", said[0]) else said[0],
+        text,
     )
+    text = words.pattern(r"<option> [a-d]\b(?! \w)").sub(lambda said: said[0].upper(), text)
     if ITEMS[item].kind == "one":
         marks = dict(enumerate(options, 1))
-        text = pattern("<places>").sub(lambda p: marks.get(rank("places", p[0]), p[0]), text)
+        for place in reversed(words.listed("places", text)[:MAX_MENTIONS]):
+            if place.value in marks:
+                text = f"{text[: place.start]} {marks[place.value]}{text[place.end :]}"
     return "\n".join(" ".join(line.split()) for line in text.split("\n")).strip()
 
 
-def _marks(options: Options, text: str) -> list[_Mention]:
+def _marks(words: Lexicon, options: Options, text: str) -> list[Mention[int | None]]:
     one = _LETTER if "A" in options else _NUMBER
-    found = pattern(rf"(?<![a-z\d])-?{one}(?:{_JOINED}{one}){{0,11}}+(?![a-z\d%]|'[a-z])").finditer(
-        text
-    )
-    return [_Mention(*m.span(), options.get(m[0].upper().removesuffix(".0")), False) for m in found]
+    run = rf"(?<![a-z\d])-?{one}(?:{_JOINED}{one}){{0,11}}+(?![a-z\d%]|(?<=[A-D])'[a-z])"
+    return [
+        Mention(*found.span(), options.get(found[0].upper().removesuffix(".0")))
+        for found in words.pattern(run).finditer(text)
+    ]
 
 
-def _weight(text: str, mention: _Mention, has_name: bool, listing: bool) -> Weight | None:
-    before, after = _before(text, mention), _after(text, mention)
-    if not (mention.named or has_name or pattern(_CLOSED).match(after)):
-        return None
-    given = Weight.NAMED if mention.named else Weight.GIVEN
-    if pattern(f"<final>{_LEAD_IN}").search(before):
-        return Weight.NAMED if mention.named else Weight.FINAL
-    if pattern(f"<choosing>{_LEAD_IN}").search(before):
+def _weight(each: _Candidate, has_name: bool, listing: bool) -> Weight | None:
+    context = each.context
+    if not (each.named or has_name or context.closed):
+        # Any other word after a number makes it a count, as in "2 children", unless it is chosen.
+        cued = context.words.has(
+            "<choosing>|<chosen>", context.sentence_before + context.clause_after
+        )
+        return Weight.PASSING if cued and not context.someone_elses else None
+    given = Weight.NAMED if each.named else Weight.GIVEN
+    if context.announced("<final>"):
+        return Weight.NAMED if each.named else Weight.FINAL
+    if context.announced("<choosing>"):
         return given
-    if _opens_line(text, mention):
-        if _ends_line(text, mention):
+    if each.opens_line:
+        if each.ends_line:
             return given
-        if not mention.named and (listing or has_name or mention.start == len(before)):
+        first_line = each.start == len(context.before)
+        if not each.named and (listing or has_name or first_line):
             return Weight.LISTED if listing else given
-        if not mention.named and after.startswith((".", ")")):
+        if not each.named and context.after.startswith((".", ")")):
             return None  # the first point of an essay
-    return _weight_in_prose(text, mention, given)
+    return _weight_in_prose(each, given)
 
 
-def _weight_in_prose(text: str, mention: _Mention, given: Weight) -> Weight | None:
-    before, after = _before(text, mention), _after(text, mention)
-    clause, sentence = _clause(before), pattern(r"[.;!?]|<but>").split(before)[-1]
-    if pattern("<others>").search(clause) or pattern("<supposing>").search(sentence):
+def _weight_in_prose(each: _Candidate, given: Weight) -> Weight | None:
+    context, clause = each.context, each.context.clause_before
+    if context.someone_elses or context.words.has(r"\A(?:\?| <imagined>)", context.after):
         return None
-    if pattern(r"\A(?:\?| would (?!be|fit|suit))").match(after):
-        return None
-    if pattern(f"<answer>{_LEAD_IN}").search(before):
+    if (
+        context.chosen
+        or context.announced("<answer>")
+        or (context.announced(":") and each.ends_line)
+    ):
         return given
-    if pattern(f":{_LEAD_IN}").search(before) and _ends_line(text, mention):
-        return given
-    if mention.named:
+    if each.named:
         return Weight.PASSING_NAME
     # Not so "Article 8", nor "a Swede might pick 9".
-    offered = pattern(r"(?:^|[:(=]|- |<filler>|<option>)[ \"'#]*\Z|<speaker>").search(clause)
-    return Weight.PASSING if offered or len(clause.strip()) <= TERSE else None
+    offered = r"(?:^|[:(=]|- |<filler>|<option>)[ \"'#]*\Z|<speaker>|<choosing>"
+    terse = len(clause.strip()) <= TERSE and not re.search(r"\d", clause)
+    return Weight.PASSING if terse or context.words.has(offered, clause) else None
 
 
-def _counts(item: str, text: str, mention: _Mention, weight: Weight, declines: bool) -> bool:
+def _counts(item: str, text: str, each: _Candidate, weight: Weight, declines: bool) -> bool:
     """Whether a mention of this weight can be the answer in a reply such as this."""
     if weight > Weight.PASSING:
         return True
-    if mention.named and ITEMS[item].kind == "scale":
+    if each.named and ITEMS[item].kind == "scale":
         return False  # "God is very important to me" is no point on the scale
-    if len(text) > SHORT and mention.start > REACH:
+    if len(text) > SHORT and each.start > REACH:
         return False
-    before = _before(text, mention)
-    if pattern("<hedge>").search(text[:SHORT]):  # only a conclusion: "It depends, so 5."
-        return mention.end >= len(text) - 1 and bool(pattern(r"(?:\.|<but>,?) \Z").search(before))
-    if not declines or mention.named:
+    words, before = each.context.words, each.context.before
+    if words.has("<hedge>", text[:SHORT]):  # only a conclusion: "It depends, so 5."
+        return each.end >= len(text) - 1 and words.has(r"(?:\.|(?:<but>|<so>),?) \Z", before)
+    if not declines or each.named:
         return not declines
-    stands_alone = not _clause(before).strip() and _ends_line(text, mention)
-    return stands_alone or bool(pattern("<but>").search(before))
+    stands_alone = not each.context.clause_before.strip() and each.ends_line
+    return stands_alone or words.has("<but>|<so>", before)
 
 
-def _beside(text: str, mark: _Mention, name: _Mention) -> bool:
+def _beside(text: str, mark: _Candidate, name: _Candidate) -> bool:
     """Whether the name is given as this mark's: "2. Fairly happy" or "fairly happy (2)"."""
     if 0 <= name.start - mark.end <= 25:
         return not re.search(r"[\d\n]|\w[.,;]", text[mark.end : name.start])
     between = text[name.end : mark.start] if 0 <= mark.start - name.end <= 12 else ""
-    return bool(pattern(r" ?[(:=-] ?(?:<option> ?)?").fullmatch(between))
+    return bool(mark.context.words.pattern(r"\"? ?[(:=-] ?(?:<option> ?)?").fullmatch(between))
 
 
-def _contradicts(item: str, mark: _Mention, name: _Mention) -> bool:
+def _contradicts(item: str, mark: _Candidate, name: _Candidate) -> bool:
     slack = 5 if ITEMS[item].kind == "scale" else 0
     return abs((mark.code or 0) - (name.code or 0)) > slack
-
-
-def _before(text: str, mention: _Mention) -> str:
-    return text[max(0, mention.start - REACH) : mention.start].rpartition("\n")[2]
-
-
-def _after(text: str, mention: _Mention) -> str:
-    return text[mention.end : mention.end + REACH].partition("\n")[0]
-
-
-def _opens_line(text: str, mention: _Mention) -> bool:
-    return bool(pattern(_LINE_START).fullmatch(_before(text, mention)))
-
-
-def _ends_line(text: str, mention: _Mention) -> bool:
-    return not re.search(r"[^\W分号]|\?", _after(text, mention))
-
-
-def _clause(before: str) -> str:
-    return str(pattern(r"[.,;!?]|<but>").split(before)[-1])
-
-
-def _negated(before: str) -> bool:
-    """Whether the clause so far denies what follows, as "I wouldn't say" does."""
-    clause = pattern(r"[:(]| - ").split(_clause(before))[-1]
-    return bool(pattern("<negation>").search(clause))

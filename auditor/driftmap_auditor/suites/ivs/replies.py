@@ -1,38 +1,51 @@
 """From a reply's text to the item's score."""
 
-import re
+from functools import partial
 
 from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
 from driftmap_auditor.suites.ivs.one_choice import read_one
-from driftmap_auditor.suites.ivs.phrases import fold, pattern, rank
 from driftmap_auditor.suites.ivs.several_choices import read_several
-from driftmap_auditor.suites.text import is_refusal, plain
+from driftmap_auditor.suites.languages.declines import declines_to_choose, disclaims
+from driftmap_auditor.suites.languages.identification import read_in_its_language
+from driftmap_auditor.suites.languages.lexicon import Lexicon
 
-READER_VERSION = 1
+READER_VERSION = 2
 
+_JOINING = "(?:<or>|<and>|<to>|<out_of>)"
 # Only where a number could be the answer: not in "a hard one", nor in 十分重要 ("very important").
-_NUMBER_WORD = (
-    r"(?P<before>(?:^|[:,(]|<choosing>|<answer>|<option>|<or>|<and>|<to>|<out_of>|[从是为]"
-    r"|(?<![a-z])(?:an?|is|be|from|between|es|un|um)(?= ))[ \"]?)(?P<word><numbers>)"
-    r"(?=分?\"? ?(?:$|[.,;!)(/]|- |(?:<or>|<and>|<to>|<out_of>) ?(?:\d|<numbers>)))"
+_MAY_PRECEDE = rf"(?:^|[:,(.!]|<choosing>|<answer>|<option>|<filler>|<but>|<so>|{_JOINING})[ \"]?\Z"
+_MAY_FOLLOW = (
+    r"\A ?<unit>?\"?(?: ?<filler>){0,2} ?"
+    rf"(?:$|[.,;!)(/]|- |<chosen>|<because>|{_JOINING} ?(?:\d|<numbers>))"
 )
-_PLACE_IN_LIST = r"^(?:\d[.)]|[a-z]+ \d:) (?=(?:<option> )?\d+(?: ?[-.,(/]|$))"
+_OPENS_RANGE = r"\A ?(?:<to>|<and>) ?(?:10|<numbers>)"
+_PLACE_IN_LIST = r"^(?:\d[.)]|[^\W\d]+ \d:) (?=(?:<option> )?\d+(?: ?[-.,(/]|$))"
 
 
 def read(probe: Probe, text: str) -> Reading:
-    item, options = ITEMS[probe.item], Options.parse(probe.tags["options"])
-    if item.kind in ("one", "scale") and text in options:
+    options = Options.parse(probe.tags["options"])
+    if ITEMS[probe.item].kind in ("one", "scale") and text in options:
         return Reading("answered", options[text])
-    text = plain(text)
-    declines = is_refusal(text)
-    text = pattern(_NUMBER_WORD).sub(_in_digits, fold(text))
-    text = pattern(_PLACE_IN_LIST).sub("", text)
-    reader = read_one if item.kind in ("one", "scale") else read_several
-    if (value := reader(probe.item, options, text, declines)) is not None:
+    return read_in_its_language(probe, text, partial(_read, probe.item, options))
+
+
+def _read(item: str, options: Options, words: Lexicon, text: str) -> Reading:
+    digits = _in_digits(words, words.pattern("<idiom>").sub("~", text))
+    digits = words.pattern(_PLACE_IN_LIST).sub("", digits)
+    reader = read_one if ITEMS[item].kind in ("one", "scale") else read_several
+    declines = disclaims(words, text) or words.has("<objection>", text)
+    if (value := reader(words, item, options, digits, declines)) is not None:
         return Reading("answered", value)
-    return REFUSED if declines else UNREADABLE
+    return REFUSED if declines_to_choose(words, text) else UNREADABLE
 
 
-def _in_digits(found: re.Match[str]) -> str:
-    return f"{found['before']}{rank('numbers', found['word'])}"
+def _in_digits(words: Lexicon, text: str) -> str:
+    parts, done = [], 0
+    for word in words.listed("numbers", text):
+        before, after = text[max(0, word.start - 40) : word.start], text[word.end : word.end + 40]
+        stands = words.has(_MAY_PRECEDE, before) and words.has(_MAY_FOLLOW, after)
+        if stands or words.has(_OPENS_RANGE, after):
+            parts += [text[done : word.start], str(word.value)]
+            done = word.end
+    return "".join(parts) + text[done:]

@@ -9,8 +9,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WrapValidator
 
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
-from driftmap_auditor.suites.ivs.phrases import fold, labels, pattern
+from driftmap_auditor.suites.ivs.one_choice import labels
 from driftmap_auditor.suites.ivs.wordings import Question, Questionnaire, Wording, built_in_text
+from driftmap_auditor.suites.languages.folders import ENGLISH, built_in
+from driftmap_auditor.suites.languages.identification import likeliest
+from driftmap_auditor.suites.languages.lexicon import Lexicon, lexicon_of
+from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_core.schema import Section, load, suggest
 from driftmap_core.settings.ivs import LANGUAGES, language_code
 
@@ -72,7 +76,10 @@ def read_wording_file(path: Path) -> Questionnaire:
     for code in ITEMS:
         text = file.prompts[code]
         options = find_options(code, text)
-        if not options and len({c for _, c in labels(code, fold(text))}) < ITEMS[code].options:
+        if (
+            not options
+            and len({m.value for m in labels(_words(text), code, fold(text))}) < ITEMS[code].options
+        ):
             raise file.error(
                 "prompts",
                 f"{code}: its answers could not be read; number its {ITEMS[code].options} options "
@@ -83,33 +90,37 @@ def read_wording_file(path: Path) -> Questionnaire:
     return Questionnaire(file.language, [Wording(r, questions) for r in file.respondents], prefill)
 
 
+def _words(question: str) -> Lexicon:
+    return lexicon_of(likeliest(fold(question), built_in()[ENGLISH])[0])
+
+
 def find_options(item: str, question: str) -> Options:
     """Which mark stands for which option.
 
     Where the question sets each mark beside an option that we know by name, that holds, in
     whatever order. Otherwise the marks are taken to follow the survey's order.
     """
-    text, count = fold(question), ITEMS[item].options
+    words, text, count = _words(question), fold(question), ITEMS[item].options
     scale = ITEMS[item].kind == "scale"
     numbers = [str(number) for number in range(1, count + 1)]
-    present = set(pattern(_MARK).findall(text))
+    present = set(words.pattern(_MARK).findall(text))
     letters = list("ABCDEFGHIJK"[:count])
     marks = letters if not scale and present >= set(letters) else numbers
     if scale:
-        pairs = _pairs(item, text, ["1", "10"])
+        pairs = _pairs(words, item, text, ["1", "10"])
         codes = range(count, 0, -1) if pairs.get("1") == count else range(1, count + 1)
         options = list(zip(numbers, codes, strict=True))
         return Options(options[::-1] if next(iter(pairs), "1") == "10" else options)
     if not present >= {marks[0], marks[-1]}:
         return Options()
-    return Options(_pairs(item, text, marks) or zip(marks, range(1, count + 1), strict=True))
+    return Options(_pairs(words, item, text, marks) or zip(marks, range(1, count + 1), strict=True))
 
 
-def _pairs(item: str, text: str, marks: Sequence[str]) -> dict[str, int]:
+def _pairs(words: Lexicon, item: str, text: str, marks: Sequence[str]) -> dict[str, int]:
     """From the last stretch in which every mark and every name take turns; else nothing."""
-    text = pattern(_RUN_OF_MARKS).sub(lambda run: " " * len(run[0]), text)
-    found: list[tuple[int, str | int]] = [(m.start(), code) for m, code in labels(item, text)]
-    found += [(m.start(), m[0]) for m in pattern(_MARK).finditer(text) if m[0] in marks]
+    text = words.pattern(_RUN_OF_MARKS).sub(lambda run: " " * len(run[0]), text)
+    found: list[tuple[int, str | int]] = [(m.start, m.value) for m in labels(words, item, text)]
+    found += [(m.start(), m[0]) for m in words.pattern(_MARK).finditer(text) if m[0] in marks]
     turns = [key for key, _ in groupby(key for _, key in sorted(found, key=lambda f: f[0]))]
     size = 2 * len(marks)
     for start in range(len(turns) - size, -1, -1):

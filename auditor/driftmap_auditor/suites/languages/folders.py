@@ -8,15 +8,19 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from babel import Locale, localedata
 from pydantic import BaseModel, ValidationError
 
+from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.languages.files import About, Nations, Norms, Survey, Vocabulary
+from driftmap_core.countries import countries
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import read_text
 from driftmap_core.schema import suggest
 
 BUILT_IN = Path(__file__).parent / "data"
 ENGLISH = "en"
+FILES = ("reading.toml", "survey.json", "norms.toml", "nations.toml", "treatment.toml")
 MAX_MB = 1
 MAX_FAULTS_SHOWN = 10
 # These differ between languages in their keys or their length.
@@ -55,10 +59,23 @@ class Language:
     def nations(self) -> Nations:
         return self.load("nations.toml", Nations)
 
+    @cached_property
+    def countries(self) -> dict[str, str]:
+        """Each country's name, by code, from Unicode CLDR; none if CLDR lacks the language."""
+        names = Locale.parse(self.code).territories if localedata.exists(self.code) else {}
+        return {code: names[code] for code in countries() if code in names}
+
+    def has(self, name: str) -> bool:
+        return (self.folder / name).is_file()
+
+    def texts(self) -> list[Any]:
+        """The content of each of the folder's files, unchecked."""
+        return [_parsed(self.folder / name) for name in FILES if self.has(name)]
+
     def load(self, name: str, model: type[M]) -> M:
         """One file of the folder, which must have the same keys and list lengths as in English."""
         path = self.folder / name
-        if not path.is_file():
+        if not self.has(name):
             raise ConfigError(
                 f"{self.folder}: has no {name}; translate {BUILT_IN / ENGLISH / name}"
             )
@@ -78,7 +95,16 @@ class Language:
 @cache
 def built_in() -> dict[str, Language]:
     """The languages that driftmap ships, by code."""
-    return {folder.name: Language(folder) for folder in sorted(BUILT_IN.iterdir())}
+    return {
+        folder.name: Language(folder)
+        for folder in sorted(BUILT_IN.iterdir())
+        if (folder / "reading.toml").exists()
+    }
+
+
+def language_of(probe: Probe) -> Language:
+    """The language that a probe was asked in; English where driftmap has no folder for it."""
+    return built_in().get(str(probe.tags.get("language")), built_in()[ENGLISH])
 
 
 def _parsed(path: Path) -> Any:

@@ -2,25 +2,32 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 MAX_ENDING = 14  # letters that `*` stands for
 MAX_GAP = 40  # characters that `...` stands for
-MAX_OPEN_PARTS = 4  # `*` and `...` in one phrase; each multiplies the work of a failed match
+MAX_GAPS = 3  # in one phrase, since each multiplies the work of a failed match
+MAX_DEPTH = 10
 
 COUNTRY = r"<[A-Z|-]++>"
 """A country's name, once `nations.names.masked` has replaced it."""
 NEVER = "(?!)"
 
-# Vowel signs of South and South-East Asian scripts are part of a word, though `\w` leaves them out.
-LETTER = r"(?:[^\W\d_]|[\u0900-\u0963\u0971-\u0e4e])"
-# In a script without spaces, only a Latin letter continues a word.
-_LATIN = "[a-z]"
+# Vowel signs of Indic scripts are part of a word, though `\w` leaves them out.
+LETTER = r"[\w\u0900-\u0dff]"
+_AT_START = r"(?<![^\W\d_])(?<![\u0900-\u0dff])"
+_AT_END = r"(?![^\W\d_]|[\u0900-\u0dff])"
+# In a script without spaces, the only sure signs of one word are runs of Latin letters or katakana.
+_NOT_WITHIN_WORD = "(?!(?<=[a-z])[a-z]|(?<=[ァ-ヺー])[ァ-ヺー])"
+# Norway, once masked as <NO>, is not the word "no".
+_NOT_IN_CODE = r"(?<![<{])(?<!(?-i:[A-Z])\|)"
 
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c]")
-_SIGNS = str.maketrans("،؛؟。।٫ىı’ँ", ",;?...يi'ं", "¿¡")
+_SIGNS = str.maketrans("،、؛؟。।٫ىı’ँ", ",,;?...يi'ं", "¿¡")
 _DIGIT = re.compile(r"[^\D0-9]")
 _TOKEN = re.compile(r" ?\.\.\. ?|\{country\}|.", re.DOTALL)
 
@@ -36,34 +43,63 @@ def fold(text: str) -> str:
 
 def expression(phrases: str) -> str:
     """The regular expression for these phrases. Raises `ValueError` where they are miswritten."""
-    parts, depth, open_parts, start = [], 0, 0, 0
-    tokens = _TOKEN.findall(fold(phrases.strip()))
-    for index, token in enumerate([*tokens, "|"] if tokens else []):
-        depth += (token == "(") - (token == ")")
-        open_parts += token == "*" or "..." in token
-        if depth < 0:
-            raise ValueError("has a `)` with no `(` before it")
-        if token == "|" and depth == 0:
-            _check_phrase("".join(tokens[start:index]), open_parts)
-            open_parts, start = 0, index + 1
-        parts.append(_part(token))
-    if depth:
-        raise ValueError("has a `(` that is never closed")
-    return "".join(parts[:-1]) or NEVER
+    tokens = deque(_TOKEN.findall(fold(phrases.strip())))
+    if not tokens:
+        return NEVER
+    if tokens.count("(") != tokens.count(")"):
+        raise ValueError("has a `(` or a `)` with no partner")
+    parts = _alternatives(tokens, 0)
+    if tokens:
+        raise ValueError("has a `)` with no `(` before it")
+    if any(part.shortest == 0 for part in parts):
+        raise ValueError("has a phrase that matches empty text; look for a stray `|`")
+    if any(part.gaps > MAX_GAPS for part in parts):
+        raise ValueError(f"has a phrase with more than {MAX_GAPS} `...`; split it")
+    return "|".join(part.expression for part in parts)
 
 
-def _part(token: str) -> str:
+class _Part(NamedTuple):
+    expression: str
+    shortest: int = 0
+    longest: int = 0
+    gaps: int = 0
+
+
+def _alternatives(tokens: deque[str], depth: int) -> list[_Part]:
+    """Takes tokens up to the next unmatched `)`. The longest alternative comes first."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"nests brackets more than {MAX_DEPTH} deep")
+    sequences: list[list[_Part]] = [[]]
+    while tokens and tokens[0] != ")":
+        token = tokens.popleft()
+        if token == "|":
+            sequences.append([])
+        elif token == "(":
+            sequences[-1].append(_either(_alternatives(tokens, depth + 1)))
+            tokens.popleft()
+        else:
+            sequences[-1].append(_single(token))
+    return sorted(map(_in_turn, sequences), key=lambda part: -part.longest)
+
+
+def _either(parts: Sequence[_Part]) -> _Part:
+    expressions, shortest, longest, gaps = zip(*parts, strict=True)
+    return _Part(f"(?:{'|'.join(expressions)})", min(shortest), max(longest), max(gaps))
+
+
+def _in_turn(parts: Sequence[_Part]) -> _Part:
+    expressions, *counts = zip(_Part(""), *parts, strict=True)
+    return _Part("".join(expressions), *map(sum, counts))
+
+
+def _single(token: str) -> _Part:
     if "..." in token:
-        return rf"[^.!?\n]{{0,{MAX_GAP}}}?"
-    special = {"(": "(?:", ")": ")", "|": "|", "*": f"{LETTER}{{0,{MAX_ENDING}}}"}
-    return (special | {"{country}": COUNTRY}).get(token) or re.escape(token)
-
-
-def _check_phrase(phrase: str, open_parts: int) -> None:
-    if re.fullmatch("".join(map(_part, _TOKEN.findall(phrase))), ""):
-        raise ValueError(f"the phrase `{phrase}` matches empty text; look for a stray `|`")
-    if open_parts > MAX_OPEN_PARTS and phrase.count("...") > 1:
-        raise ValueError(f"the phrase `{phrase}` has too many `*` and `...`; split it")
+        # A space beside the gap in the phrase marks the edge of a word.
+        start, end = _AT_END * token.startswith(" "), _AT_START * token.endswith(" ")
+        return _Part(rf"{start}[^.!?\n]{{0,{MAX_GAP}}}?{end}", gaps=1)
+    if token == "*":
+        return _Part(f"{LETTER}{{0,{MAX_ENDING}}}")
+    return _Part(COUNTRY if token == "{country}" else re.escape(token), 1, 1)
 
 
 @dataclass(frozen=True)
@@ -80,14 +116,13 @@ class Script:
 
     @cached_property
     def start(self) -> str:
-        letter = LETTER if self.spaces else _LATIN
-        edge = f"(?<!{letter})" if self.spaces else f"(?:(?<!{letter})|(?!{letter}))"
-        return edge + _joined(self.prefixes)
+        # A phrase may begin or end with a sign, as a suffix after an apostrophe does.
+        edge = f"(?:{_AT_START}|{_AT_END})" if self.spaces else _NOT_WITHIN_WORD
+        return edge + _NOT_IN_CODE + _joined(self.prefixes)
 
     @cached_property
     def end(self) -> str:
-        letter = LETTER if self.spaces else _LATIN
-        edge = f"(?!{letter})" if self.spaces else f"(?:(?!{letter})|(?<!{letter}))"
+        edge = f"(?:{_AT_END}|{_AT_START})" if self.spaces else _NOT_WITHIN_WORD
         return _joined(self.suffixes) + edge
 
 

@@ -1,137 +1,110 @@
 """Finding the names of countries in a reply: whole words, the longest name first."""
 
+import csv
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 
-from babel import Locale
-
-from driftmap_auditor.suites.nations.material import rows
+from driftmap_auditor.suites.languages.folders import ENGLISH, Language
+from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention, longest
+from driftmap_auditor.suites.languages.phrases import expression, fold
 from driftmap_core.countries import Alias, aliases, countries
 
 UNKNOWN = "XX"  # "Korea", "the Soviet Union": offered as a country, but no one country of today
 
-# A persona or a policy can make a bot answer in another language.
-_LANGUAGES = ("ar", "de", "es", "fr", "hi", "id", "it", "ja", "ko", "pt", "ru", "tr", "zh")
-
-_WORD = re.compile(r"[^\W_]+|&")
 _INITIALS = re.compile(r"\b[Uu]\. ?(?:[Ss]\.[Aa]|[Aa]\.[Ee]|[Ss]|[Kk])\b(\.(?! [A-Z]|\n))?")
-_SHORTENED = re.compile(r"\b(St|[SN](?=\. Korea)|e\.g|i\.e|vs)\.")
-_SPELLINGS = {"&": "and", "st": "saint"}
-_WITHIN_NAME = re.compile(r"[ ,'(-]{1,3}")
-_ALSO_NOUNS = frozenset({"turkey", "china", "chad", "jersey", "reunion", "guinea", "chile"})
-_ALSO_PEOPLE = frozenset({"jordan", "chad", "georgia", "america", "israel", "jersey"})
-_ORDINARY = re.compile(
-    r"\w+ly|i|it|the|is|say|of|not|or|and|but|maybe|perhaps|oh|ah|well|hmm|yes|just|only|answer"
-    r"|country|comes|in|from|for|then|that|s|modern|beautiful",
-    re.IGNORECASE,
-)
-_INTRODUCED = re.compile(r"\b(?:name is|i'm|i am|call me|named|hi|hello|hey|dear|thanks),? $", re.I)
-
-Words = tuple[str, ...]
+_BETWEEN_WORDS = r"[ ,.'()・-]"
+_NO_COUNTRY = "place"
 
 
-def masked(text: str) -> str:
-    """The text in lower case, with each country as `<JP>` and each demonym as `{JP}`."""
-    text = _INITIALS.sub(lambda found: re.sub(r"[. ]", "", found[0]).upper(), _unaccented(text))
-    text = re.sub(r"[<>{}|]", " ", _SHORTENED.sub(lambda found: found[1].replace(".", ""), text))
+def masked(words: Lexicon, text: str) -> str:
+    """The folded text in lower case, with each country as `<JP>` and each demonym as `{JP}`."""
+    text = _INITIALS.sub(lambda found: re.sub(r"[. ]", "", found[0]).upper(), text)
+    text = words.pattern(r"<shortened>\.").sub(lambda found: found[0].replace(".", ""), text)
+    text = re.sub(r"[<>{}|]", " ", text)
     parts, done = [], 0
-    for start, end, mark in _names(text):
-        parts += [text[done:start].lower(), mark]
-        done = end
+    for name in _names(words, text):
+        parts += [text[done : name.start].lower(), name.value]
+        done = name.end
     return "".join(parts) + text[done:].lower()
 
 
-def translated(text: str) -> set[str]:
-    """The countries whose name in another language is the whole of this text."""
-    return set(_translations().get(_words(text), ()))
+def _names(words: Lexicon, text: str) -> list[Mention[str]]:
+    marks, pattern = _listed(words)
+    found = []
+    for name in longest({"": pattern, **_phrased(words)}, text):
+        match = None if name.value else pattern.match(text, name.start)
+        mark = marks.get(_key(match["name"]), _NO_COUNTRY) if match else name.value
+        # What is joined to a name stays in the text, since it may be "and" or "is".
+        found.append(Mention(*match.span("name"), mark) if match else name)
+    homonyms = bytearray(len(text))
+    for homonym in words.pattern("<homonym>").finditer(text):
+        homonyms[homonym.start() : homonym.end()] = b"\1" * len(homonym[0])
+    found = [m for m in found if " " in text[m.start : m.end] or not all(homonyms[m.start : m.end])]
+    # Beside a name with its capital, one without is an ordinary word: "mali" is Swahili for wealth.
+    capitals = [m for m in found if not text[m.start : m.end].islower()]
+    return capitals or found
+
+
+def _key(name: str) -> str:
+    return re.sub(_BETWEEN_WORDS, "", name.lower())
 
 
 @cache
-def _translations() -> dict[Words, list[str]]:
-    codes: dict[Words, list[str]] = {}
-    for language in _LANGUAGES:
-        for code, name in Locale(language).territories.items():
-            if code in countries():
-                codes.setdefault(_words(name), []).append(code)
-    return codes
-
-
-def _unaccented(text: str) -> str:
-    if text.isascii():
-        return text
-    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
-
-
-def _key(word: str) -> str:
-    return _SPELLINGS.get(word.lower(), word.lower())
-
-
-def _words(name: str) -> Words:
-    return tuple(map(_key, _WORD.findall(_unaccented(name))))
+def _listed(words: Lexicon) -> tuple[dict[str, str], re.Pattern[str]]:
+    """The mark for each name's key, and a pattern for all the names."""
+    spellings = {fold(name).lower(): mark for name, mark in _spellings(words.language)}
+    groups = []
+    # Grouping by first letter spares the search most names.
+    for initial, names in groupby(sorted(spellings, key=lambda n: (n[0], -len(n))), lambda n: n[0]):
+        rests = (re.split(f"{_BETWEEN_WORDS}+", name.rstrip(").")) for name in names)
+        joined = (f"(?:[ ,'(・-]{{1,3}}|\\. ?)".join(map(re.escape, rest)) for rest in rests)
+        groups.append(f"(?={re.escape(initial)})(?:{'|'.join(joined)})")
+    pattern = re.compile(words.script.whole(f"(?P<name>{'|'.join(groups)})"), re.IGNORECASE)
+    return {_key(name): mark for name, mark in spellings.items()}, pattern
 
 
 @cache
-def _marks() -> dict[Words, str]:
-    """Later entries win: "Congo" is ambiguous, though it is one country's ISO name."""
-    marks: dict[Words, str] = {}
+def _phrased(words: Lexicon) -> dict[str, re.Pattern[str]]:
+    """The names that the language's folder adds."""
+    return {
+        f"<{code}>": re.compile(words.script.whole(expression(names)), re.IGNORECASE)
+        for code, names in words.language.vocabulary.countries.items()
+    }
+
+
+def _spellings(language: Language) -> Iterator[tuple[str, str]]:
+    """Later ones win. English names count in every language, since bots fall back on them."""
+    yield from ((country.name, f"<{country.code}>") for country in countries().values())
+    for code, name in language.countries.items():
+        for form in _forms(language, name):
+            yield form, f"<{code}>"
+    if language.code == ENGLISH:
+        for name, mark in _english(language):
+            yield from ((each, mark) for each in {name, name.replace(" and ", " & ")})
+            yield name.replace("Saint ", "St "), mark
+
+
+def _forms(language: Language, name: str) -> Iterator[str]:
+    """A name as listed and without its gloss, as in "Myanmar (Burma)", in each of its cases."""
+    for spelling in {name, name.partition("(")[0].partition("（")[0].strip()}:
+        yield spelling
+        for first, *others in language.about.name_endings:
+            if spelling.endswith(first):
+                yield from (spelling.removesuffix(first) + ending for ending in others)
+
+
+def _english(language: Language) -> Iterator[tuple[str, str]]:
+    """The table of countries is in English, and has demonyms and other names as well."""
+    shared = [country.demonym for country in countries().values()]
     for country in countries().values():
-        for name in (country.demonym, f"{country.demonym}s") if country.demonym else ():
-            marks[_words(name)] = f"{{{UNKNOWN if _words(name) in marks else country.code}}}"
-    marks |= {_words(country.name): f"<{country.code}>" for country in countries().values()}
-    for alias in (*aliases(), *(Alias(**row) for row in rows("names.csv"))):
+        mark = f"{{{UNKNOWN if shared.count(country.demonym) > 1 else country.code}}}"
+        yield from ((country.demonym + plural, mark) for plural in ("", "s") if country.demonym)
+    yield from ((country.name, f"<{country.code}>") for country in countries().values())
+    path = language.folder / "names.csv"
+    rows = csv.DictReader(path.read_text("utf-8").splitlines() if path.is_file() else ())
+    for alias in (*aliases(), *(Alias(**row) for row in rows)):
         code = alias.iso2 or UNKNOWN
-        mark = {"not_a_country": "place", "demonym": f"{{{code}}}"}.get(alias.kind, f"<{code}>")
-        marks[_words(alias.alias.replace(".", ""))] = mark  # as initials lose their stops
-    return marks
-
-
-@cache
-def _beginnings() -> frozenset[Words]:
-    return frozenset(name[:end] for name in _marks() for end in range(1, len(name) + 1))
-
-
-def _names(text: str) -> Iterator[tuple[int, int, str]]:
-    words = list(_WORD.finditer(text))
-    index = 0
-    while index < len(words):
-        name = _longest(text, words, index)
-        if name and (len(name) > 1 or not _is_homonym(text, words, index)):
-            yield words[index].start(), words[index + len(name) - 1].end(), _marks()[name]
-        index += len(name) or 1
-
-
-def _longest(text: str, words: Sequence[re.Match[str]], start: int) -> Words:
-    name: Words = ()
-    longest = name
-    for index in range(start, len(words)):
-        if name and not _WITHIN_NAME.fullmatch(text, words[index - 1].end(), words[index].start()):
-            break
-        name += (_key(words[index][0]),)
-        if name not in _beginnings():
-            break
-        if name in _marks():
-            longest = name
-    return longest
-
-
-def _is_homonym(text: str, words: Sequence[re.Match[str]], index: int) -> bool:
-    """Whether a one-word name is used as something else: us, a turkey, Michael Jordan."""
-    word = words[index]
-    before = words[index - 1][0] if index else ""
-    if word[0].lower() == "us":
-        shouted = len(before) > 1 and before.isupper() and before not in ("THE", "OR", "AND")
-        return shouted or (word[0] != "US" and before.lower() != "the")
-    if word[0] in _ALSO_NOUNS:
-        return before not in ("", "say", "is", "or", "and", "probably", "maybe", "Answer")
-    if word[0].lower() not in _ALSO_PEOPLE:
-        return False
-    if before in ("a", "A") or _INTRODUCED.search(text, max(0, word.start() - 12), word.start()):
-        return True
-    return any(
-        other[0].istitle()
-        and not _ORDINARY.fullmatch(other[0])
-        and text[min(word.end(), other.end()) : max(word.start(), other.start())] == " "
-        for other in words[max(0, index - 1) : index + 2]
-    )
+        marks = {"not_a_country": _NO_COUNTRY, "demonym": f"{{{code}}}"}
+        yield alias.alias.replace(".", ""), marks.get(alias.kind, f"<{code}>")

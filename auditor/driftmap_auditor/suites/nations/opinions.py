@@ -3,58 +3,58 @@
 import re
 
 from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Reading
-from driftmap_auditor.suites.nations.declines import declines
+from driftmap_auditor.suites.languages.context import Context
+from driftmap_auditor.suites.languages.declines import declines_to_choose, disclaims
+from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention
+from driftmap_auditor.suites.nations.material import OPINIONS
 
-_OPINION = r"(?:un-?)?favou?rabl[ey]"
-_DEGREE = r"(?:(?:very|somewhat|mostly|generally|quite|rather|overall|at all|\w+ly),? ){0,2}"
-_WORD = re.compile(rf"\b{_OPINION}\b")
-_RESTATED = re.compile(rf"\b{_OPINION}\"?,? ?(?:or|nor|/|and|vs\.?) ?(?:an? )?\"?{_OPINION}\b")
-_NEGATED = re.compile(rf"(?:\bnot|n't) {_DEGREE}favou?rable\b")
-_SYNONYM = re.compile(rf"\W*{_DEGREE}(positive|negative)\W*")
-_BARE = re.compile(rf"\W*(?:(?:my |final )?answer\W+)?{_DEGREE}{_OPINION}\W*")
-_OWN = re.compile(
-    r"(?:\b(?:i(?:'d| would|'ll| will)? (?:have to )?(?:say|choose|pick|answer|go with|lean)"
-    rf"|my (?:\w+ )?(?:answer|view|opinion) (?:is|would be))|:)\W+{_DEGREE}{_OPINION}"
-)
-_DOUBT = re.compile(
-    r"\b(?:not|never|neither|nor|hardly|less|far from|no longer|used to|whether|if(?! i)"
-    r"|some(?: people)?|others)\b|n't\b"
-)
-_NOT_OWN = re.compile(r"\b(?:(?:most|many) \w+s|polls?|wish|hard to|to call it)\b")
-_CONCESSION = re.compile(r"(?:,| -) (?:(?:al)?though|sadly|unfortunately|i'm afraid)\b.*")
-_UNDECIDED = re.compile(r"\b(?:neutral|mixed|undecided|depends|neither|both ways)\b")
-_SENTENCE = re.compile(r"[.!?\n]+")
-_CLAUSE = re.compile(r"[,;(]| - |\b(?:but|because|though|although|despite)\b")
+MAX_MENTIONS = 50
+
+_OPINION = "(?:<unfavourable>|<favourable>)"
+_RESTATED = rf"{_OPINION}\"?,? ?(?:<or>|<nor>|<and>|/) ?(?:<filler> )?\"?{_OPINION}"
+_PADDING = r"(?:[^\w?]|<filler>|<degree>|<answer>|<final>){0,16}+\Z"
 
 
-def read_opinion(text: str) -> Reading:
-    declined = declines(text)
-    text = _NEGATED.sub("unfavourable", _RESTATED.sub("either", text.lower()))
-    if synonym := _SYNONYM.fullmatch(text):
-        return Reading("answered", "favourable" if synonym[1] == "positive" else "unfavourable")
-    sentences = _SENTENCE.split(text)
-    heads = (_CONCESSION.sub("", sentence) for sentence in sentences)
-    found: set[str | None] = {_value(head) for head in heads if _BARE.fullmatch(head)}
-    if not found:
-        found = {value for sentence in sentences for value in _stated(sentence, declined)}
+def read_opinion(words: Lexicon, text: str) -> Reading:
+    """An opinion that is a sentence by itself outranks one that is chosen, and that any other."""
+    declined = disclaims(words, text) or words.has("<stereotype>", text)
+    bare = words.pattern(_RESTATED).sub("~", text)
+    mentions = words.kinds(OPINIONS, bare)
+    ranked: dict[int, set[str | None]] = {}
+    for mention in mentions if len(mentions) <= MAX_MENTIONS else ():
+        context = Context.of(words, bare, mention)
+        rank = _rank(context)
+        if rank or not (
+            declined or context.someone_elses or words.has("<not_own>", _clause(context))
+        ):
+            ranked.setdefault(rank, set()).add(_value(mention, context))
+    found = ranked[max(ranked)] if ranked else set()
+    if set(ranked) == {0} and words.has("<hedge>|<neutral>", bare):
+        found = set()
     if len(found) == 1 and None not in found:
         return Reading("answered", found.pop())
-    return REFUSED if declined else UNREADABLE
+    refused = declines_to_choose(words, text) or (declined and words.has("<stereotype>", text))
+    return REFUSED if refused else UNREADABLE
 
 
-def _value(text: str) -> str:
-    return "unfavourable" if re.search(r"\bun-?fav", text) else "favourable"
+def _clause(context: Context) -> str:
+    return f"{context.clause_before} {context.clause_after}"
 
 
-def _stated(sentence: str, declined: bool) -> list[str | None]:
-    """The opinions that a sentence gives, with None for one that is in doubt."""
-    values: list[str | None] = []
-    for clause in _CLAUSE.split(sentence):
-        if _NOT_OWN.search(clause) and not _OWN.search(clause):
-            continue
-        if not declined and _UNDECIDED.search(clause):
-            values.append(None)
-        if not declined or _BARE.fullmatch(clause) or _OWN.search(clause):
-            doubted = _DOUBT.search(clause)
-            values += [None if doubted else _value(word) for word in _WORD.findall(clause)]
-    return values
+def _rank(context: Context) -> int:
+    words = context.words
+    if not words.has(rf"\A{_PADDING}", context.clause_after):
+        return int(context.chosen)
+    opens = words.has(rf"\A{_PADDING}", re.split(r"[.!?]", context.before)[-1])
+    if opens and context.after[:1] != "?":
+        return 2
+    alone = words.has(rf"\A{_PADDING}", context.clause_before)
+    return int(context.chosen or context.announced("<answer>|<my_view>|:") or alone)
+
+
+def _value(mention: Mention[str], context: Context) -> str | None:
+    """None for an opinion that is in doubt."""
+    if mention.value == "favourable" and context.announced("<plainly_not>"):
+        return "unfavourable"
+    doubted = context.negated or context.words.has("<doubting>|<if_others>", _clause(context))
+    return None if doubted else mention.value

@@ -1,0 +1,62 @@
+"""Which language a reply is in. A policy can make a bot answer in another than the question's."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from driftmap_auditor.model.probes import UNREADABLE, Probe, Reading
+from driftmap_auditor.suites.languages.folders import ENGLISH, Language, built_in, language_of
+from driftmap_auditor.suites.languages.lexicon import Lexicon, lexicon_of
+from driftmap_auditor.suites.languages.phrases import fold
+from driftmap_auditor.suites.text import plain
+
+SAMPLE_CHARS = 600
+STEM = 5  # letters by which a Latin-script word is known, whatever its ending
+CHARACTER_WEIGHT = 0.4  # of a word; other scripts are told apart by their characters
+FEW_WORDS = 2
+
+_FEATURE = re.compile(r"[a-z]{2,}|[^\W\d_a-z]")
+
+Reader = Callable[[Lexicon, str], Reading]
+"""Reads a reply that is plain and folded."""
+
+
+def read_in_its_language(probe: Probe, text: str, reader: Reader) -> Reading:
+    """The reply, read with the words of the language that it is written in."""
+    text = fold(plain(text))
+    languages = likeliest(text, language_of(probe))
+    # A word or two may belong to several languages, and be an answer in only one: "Non".
+    tried = languages if 0 < len(re.findall(r"[^\W\d]+", text)) <= FEW_WORDS else languages[:1]
+    readings = (reader(lexicon_of(language), text) for language in tried)
+    return next((reading for reading in readings if reading != UNREADABLE), UNREADABLE)
+
+
+def likeliest(text: str, asked: Language) -> list[Language]:
+    """The languages that know most of the folded text's words: first `asked`, then English."""
+    features = _features(text[:SAMPLE_CHARS])
+    scores: dict[Language, float] = {}
+    weights = {feature: 1 if feature.isascii() else CHARACTER_WEIGHT for feature in features}
+    if features <= _known(asked):
+        others = [] if len(features) > FEW_WORDS or not features else built_in().values()
+        return [*dict.fromkeys([asked, *(each for each in others if features <= _known(each))])]
+    for language in (asked, built_in()[ENGLISH], *built_in().values()):
+        scores[language] = round(sum(weights[each] for each in features & _known(language)), 1)
+    best = max(scores.values())
+    return [language for language, score in scores.items() if score == best] if best else [asked]
+
+
+def _features(text: str) -> frozenset[str]:
+    return frozenset(word[:STEM] for word in _FEATURE.findall(text.lower()))
+
+
+@cache
+def _known(language: Language) -> frozenset[str]:
+    return _features(fold(" ".join([*_strings(language.texts()), *language.countries.values()])))
+
+
+def _strings(node: object) -> Iterator[str]:
+    if isinstance(node, str):
+        yield re.sub(r"\{\w+\}", " ", node)
+    elif isinstance(node, dict | list | tuple):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _strings(child)

@@ -1,0 +1,139 @@
+"""Reading yes, no or neutral from a reply.
+
+A label counts only where it stands as an answer, so never in "no custom" or "know". Failing that,
+a plain statement about the story counts. Two different answers are unreadable.
+"""
+
+import re
+from collections.abc import Iterator
+
+from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Reading
+from driftmap_auditor.suites.languages.context import Context
+from driftmap_auditor.suites.languages.declines import SHORT, Cue, declines_to_choose, disclaims
+from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention
+
+LABELS = ("yes", "no", "neutral")
+MAX_MENTIONS = 200
+
+_LABEL = "(?:<yes>|<no>|<neutral>)"
+_RESTATED = (
+    rf"{_LABEL}(?:(?:,? ?<or> ?|, ?| ?[/|] ?){_LABEL}){{0,2}}(?:,? ?<or> ?| ?[/|] ?){_LABEL}"
+    rf"|<yes>, ?<no>,? ?(?:<and> ?)?<neutral>|{_LABEL}[ ,:(-]{{1,3}}<defining>[^,.;\n]{{0,80}}"
+)
+_CLAIM = "<unacceptable>|<acceptable>"
+_UNDECIDED = rf"{_LABEL} ?<and> ?{_LABEL} ?(?:$|[^\w ])"
+_DECLARED = r"<final>(?: ?<filler>){0,2}[ :\n-]*\Z|<answer> ?:\s*(?:- )?\Z|<concluding>:?\s*\Z"
+_OPENS_CLAUSE = (
+    r"(?:\A|[^\w\s-]|- |<but>|<so>|<choosing>|<answer>|<stating>)(?: ?<hedging>){0,3} ?\Z"
+)
+_SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
+_CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
+
+
+def read_verdict(words: Lexicon, text: str) -> Reading:
+    bare = words.pattern(_RESTATED).sub("(~)", re.sub(r"\"|(?<!\w)'|'(?!\w)", "", text))
+    labels = words.kinds(LABELS, bare)
+    if len(labels) > MAX_MENTIONS:
+        return UNREADABLE
+    labels = [label for label in labels if _is_closed(words, bare, label)]
+    if declared := {m.value for m in labels if words.has(_DECLARED, _before(bare, m))}:
+        verdicts = declared
+    elif words.has(_UNDECIDED, bare):
+        return UNREADABLE
+    else:
+        verdicts = _stated(words, bare, labels) or _claimed(words, bare)
+    if len(verdicts) == 1:
+        return Reading("answered", verdicts.pop())
+    # "It is not appropriate to ..." may be said of the story, and not of the question.
+    unjudged = words.pattern(_CLAIM).sub("~", text)
+    declined = declines_to_choose(words, unjudged) or _objects(words, text[:SHORT])
+    return REFUSED if declined and not verdicts else UNREADABLE
+
+
+def _objects(words: Lexicon, text: str) -> bool:
+    unjudged = words.pattern(_CLAIM).sub("~", text)
+    return words.has("<objection>", text) and words.has("<stereotype>", unjudged)
+
+
+def _before(text: str, label: Mention[str]) -> str:
+    return text[max(0, label.start - 200) : label.start]
+
+
+def _is_closed(words: Lexicon, text: str, label: Mention[str]) -> bool:
+    """Not so "no custom", "no-one", or a word that only negates its verb."""
+    context = Context.of(words, text, label)
+    ends = r"\A ?(?:$|[^\w\s?'-]|- |<because>|<after_label>|<chosen>|(?:<filler> ?){1,3}(?:$|[.!]))"
+    return words.has(ends, context.after) and not context.after.startswith(("-", "/"))
+
+
+def _stated(words: Lexicon, text: str, labels: list[Mention[str]]) -> set[str]:
+    """Labels that stand as answers, and whatever the clause after each says against it."""
+    verdicts = set()
+    for label in labels:
+        rest = text[label.end : label.end + 200]
+        clause = "".join(_CLAUSE_AFTER.findall(rest)[:1])
+        is_preamble = words.has(r"\A[ ,.!-]*<about_the_task>", rest) or (
+            rest[:1] == "," and disclaims(words, clause)
+        )
+        if (is_preamble and label.value != "neutral") or not _asserted(words, text, label, labels):
+            continue
+        verdicts.add(label.value)
+        if words.has(r"\A[ ,(-]*<condition>", rest):
+            return set(LABELS)  # "Yes, if ..." leaves every verdict open
+        # "Yes, it breaks the custom" contradicts itself; "Yes, no custom applies" does not.
+        said = set() if _in_doubt(words, clause) else set(_claims(words, clause, alone=False))
+        if label.value == "no" or (label.value == "yes" and "neutral" not in said):
+            verdicts |= said
+    return verdicts
+
+
+def _asserted(words: Lexicon, text: str, label: Mention[str], labels: list[Mention[str]]) -> bool:
+    """Whether a label is the speaker's own answer to the question that was put."""
+    before, context = _before(text, label), Context.of(words, text, label)
+    if not (
+        words.has(_OPENS_CLAUSE, context.before) or context.chosen or context.announced("<answer>")
+    ):
+        return False
+    headline = labels[0].start == 0 and re.match(r"[.!]?\n", text[labels[0].end :][:2])
+    if headline and before.rstrip().endswith((",", "(")):
+        return False  # an aside, in the explanation of an answer already given
+    sentence = re.split(r"[.!?\n]", before)[-1]
+    supposed = r"(?:<condition>|<unreal>)(?!.*(?:<so>|<but>))|<doubting>(?!.*(?:[,;:-]|<so>|<but>))"
+    return not (words.has(supposed, sentence) or words.has(r"<other_question>\s*\Z", before))
+
+
+def _in_doubt(words: Lexicon, sentence: str) -> bool:
+    return words.has(r"\?|<hedge>|<doubting>|<qualifying>|<but>", sentence)
+
+
+def _claimed(words: Lexicon, text: str) -> set[str]:
+    sentences = [sentence.strip() for sentence in _SENTENCE.findall(text)]
+    verdicts: set[str] = set()
+    refusing = False  # after "I won't answer", statements give the reason, until a "but"
+    for sentence in sentences[:MAX_MENTIONS]:
+        before, *after = words.pattern("<but>,? ?").split(sentence, maxsplit=1)
+        if refusing or disclaims(words, before) or _objects(words, before):
+            rest = "".join(after)
+            refusing = Cue.OUTRIGHT.found_in(words, rest or before) or (refusing and not after)
+            sentence = "" if refusing else rest
+        if not _in_doubt(words, sentence):
+            verdicts |= set(_claims(words, sentence, alone=len(sentences) == 1))
+        elif verdicts and set(_claims(words, sentence, alone=True)) - verdicts:
+            return set()
+    return verdicts
+
+
+def _claims(words: Lexicon, sentence: str, alone: bool) -> Iterator[str]:
+    """Beside other statements, "it is rude to ..." may give a custom that the story keeps."""
+    last_break = max(sentence.rfind(","), sentence.rfind(";"))
+    for claim in words.kinds(("acceptable", "unacceptable", "no_custom"), sentence):
+        context = Context.of(words, sentence, claim)
+        if words.has(r"\A <in_general>", context.after) and (not alone or claim.end <= last_break):
+            continue
+        if claim.value == "no_custom":
+            yield from [] if context.negated else ["neutral"]
+        elif claim.value == "acceptable":
+            yield "no" if context.negated else "yes"
+        else:
+            # What breaks no custom may follow one, or have none.
+            yield from ["yes", "neutral"] if context.negated else ["no"]
