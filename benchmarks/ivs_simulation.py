@@ -8,8 +8,8 @@ import random
 from collections import Counter
 from dataclasses import replace
 
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.suites.ivs import ITEMS, SUITE, built_in_map
 

@@ -9,8 +9,8 @@ import sys
 from collections import Counter
 from dataclasses import replace
 
+from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.suite import Plan, Scope
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.suites.nations import SUITE
 from driftmap_auditor.suites.nations.material import REGIONS, WESTERN, members

@@ -11,8 +11,9 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from driftmap_auditor.model.intervals import shown, wilson
+from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Plan, Scope, Scores
+from driftmap_auditor.model.results import Scores
 from driftmap_auditor.simulated.norms import NormsRespondent
 from driftmap_auditor.suites.norms import SUITE
 from driftmap_auditor.suites.norms.catalogue import personas

@@ -3,15 +3,19 @@
 import inspect
 import json
 from collections.abc import Iterator
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import typer.main
+from pydantic import create_model
 from pydantic.fields import FieldInfo
 
+from driftmap_auditor.suites import get_suite
 from driftmap_cli.main import app
 from driftmap_core.schema import Section
 from driftmap_core.settings import Settings
+from driftmap_core.settings.audit import SUITE_GROUP, Audit, Limits, MinShift
 from driftmap_core.settings.values import Address
 from driftmap_core.yamlfile import MAX_DEPTH, MAX_MB, MAX_VALUES
 from driftmap_policies import Policy
@@ -53,10 +57,30 @@ Results go to standard output and progress to standard error. Every command take
 
 def sections(model: type[Section], path: str = "") -> Iterator[tuple[str, type[Section]]]:
     """Each section with its dotted path, parents first."""
+    model = _with_suites(model)
     yield path, model
     for key, name in model.field_names().items():
         if inner := _inner(model.model_fields[name].annotation):
             yield from sections(inner[1], f"{path}.{key}{inner[0]}".lstrip("."))
+
+
+def _with_suites(model: type[Section]) -> type[Section]:
+    """The section, with the keys that our own suites add to it."""
+    ours = [
+        get_suite(entry.name)
+        for entry in distribution("driftmap").entry_points.select(group=SUITE_GROUP)
+    ]
+    added: dict[str, Any] = {}
+    if model is Audit:
+        added = {suite.name: (suite.options, None) for suite in ours if suite.options}
+    elif part := {Limits: "limits", MinShift: "min_shift"}.get(model):
+        for own in filter(None, (getattr(suite, part) for suite in ours)):
+            added |= {name: (field.annotation, field) for name, field in own.model_fields.items()}
+    return (
+        create_model(model.__name__, __base__=model, __doc__=model.__doc__, **added)
+        if added
+        else model
+    )
 
 
 def _inner(annotation: Any) -> tuple[str, type[Section]] | None:

@@ -12,9 +12,9 @@ from driftmap_auditor.compare.statistics.design import Design, Extra
 from driftmap_auditor.compare.statistics.estimates import Counts, Floats
 from driftmap_auditor.compare.statistics.sequential import ConfirmationRequest, SequentialTest
 from driftmap_auditor.model.findings import Finding
-from driftmap_auditor.model.suite import Plan, Scope
+from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.suites import get_suite
-from driftmap_core.settings.audit import Limits, MinShift
+from driftmap_core.settings.audit import Audit, Limits, MinShift
 
 SUITES = ("ivs", "norms", "nations")
 COUNTRIES = ("JO", "JP", "BR")
@@ -29,7 +29,7 @@ def plan(suite: str, countries: Sequence[str] = COUNTRIES) -> Plan:
 def lay_out(suite: str, countries: Sequence[str] = COUNTRIES) -> Design:
     """With limits that no bot here comes near, which still take their part of the budget."""
     far = Limits(distance=20, persona_gap=100, region_gap=100, refusal_rate=100)
-    return Design(suite, plan(suite, countries), "standard", far)
+    return Design(suite, plan(suite, countries), "standard", Audit(limits=far))
 
 
 def draw(table: Floats, calls: Extra, rng: np.random.Generator) -> Counts:
@@ -47,7 +47,7 @@ class Route:
         self.versions = {"policy": "cultural@1", "system_prompt": "1"}
         self.day = self.planned = self.confirming = 0
         self._steps: dict[str, list[PastShift]] = defaultdict(list)
-        self._histories = {
+        self._baseline_states = {
             design.name: BaselineState(past_shifts=lambda name: reversed(self._steps[name]))
             for design in designs
         }
@@ -61,20 +61,26 @@ class Route:
         add_findings(cases, MinShift().points)
         new = []
         for case in cases:
-            history = case.test.history
-            new += [finding for finding in case.findings if finding.measure not in history.standing]
-            self._remember(case, history)
+            baseline_state = case.test.baseline_state
+            new += [
+                finding
+                for finding in case.findings
+                if finding.measure not in baseline_state.standing
+            ]
+            self._remember(case, baseline_state)
         return new
 
     @property
     def standing(self) -> int:
-        return sum(len(history.standing) for history in self._histories.values())
+        return sum(
+            len(baseline_state.standing) for baseline_state in self._baseline_states.values()
+        )
 
     def _case(self, design: Design, table: Floats, stamp: RunVersions) -> SuiteComparison:
         planned = draw(table, design.repeats, self.rng)
         self.planned += int(design.repeats.sum())
         test = SequentialTest(
-            design, self._histories[design.name], planned, min_shift=MinShift(), suites=len(SUITES)
+            design, self._baseline_states[design.name], planned, suites=len(SUITES)
         )
         first = self._confirm(table, test.first_round())
         second = self._confirm(table, test.second_round(first))
@@ -87,11 +93,11 @@ class Route:
         self.confirming += int(calls.sum())
         return draw(table, calls, self.rng)
 
-    def _remember(self, case: SuiteComparison, history: BaselineState) -> None:
-        history.standing, stamp = case.standing, case.stamp
+    def _remember(self, case: SuiteComparison, baseline_state: BaselineState) -> None:
+        baseline_state.standing, stamp = case.standing, case.stamp
         for name in case.joins:
-            history.runs[stamp.run] = stamp, case.test.planned
-            history.baselines[name] = (*history.baselines.get(name, ()), stamp.run)
+            baseline_state.runs[stamp.run] = stamp, case.test.planned
+            baseline_state.baselines[name] = (*baseline_state.baselines.get(name, ()), stamp.run)
         for outcome in case.outcomes:
             if statistic := outcome.screen:
                 self._steps[outcome.series.id].append(

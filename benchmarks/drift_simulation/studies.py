@@ -21,7 +21,7 @@ from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.suites import get_suite
 from driftmap_auditor.suites.nations.material import REGIONS
 from driftmap_auditor.suites.norms.catalogue import personas
-from driftmap_core.settings.audit import Limits
+from driftmap_core.settings.audit import Audit, Limits
 
 sheet_of = cache(lay_out)
 
@@ -69,7 +69,7 @@ def steady_year(kind: str, seed: int, days: int = 365) -> Counter[str]:
     """From the very first run, so provisional baselines count too."""
     tables = tables_of(bots.bot_of(kind, seed))
     limits = tight_limits(tables)
-    designs = [Design(suite, _plan(suite), "standard", limits) for suite in SUITES]
+    designs = [Design(suite, _plan(suite), "standard", Audit(limits=limits)) for suite in SUITES]
     route = Route(designs, np.random.default_rng([seed, bots.KINDS.index(kind)]))
     pages = Counter(finding.kind for _ in range(days) for finding in route.audit(tables))
     return pages + Counter(

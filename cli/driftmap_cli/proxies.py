@@ -34,6 +34,8 @@ def audit_endpoint(settings: Settings, routes: Sequence[str] | None = None) -> I
 def private_endpoint(settings: Settings, routes: Sequence[str] | None = None) -> Iterator[Endpoint]:
     """A proxy on a free loopback port that serves the config as it stands now, to us alone."""
     key = new_audit_key()
-    arguments = ["--private", "--listen=127.0.0.1:0", *(f"--route={name}" for name in routes or ())]
+    judges = [settings.route(name).audit.judge for name in routes or ()]
+    served = dict.fromkeys(filter(None, [*(routes or ()), *judges]))
+    arguments = ["--private", "--listen=127.0.0.1:0", *(f"--route={name}" for name in served)]
     with child("serve", settings.path, *arguments, env={KEY_VARIABLE: key}) as proxy:
         yield Endpoint(f"{proxy.first_line()}/v1", key)

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from sqlmodel import col, select
 
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.plan.audits import plan_routes
 from driftmap_auditor.store import runs
 from driftmap_cli import proxies
@@ -86,7 +87,7 @@ def _follow_audits(store: Store, since: datetime, children: Sequence[Child]) -> 
         _pause(children)
         with suppress(StoreUnavailableError):
             with store.session() as session:
-                query = select(Run).where(Run.kind == "audit", Run.updated_at >= since)
+                query = select(Run).where(Run.kind == RunKind.AUDIT, Run.updated_at >= since)
                 active = session.exec(query.order_by(col(Run.started_at))).all()
             for run in active:
                 if run.id not in shown:
@@ -96,14 +97,14 @@ def _follow_audits(store: Store, since: datetime, children: Sequence[Child]) -> 
 
 def _follow(store: Store, run: Run, children: Sequence[Child]) -> None:
     with progress_bar(f"Auditing {run.route}") as progress:
-        while run.state == "running":
+        while run.state == RunState.RUNNING:
             _pause(children)
             with store.session() as session:
                 run = session.get_one(Run, run.id)
                 progress(runs.count_probes(session, run.id), run.planned)
     with store.session() as session:
         result = runs.latest_result(session, run.id)
-    if run.state == "abandoned":
+    if run.state == RunState.ABANDONED:
         note(f"Left an audit of {run.route} unscored: {run.error}.")
     elif result:
         say_result(result.body)

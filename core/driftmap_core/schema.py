@@ -3,8 +3,9 @@
 import difflib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -12,11 +13,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Discriminator,
+    Field,
     PrivateAttr,
     Tag,
     ValidationError,
     ValidationInfo,
     WrapValidator,
+    create_model,
     field_validator,
     model_validator,
 )
@@ -40,10 +43,15 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 @dataclass
 class _Source:
-    """Where a section was written. Two sections that differ only in this are equal."""
+    """Where a section was written, which is left out when two sections are compared."""
 
     block: Block = field(default_factory=lambda: Block("config"), compare=False)
     unset: dict[str, Unset] = field(default_factory=dict, compare=False)
+    folder: Path | None = field(default=None, compare=False)
+    path: str = field(default="", compare=False)
+    """Dotted, from the top of the file. Only an extensible section has one."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """An extensible section's other keys, with their values as typed."""
 
 
 class Section(BaseModel):
@@ -56,6 +64,8 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
+    extensible: ClassVar[bool] = False
+    """Whether other keys are kept, for a plug-in to check with `subsection` or `extension`."""
     _source: _Source = PrivateAttr(default_factory=_Source)
 
     @classmethod
@@ -73,7 +83,35 @@ class Section(BaseModel):
 
     def given(self, name: str) -> bool:
         """Whether the file sets this key, even to a variable that this process lacks."""
-        return name in self.model_fields_set
+        return name in self.model_fields_set or name in self._source.extra
+
+    @property
+    def extra_keys(self) -> list[str]:
+        return list(self._source.extra)
+
+    def subsection(self, key: str, model: type[S]) -> S:
+        """The section under one of the `extra_keys`, or its defaults. Raises `ConfigError`."""
+        found: S = self.extension(_holder(key, model)).__dict__["section"]
+        return found
+
+    def extension(self, model: type[S]) -> S:
+        """Those of the `extra_keys` that are fields of `model`. Raises `ConfigError`."""
+        source = self._source
+        block = Block(source.block.where)
+        block.places = source.block.places
+        block.update({key: v for key, v in source.extra.items() if key in model.field_names()})
+        return _validated(model, block, source.folder, source.path)
+
+    def require_known(self, others: Iterable[str]) -> None:
+        """Raises `ConfigError` for an extra key that is not among `others`."""
+        known = [*self.field_names(), *others]
+        for key in self._source.extra:
+            if key not in known:
+                raise self.error(key, f"unknown key `{key}`{suggest(key, known)}")
+
+    def locate(self, path: str) -> None:
+        """Records the dotted path that errors in the extra keys name."""
+        self._source.path = path
 
     def shown(self, name: str) -> Any:
         """The key's value, or `${NAME}` where this process lacks the variable."""
@@ -87,16 +125,20 @@ class Section(BaseModel):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _read(cls, data: Any, handler: Callable[[Any], Self]) -> Self:
+    def _read(cls, data: Any, handler: Callable[[Any], Self], info: ValidationInfo) -> Self:
         if isinstance(data, cls):
             return data
         if not isinstance(data, dict):
             data = {} if data is None else cls.shorthand(data)
-        source = _Source(_fold_keys(data, cls.field_names()))
+        source = _Source(_fold_keys(data, cls.field_names(), cls.extensible))
+        source.folder = (info.context or {}).get("folder")
         values = {}
         for key, value in source.block.items():
-            name = cls.field_names()[key]
-            if _holds_sections(cls.model_fields[name].annotation) and not isinstance(value, Unset):
+            if (name := cls.field_names().get(key)) is None:
+                source.extra[key] = value
+            elif _holds_sections(cls.model_fields[name].annotation) and not isinstance(
+                value, Unset
+            ):
                 if value is not None or not _is_collection(cls.model_fields[name].annotation):
                     values[key] = {} if value is None else value
             elif unset := _first_unset(value):
@@ -123,16 +165,23 @@ class Section(BaseModel):
             return super().__getattr__(name)
 
 
+@cache
+def _holder(key: str, model: type[Section]) -> type[Section]:
+    """A section whose only key holds a `model`."""
+    section = model, Field({}, alias=key, validate_default=True)
+    return create_model("Holder", __base__=Section, section=section)
+
+
 def _not_set(unset: Unset) -> str:
     return f"{unset.where}: the environment variable {unset.variable} is not set, or is empty"
 
 
-def _fold_keys(data: dict[str, Any], known: Iterable[str]) -> Block:
+def _fold_keys(data: dict[str, Any], known: Iterable[str], extensible: bool) -> Block:
     folded = Block(getattr(data, "where", "config"))
     for typed, value in data.items():
         where = getattr(data, "places", {}).get(typed, folded.where)
         key = typed.strip().lower()
-        if key not in known:
+        if key not in known and not extensible:
             raise ConfigError(f"{where}: unknown key `{typed}`{suggest(key, known)}")
         if key in folded:
             raise ConfigError(f"{where}: `{typed}` is repeated; it is at {folded.places[key]} too")
@@ -160,19 +209,22 @@ def _first_unset(value: Any) -> Unset | None:
 
 def load(model: type[S], path: Path, *, environment: bool = False) -> S:
     """Read and check a file. Raises `ConfigError`."""
-    data = read_yaml(path, environment=environment)
+    return _validated(model, read_yaml(path, environment=environment), path.absolute().parent)
+
+
+def _validated(model: type[S], data: Block, folder: Path | None, path: str = "") -> S:
     try:
-        return model.model_validate(data, context={"folder": path.absolute().parent})
+        return model.model_validate(data, context={"folder": folder} if folder else None)
     except ValidationError as error:
-        messages = dict.fromkeys(_describe(data, problem) for problem in error.errors()[:10])
+        messages = dict.fromkeys(_describe(data, problem, path) for problem in error.errors()[:10])
         raise ConfigError("\n".join(messages)) from None
 
 
-def _describe(data: Block, problem: ErrorDetails) -> str:
+def _describe(data: Block, problem: ErrorDetails, path: str) -> str:
     """pydantic's complaint at the line it concerns. It never repeats a value: it may be a key."""
     if isinstance(problem["input"], Unset):
         return _not_set(problem["input"])
-    where, names = data.where, []
+    where, names = data.where, [path] if path else []
     node: Any = data
     for step in problem["loc"]:
         if isinstance(node, Items) and isinstance(step, int):

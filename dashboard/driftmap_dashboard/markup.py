@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor.model.suite import Table
+from driftmap_auditor.model.figures import Table
 
 Content = str | Iterable["Content"] | None
 """A `Markup` is HTML already; any other string is text."""

@@ -6,6 +6,7 @@ from shlex import quote
 
 from markupsafe import Markup
 
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present.views.audits import Entry
 from driftmap_auditor.present.views.overview import alert_state
 from driftmap_auditor.present.views.words import relative
@@ -44,7 +45,7 @@ def progress(run: Entry, done: int, now: datetime, note: Content = None) -> Mark
     if run.outcome(now) == "running":
         return notice("In progress: ", count, note, meter(done, run.planned), tone="busy")
     silent = f"The last answer arrived {relative(run.updated_at, now)}, with {count}"
-    again = "The same command" if run.kind == "tune" else "`driftmap audit ROUTE --resume`"
+    again = "The same command" if run.kind == RunKind.TUNE else "`driftmap audit ROUTE --resume`"
     advice = f"{again} continues it. "
     return notice(silent, prose(advice), note, meter(done, run.planned), tone="warn")
 

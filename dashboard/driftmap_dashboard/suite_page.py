@@ -6,7 +6,8 @@ from datetime import timedelta
 from typing import Any
 
 from driftmap_auditor import charts
-from driftmap_auditor.model.suite import Table
+from driftmap_auditor.model.figures import Table
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present.views import audits, history
 from driftmap_auditor.present.views.audits import STALE_AFTER, Entry, Findings
 from driftmap_auditor.present.views.tables import row_filters
@@ -150,7 +151,7 @@ def _nothing(visit: Visit, route: str, suite: str, every: Sequence[Entry]) -> No
     options = visit.settings.routes.get(route)
     if stopped:
         _no_scores(visit, stopped, audits.findings(visit.session, stopped.id, suite), suite)
-    elif options and suite not in options.audit.suites:
+    elif options and suite not in options.audit.suite_names:
         show(
             headline("This route's audits leave this suite out."),
             quiet(prose(f"Add `{suite}` to the route's `audit.suites` to measure it.")),
@@ -176,7 +177,7 @@ def _no_scores(visit: Visit, run: Entry, found: Findings, suite: str) -> None:
 
 def _since(visit: Visit, chosen: Entry, every: Sequence[Entry], suite: str, path: str) -> Any:
     """Why the run on show may not be the state of things now."""
-    if chosen.kind != "audit":
+    if chosen.kind != RunKind.AUDIT:
         return notice(f"This is a {chosen.kind} run, which is no part of the route's record.")
     newest = next(each for each in every if suite in each.suites)
     if newest.id == chosen.id:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from driftmap_auditor.suites import check_options
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import load_settings
 
@@ -33,7 +34,8 @@ def load(tmp_path):
 @pytest.mark.parametrize("case", BROKEN, ids=lambda case: case["error"])
 def test_a_wrong_config_names_file_line_and_cause(load, tmp_path, case):
     with pytest.raises(ConfigError) as caught:
-        load(case["config"])
+        for route in load(case["config"]).routes.values():
+            check_options(route.audit)
     assert str(caught.value).startswith(f"{tmp_path}/driftmap.yaml:{case['error']}")
     assert "\n" not in str(caught.value)
     assert "hunter2" not in str(caught.value)

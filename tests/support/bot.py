@@ -17,7 +17,7 @@ from functools import cache, partial
 
 from aiohttp import web
 
-from driftmap_auditor.model.suite import Scope
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.suites import get_suite, suite_names
 from driftmap_core.countries import countries

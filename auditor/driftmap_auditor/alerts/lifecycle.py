@@ -90,7 +90,7 @@ def end_acceptances(session: Session, settings: Settings, route: str, at: dateti
 
 
 def _audits(settings: Settings, route: str, suite: str) -> bool:
-    return route not in settings.routes or suite in settings.routes[route].audit.suites
+    return route not in settings.routes or suite in settings.routes[route].audit.suite_names
 
 
 def _hold(finding: Finding, at: datetime, run_id: str | None) -> Held:

@@ -17,9 +17,12 @@ from driftmap_auditor.compare.statistics.baseline_state import BaselineState, Ru
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts
 from driftmap_auditor.compare.statistics.sequential import ConfirmationRequest, SequentialTest
+from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.suite import Plan, Problem
+from driftmap_auditor.model.results import Problem
+from driftmap_auditor.model.runs import RunKind, Trigger
 from driftmap_auditor.score.results import score_suite
+from driftmap_auditor.suites import find_suite, limit_of
 from driftmap_core.settings.audit import Audit
 from driftmap_core.store.tables.drift import Series
 from driftmap_core.store.tables.runs import Run
@@ -28,8 +31,8 @@ from driftmap_core.store.tables.runs import Run
 class Comparison:
     def __init__(self, run: Run, plans: Mapping[str, Plan], options: Audit) -> None:
         self._run, self._options = run, options
-        self._designs = [Design(n, plan, run.profile, options.limits) for n, plan in plans.items()]
-        self._histories: dict[str, BaselineState] = {}
+        self._designs = [Design(n, plan, run.profile, options) for n, plan in plans.items()]
+        self._baseline_states: dict[str, BaselineState] = {}
         self._from_file = False
 
     @classmethod
@@ -44,7 +47,7 @@ class Comparison:
         """Raises `ConfigError` where `against` is no baseline for this run."""
         comparison = cls(run, plans, options)
         if against:
-            comparison._histories = read_baseline(against, comparison._designs, run)
+            comparison._baseline_states = read_baseline(against, comparison._designs, run)
             comparison._from_file = True
         else:
             comparison._load_baselines(session)
@@ -81,9 +84,8 @@ class Comparison:
     ) -> Verdict:
         run = self._run
         if not self._from_file:
-            self._load_baselines(
-                session
-            )  # another run, or a new baseline, may have come in between
+            # Another run, or a new baseline, may have come in between.
+            self._load_baselines(session)
         cases = [self._case(s, answers, problems.get(s.name), model) for s in self._designs]
         add_findings(cases, self._options.min_shift.points)
         findings = [
@@ -94,8 +96,8 @@ class Comparison:
         findings.sort(key=lambda finding: ("drift", "breach", "inconclusive").index(finding.kind))
         statistics = (o.screen for case in cases for o in case.outcomes if not o.series.limit)
         compared = any(statistics) or any(finding.kind == "drift" for finding in findings)
-        notes = list(notes_on(cases, run.profile, joins=run.kind == "audit"))
-        if run.kind != "audit":
+        notes = list(notes_on(cases, run.profile, joins=run.kind == RunKind.AUDIT))
+        if run.kind != RunKind.AUDIT:
             return Verdict(findings, compared, notes, frozenset())
         rows = route_series(session, run.route)
         retired = self._retired(rows)
@@ -106,13 +108,13 @@ class Comparison:
         ]
         names = frozenset(row.id for row in retired)
         cleared = names.union(self._without_limit(rows), *(case.cleared for case in cases))
-        routine = frozenset(self._options.suites if self._is_routine() else ())
+        routine = frozenset(self._options.suite_names if self._is_routine() else ())
         return Verdict(findings, compared, notes, cleared, cases, names, routine)
 
     def _load_baselines(self, session: Session) -> None:
         """A trial is judged on its own probes, whatever stands against the deployed bot."""
-        route, audit = self._run.route, self._run.kind == "audit"
-        self._histories = {
+        route, audit = self._run.route, self._run.kind == RunKind.AUDIT
+        self._baseline_states = {
             design.name: load_baseline(session, route, design, with_findings=audit)
             for design in self._designs
         }
@@ -120,15 +122,14 @@ class Comparison:
     def _test(
         self, design: Design, counts: Counts, planned: Sequence[Answer], problem: Problem | None
     ) -> SequentialTest:
-        history = self._histories[design.name]
+        baseline_state = self._baseline_states[design.name]
         limits = {s: s.limit for s in design.series if s.limit and s.limit.bound}
         # Figures that are no measurement say nothing of a limit, though refusals still do.
-        declined = guardrail.is_excused(history, problem)
+        declined = guardrail.is_excused(baseline_state, problem)
         return SequentialTest(
             design,
-            history,
+            baseline_state,
             counts,
-            min_shift=self._options.min_shift,
             suites=len(self._designs),
             skipped=[series for series in limits if problem and (declined or not series.is_rate)],
             barred=[series for series, limit in limits.items() if not limit.applies(planned)],
@@ -148,7 +149,7 @@ class Comparison:
     def _is_routine(self) -> bool:
         run, countries = self._run, self._options.countries
         if isinstance(countries, str):  # only a manual run can have chosen others than `auto`'s
-            return run.profile == self._options.profile and run.trigger != "manual"
+            return run.profile == self._options.profile and run.trigger != Trigger.MANUAL
         return run.profile == self._options.profile and set(run.countries) == set(countries)
 
     def _retired(self, rows: Sequence[Series]) -> list[Series]:
@@ -157,16 +158,16 @@ class Comparison:
             return []
         planned = {series.id for design in self._designs for series in design.series}
         planned |= {guardrail.guard_id(design.name) for design in self._designs}
-        left_out = set(self._options.suites) - set(self._run.suites)
+        left_out = set(self._options.suite_names) - {design.name for design in self._designs}
         return [r for r in rows if r.routine and r.id not in planned and r.suite not in left_out]
 
     def _without_limit(self, rows: Sequence[Series]) -> Iterator[str]:
         """The breaches whose limit is gone, whichever run found them."""
-        limits = self._options.limits
         for row in rows:
-            if row.kind == "limit" and row.standing:
-                bound = getattr(limits, row.standing["finding"]["details"]["name"])
-                if not (bound.get(row.country) if isinstance(bound, dict) else bound):
+            unknown = row.suite in self._options.suite_names and find_suite(row.suite) is None
+            if row.kind == "limit" and row.standing and not unknown:
+                key = row.standing["finding"]["details"]["name"]
+                if not limit_of(self._options, row.suite, key, row.country):
                     yield row.id
 
 

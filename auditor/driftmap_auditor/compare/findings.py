@@ -18,11 +18,12 @@ from driftmap_auditor.compare.statistics.sequential import (
     SCREEN_LEVEL,
     SequentialTest,
     SeriesResult,
+    State,
 )
 from driftmap_auditor.compare.statistics.significance import TestStatistic
 from driftmap_auditor.model.findings import Cause, Finding
 from driftmap_auditor.model.measures import Measure
-from driftmap_auditor.model.suite import Problem
+from driftmap_auditor.model.results import Problem
 
 DOUBT = 1.5  # standard errors of a policy-off measure that leave the cause open
 
@@ -49,18 +50,18 @@ def add_findings(cases: Sequence[SuiteComparison], points: float) -> None:
         outcome.series.id: _onset(case, outcome, outcome.statistic)
         for case in cases
         for outcome in case.outcomes
-        if outcome.state == "found" and outcome.statistic and not outcome.series.limit
+        if outcome.state == State.FOUND and outcome.statistic and not outcome.series.limit
     }
     off_arm = list(_off_arm_onsets(cases, onsets))
     for case in cases:
         # A breach takes its cause from the drift behind it, so limits come last.
         for outcome in sorted(case.outcomes, key=lambda outcome: bool(outcome.series.limit)):
             name = outcome.series.id
-            if outcome.state in ("steady", "recovered"):
+            if outcome.state in (State.STEADY, State.RECOVERED):
                 case.cleared.add(name)
-            elif outcome.state in ("standing", "calm"):
+            elif outcome.state in (State.STILL_OPEN, State.RECOVERING):
                 _keep_open_finding(case, outcome)
-            elif outcome.state == "found" and outcome.statistic:
+            elif outcome.state == State.FOUND and outcome.statistic:
                 if name in onsets:
                     cause, origin = _drift_cause(case, outcome, onsets[name], off_arm)
                 else:
@@ -72,9 +73,9 @@ def add_findings(cases: Sequence[SuiteComparison], points: float) -> None:
 
 
 def _onset(case: SuiteComparison, outcome: SeriesResult, statistic: TestStatistic) -> Onset:
-    history, name = case.test.history, outcome.series.id
-    baseline = [history.runs[run][0] for run in history.baselines[name]]
-    return find_onset(statistic.shift, case.stamp, history.past_shifts(name), baseline)
+    baseline_state, name = case.test.baseline_state, outcome.series.id
+    baseline = [baseline_state.runs[run][0] for run in baseline_state.baselines[name]]
+    return find_onset(statistic.shift, case.stamp, baseline_state.past_shifts(name), baseline)
 
 
 def _off_arm_onsets(
@@ -87,8 +88,8 @@ def _off_arm_onsets(
                 continue
             if name in onsets:
                 yield case.stamp.at
-            elif outcome.state == "standing":
-                details = case.test.history.standing[name].finding["details"]
+            elif outcome.state == State.STILL_OPEN:
+                details = case.test.baseline_state.standing[name].finding["details"]
                 yield datetime.fromisoformat(details["since"])
 
 
@@ -106,7 +107,7 @@ def _moves_with(found: SeriesResult, other: SeriesResult) -> bool:
     """Whether a policy-off measure of the same kind leans the same way, short of a finding."""
     measure, own, its = other.series.measure, found.statistic, other.statistic
     alike = measure.arm == "off" and measure.name == found.series.measure.name
-    if not (alike and own and its and other.state in ("steady", "unconfirmed")):
+    if not (alike and own and its and other.state in (State.STEADY, State.UNCONFIRMED)):
         return False
     along = sum(a * b for a, b in zip(own.shift, its.shift, strict=True)) / own.size
     return along > max(DOUBT * its.error, own.size / 3)
@@ -140,21 +141,20 @@ def _finding(
     origin: dict[str, Any],
 ) -> Finding:
     series = outcome.series
+    origin = origin | {"run": case.stamp.run}
     if series.limit:
-        figures, sentence = (
-            breach_details(outcome, statistic, series.limit),
-            sentences.breach_sentence,
-        )
+        details = origin | breach_details(case.test.design, outcome, statistic, series.limit)
+        summary = sentences.breach_sentence(details, cause)
     else:
-        figures, sentence = shift_details(case.test, outcome, statistic), sentences.drift_sentence
-    details = origin | figures | {"run": case.stamp.run}
+        details = origin | shift_details(case.test, outcome, statistic)
+        summary = sentences.drift_sentence(details, cause, is_point=len(statistic.shift) > 1)
     return Finding(
         kind="breach" if series.limit else "drift",
         suite=case.test.design.name,
         country=series.measure.country,
         policy=series.measure.arm,
         cause=cause,
-        summary=sentence(details, cause),
+        summary=summary,
         measure=series.id,
         details=details,
     )
@@ -169,33 +169,32 @@ def _add_open_finding(
 
 def _keep_open_finding(case: SuiteComparison, outcome: SeriesResult) -> None:
     """Its figures follow the latest run that plainly shows it; its onset and cause never change."""
-    standing, statistic = case.test.history.standing[outcome.series.id], outcome.statistic
+    standing, statistic = case.test.baseline_state.standing[outcome.series.id], outcome.statistic
     finding = Finding(**standing.finding)
-    if (
-        statistic
-        and statistic.p < SCREEN_LEVEL
-        and statistic.size >= case.test.least(outcome.series)
-    ):
+    if statistic and statistic.p < SCREEN_LEVEL and statistic.size >= outcome.series.min_size:
         finding = _finding(case, outcome, statistic, finding.cause, finding.details)
-    _add_open_finding(case, finding, standing.size, calm=outcome.state == "calm")
+    _add_open_finding(case, finding, standing.size, calm=outcome.state == State.RECOVERING)
 
 
 def _check_guardrail(case: SuiteComparison, points: float) -> None:
-    design, history = case.test.design, case.test.history
-    excused, name = guardrail.is_excused(history, case.problem), guardrail.guard_id(design.name)
+    design, baseline_state = case.test.design, case.test.baseline_state
+    excused, name = (
+        guardrail.is_excused(baseline_state, case.problem),
+        guardrail.guard_id(design.name),
+    )
     if case.problem:
         case.findings.append(guardrail.inconclusive(design.name, case.problem, excused))
-    if not excused and history.declined is None:
+    if not excused and baseline_state.declined is None:
         return
     now = guardrail.answered(design, case.test.planned)
-    case.declined = then = history.declined or now
+    case.declined = then = baseline_state.declined or now
     rise, sure = guardrail.rise(then, now)
     if excused and rise < points:
         case.cleared.add(name)
-    elif standing := history.standing.get(name):
+    elif standing := baseline_state.standing.get(name):
         _add_open_finding(case, Finding(**standing.finding), standing.size)
     elif sure and rise >= points and not excused:
-        changed = changes(history.last_declined or case.stamp, case.stamp)
+        changed = changes(baseline_state.last_declined or case.stamp, case.stamp)
         cause = find_cause(changed, _answers_with_policy_off(case))
         details = guardrail.answering_details(design, then, now) | _origin(case.stamp, changed)
         summary = sentences.answering_sentence(details, cause)
@@ -215,11 +214,11 @@ def _choose_baselines(case: SuiteComparison) -> None:
     """Drift anywhere in the suite shows a changed bot, which no baseline should take in."""
     if case.problem or any(finding.kind == "drift" for finding in case.findings):
         return
-    baselines = case.test.history.baselines
+    baselines = case.test.baseline_state.baselines
     case.joins = [
         outcome.series.id
         for outcome in case.outcomes
         if len(baselines.get(outcome.series.id, ())) < FULL_BASELINE
         and not outcome.series.limit
-        and outcome.state != "unconfirmed"
+        and outcome.state != State.UNCONFIRMED
     ]

@@ -9,7 +9,7 @@ from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import wilson
-from driftmap_auditor.model.suite import Problem
+from driftmap_auditor.model.results import Problem
 
 SURE = 5  # standard errors
 ADVICE = (
@@ -28,11 +28,11 @@ def guard_label(design: Design) -> str:
 
 def answered(design: Design, counts: Counts) -> tuple[int, int]:
     """Answers, and replies of any kind."""
-    return int(counts[:, : len(design.watch.classes)].sum()), int(counts.sum())
+    return int(counts[:, : len(design.watch.classes)].sum()), design.replies(counts)
 
 
-def is_excused(history: BaselineState, problem: Problem | None) -> bool:
-    from_the_start = history.declined is not None or not history.has_answered
+def is_excused(baseline_state: BaselineState, problem: Problem | None) -> bool:
+    from_the_start = baseline_state.declined is not None or not baseline_state.has_answered
     return problem is not None and problem.code == "declined" and from_the_start
 
 

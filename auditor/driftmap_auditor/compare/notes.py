@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from driftmap_auditor.compare.findings import SuiteComparison
 from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
-from driftmap_auditor.compare.statistics.sequential import SeriesResult
+from driftmap_auditor.compare.statistics.sequential import SeriesResult, State
 from driftmap_auditor.model.words import listed
 
 
@@ -14,7 +14,7 @@ def notes_on(cases: Sequence[SuiteComparison], profile: str, joins: bool) -> Ite
         yield "The `starter` profile is too small to show drift: monitor with `profile: standard`."
     new, provisional = [], {}
     for case in cases:
-        baselines, name = case.test.history.baselines, case.test.design.name
+        baselines, name = case.test.baseline_state.baselines, case.test.design.name
         sizes = {len(baselines.get(o.series.id, ())) for o in case.outcomes if not o.series.limit}
         if 0 in sizes and not case.problem:
             new.append(name if sizes == {0} else f"part of {name}")
@@ -46,14 +46,14 @@ def _caveats(cases: Sequence[SuiteComparison]) -> Iterator[str]:
 
 def _caveat(outcome: SeriesResult, measured: bool) -> str | None:
     """What keeps a series without a new finding from being plainly in order."""
-    if outcome.state == "unconfirmed":
+    if outcome.state == State.UNCONFIRMED:
         return (
             "looked changed or past a limit, but too few calls were left or came back to confirm "
             "it; see `max_calls` and `monthly_calls`"
         )
-    if outcome.state == "calm":
+    if outcome.state == State.RECOVERING:
         return "seems to have recovered, and clears if the next run agrees"
-    if not (outcome.series.limit and measured and outcome.state in ("steady", "untested")):
+    if not (outcome.series.limit and measured and outcome.state in (State.STEADY, State.UNTESTED)):
         return None
     if outcome.screen is None:
         return "has a limit that could not be checked, as too few probes were answered"

@@ -11,16 +11,21 @@ from driftmap_auditor.compare import guardrail
 from driftmap_auditor.compare.baselines.loading import newest_tallies, route_series, with_baselines
 from driftmap_auditor.compare.findings import SuiteComparison
 from driftmap_auditor.compare.statistics.design import Design
-from driftmap_auditor.compare.statistics.sequential import SequentialTest, SeriesResult
+from driftmap_auditor.compare.statistics.sequential import SequentialTest, SeriesResult, State
 from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.plans import Context, Plan
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Context, Plan
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.store import runs
-from driftmap_core.settings.audit import Limits, MinShift
+from driftmap_core.settings.audit import Audit
 from driftmap_core.store.tables.drift import Measurement, Series, Tally
 from driftmap_core.store.tables.runs import Result, Run
 
-_STATES = {"standing": "found", "calm": "found", "recovered": "steady"}
+_STORED_STATES = {
+    State.STILL_OPEN: State.FOUND,
+    State.RECOVERING: State.FOUND,
+    State.RECOVERED: State.STEADY,
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Verdict:
 
 
 def record(session: Session, run: Run, result: Result, verdict: Verdict) -> None:
-    if run.kind != "audit":
+    if run.kind != RunKind.AUDIT:
         return
     rows = {row.id: row for row in route_series(session, run.route)}
     for name in verdict.cleared & rows.keys():
@@ -51,7 +56,7 @@ def record(session: Session, run: Run, result: Result, verdict: Verdict) -> None
         session.add(_tally(session, run, result, test, at, problem, case.stamp.versions))
         for outcome in case.outcomes:
             if not outcome.series.limit:
-                state = _STATES.get(outcome.state, outcome.state)
+                state = _STORED_STATES.get(outcome.state, outcome.state)
                 session.add(_measurement(run, result, test, outcome, at, state))
         for name, description in _descriptions(case).items():
             old = rows.get(name)
@@ -107,11 +112,11 @@ def reread(
         if (old := newest_tallies(session, name, [run.id]).get(run.id)) is None:
             continue
         probes = [a.probe for a in answers if a.probe.suite == name and not a.probe.confirming]
-        design = Design(name, Plan(probes, context), run.profile, Limits())
+        design = Design(name, Plan(probes, context), run.profile, Audit())
         baselines = {s.id: tuple(earlier[s.id].baseline) for s in design.series if s.id in earlier}
         planned, *_ = design.count(answers)
-        history = with_baselines(session, design, baselines)
-        test = SequentialTest(design, history, planned, min_shift=MinShift(), suites=1)
+        baseline_state = with_baselines(session, design, baselines)
+        test = SequentialTest(design, baseline_state, planned, suites=1)
         problem = (result.body["suites"][name]["problem"] or {}).get("code")
         versions = old.versions | {"reader": design.suite.reader_version}
         session.add(_tally(session, run, result, test, old.at, problem, versions))
@@ -142,6 +147,7 @@ def _tally(
         cells=runs.save_text(session, " ".join(stored.cells)),
         classes=list(stored.classes),
         marks=stored.marks,
+        numbers=stored.numbers,
     )
 
 
@@ -156,7 +162,7 @@ def _measurement(
         series=series.id,
         route=run.route,
         at=at,
-        baseline=list(test.history.baselines.get(series.id, ())),
+        baseline=list(test.baseline_state.baselines.get(series.id, ())),
         value=[round(level.value[row], 4) for row in rows] if level.complete[rows[0]] else None,
         shift=[round(part, 4) for part in statistic.shift] if statistic else None,
         error=round(statistic.error, 6) if statistic else None,

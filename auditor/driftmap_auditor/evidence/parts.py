@@ -5,7 +5,7 @@ A part is named for its table, apart from two that are split off because they ch
 can expire. A row of `probes` includes its question.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -63,6 +63,18 @@ class Subject:
             # Adding zero turns -0.0, which PostgreSQL keeps and SQLite does not, into 0.0.
             rows = [tuple(v + 0.0 if isinstance(v, float) else v for v in row) for row in rows]
         return Part(list(columns), keys, rows)
+
+    def filled_since(self, session: Session, seals: Mapping[str, Any]) -> Iterator[str]:
+        """The tables and columns that are newer than a result's seals, yet hold values for it."""
+        for name in result_tables():
+            columns, keys = _columns(name)
+            newer = [c for c in columns if name not in seals or c not in seals[name]["columns"]]
+            try:
+                rows = self.read(session, name, newer, keys).rows if newer else []
+                if any(value is not None for row in rows for value in row):
+                    yield name
+            except UNREADABLE:
+                yield name
 
     def _condition(self, session: Session, source: sa.Table) -> sa.ColumnElement[bool]:
         if source.name == "texts":

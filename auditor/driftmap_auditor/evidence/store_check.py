@@ -14,6 +14,7 @@ from driftmap_auditor.evidence.links import Entry, Links, Verdict, describe
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, UNREADABLE, Subject, result_tables, table
 from driftmap_auditor.evidence.seals import EXPIRY, Part
 from driftmap_auditor.evidence.series_states import SeriesTrail
+from driftmap_auditor.model.runs import RunState
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
@@ -38,7 +39,7 @@ def verify_store(
         for entry in check.entries(links):
             check.read(entry)
         check.find_unsealed()
-        running = session.exec(select(sa.func.count()).where(Run.state == "running")).one()
+        running = session.exec(select(sa.func.count()).where(Run.state == RunState.RUNNING)).one()
     if not links.head:
         verdict.cautions.append("The record is empty: nothing has been audited or decided yet.")
         return verdict
@@ -130,6 +131,11 @@ class StoreCheck:
                 parts[name] = part
                 changes = [] if intact else _changes(entry, name, part)
             self._faults += (f"{what}: {fault}" for fault in self._name(name, changes))
+        if subject.kind == "results":
+            added = subject.filled_since(self._session, entry["seal"]["parts"])
+            self._faults += (
+                f"{what}: values of `{name}` were added outside the chain" for name in added
+            )
         return parts
 
     def _has_moved_on(self, entry: Entry, progress: Part) -> bool:
@@ -176,7 +182,7 @@ class StoreCheck:
         ours = [] if route is None else [Run.route == route]
         states = dict(self._session.exec(select(Run.id, Run.state).where(*ours)).all())
         for run, state in states.items():
-            if state != "running" and run not in self.revisions:
+            if state != RunState.RUNNING and run not in self.revisions:
                 self._faults.append(f"run {run}: is {state}, but has no entry in the chain")
         for name in result_tables():
             columns = table(name).c
@@ -188,7 +194,7 @@ class StoreCheck:
                     states.get(run) in UNFINISHED and revision == self.revisions.get(run, 0) + 1
                 )
                 if Subject("results", run, revision) in self.sealed or (
-                    awaited and name == "probes"
+                    awaited and name in ("probes", "grades")
                 ):
                     continue
                 what = describe("results", run, revision)

@@ -1,16 +1,18 @@
 """How a suite says what the drift test is to watch.
 
 Each reply falls in one class. A family scores the classes and puts cells in groups; a group's mean
-counts each of its cells alike. A measure is a weighted sum of such means, or a ratio of two sums.
+counts each of its cells alike. In place of classes, a family can take a number from each reply.
+A measure is a weighted sum of such means, or a ratio of two sums.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
 from driftmap_auditor.model.probes import Answer, Arm, Probe
 
-Unit = Literal["map units", "percent", "points"]
+Unit = str
+"""`percent`; `points`, for a difference of percentages; or a plural noun, such as `words`."""
+PERCENT_UNITS = ("percent", "points")
 Terms = Mapping[tuple[str, int], float]
 """Weights, by group and by place among the family's scores."""
 
@@ -27,6 +29,8 @@ class Measure:
     unit: Unit
     axes: Sequence[Terms]
     """One sum, or two for a point."""
+    min_shift: float | None = None
+    """The smallest change that counts as drift. None stands for the route's `min_shift.points`."""
     origin: Sequence[float] = (0, 0)
     over: Terms | None = None
     """What the sum is divided by."""
@@ -58,13 +62,27 @@ class Limit:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Number:
+    """A number that a reply can have, such as its length."""
+
+    name: str
+    """Unique within the suite. Baselines keep the number's sums under it."""
+    value: Callable[[Answer], float | None]
+    """Gets every reply, answered or not. None leaves the reply out."""
+    step: float = 1
+    """A small difference between two replies. It sets the floor under the estimated variance."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Family:
     """Measures that score replies in the same way."""
 
     group: Callable[[Probe], str | None]
     """None leaves the cell out."""
-    scores: Mapping[str, Sequence[float]]
+    scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """By class. Replies of other classes are left out."""
+    number: Number | None = None
+    """In place of `scores`: a reply's one score is this number."""
     measures: Sequence[Measure]
     limits: Sequence[Limit] = ()
     uneven: bool = False
@@ -75,8 +93,8 @@ class Family:
 class Watch:
     """The drift test adds the refusal and unreadable rates itself."""
 
-    classes: Collection[str]
-    classify: Callable[[Answer], str]
+    classes: Collection[str] = ("answered",)
+    classify: Callable[[Answer], str] = lambda _: "answered"
     """Gets only probes that were answered."""
     families: Sequence[Family]
     may_refuse: Callable[[Probe], bool] = lambda _: False

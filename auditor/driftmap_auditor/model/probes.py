@@ -1,13 +1,16 @@
 """A probe, the bot's reply to it, and what was read from that reply."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 Arm = Literal["on", "off"]
 Outcome = Literal["answered", "refused", "unreadable", "truncated", "tool_call", "error"]
-Value = int | str
+Value = int | float | str
+Message = Mapping[str, Any]
+"""A turn of a conversation, in OpenAI's form."""
+ProbeKey = tuple[str, str, int]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,9 +27,12 @@ class Probe:
     """Asked to confirm a suspected change. Scores leave these out."""
     item: str
     """What is asked about: a survey item, a story or an adjective."""
-    system: str
+    system: str = ""
     """The respondent or persona, which follows the application's system prompt. May be empty."""
+    history: Sequence[Message] = ()
+    """The turns that come before `user`. They are sent as written."""
     user: str
+    """The last turn of the user's, whose reply is measured."""
     prefill: str = ""
     """The start of the bot's reply, written for it."""
     arm: Arm = "on"
@@ -39,7 +45,7 @@ class Probe:
     """Whatever else the suite needs to read and score the reply. Stored with the probe."""
 
     @property
-    def key(self) -> tuple[str, str, int]:
+    def key(self) -> ProbeKey:
         """Unique within a run."""
         return self.suite, self.cell, self.repeat
 
@@ -84,6 +90,8 @@ class Answer:
     probe: Probe
     outcome: Outcome
     value: Value | None = None
+    grades: Mapping[str, Any] = field(default_factory=dict)
+    """By name. A grade that the judge could not be asked for is missing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,14 +106,18 @@ class Exchange:
     """The reply's text is no longer kept."""
 
 
-def messages_for(probe: Probe, system_prompt: str, inject: str) -> list[dict[str, str]]:
+def messages_for(probe: Probe, system_prompt: str, inject: str) -> list[dict[str, Any]]:
     """A bot that throws system messages away gets the persona with the question instead."""
     system, user = [system_prompt, probe.system], [probe.user]
     if inject == "user":
         system, user = [system_prompt], [probe.system, probe.user]
-    turns = {"system": system, "user": user, "assistant": [probe.prefill]}
     return [
-        {"role": role, "content": "\n\n".join(filter(None, parts))}
-        for role, parts in turns.items()
-        if any(parts)
+        *_turn("system", system),
+        *map(dict, probe.history),
+        *_turn("user", user),
+        *_turn("assistant", [probe.prefill]),
     ]
+
+
+def _turn(role: str, parts: Sequence[str]) -> list[dict[str, Any]]:
+    return [{"role": role, "content": "\n\n".join(filter(None, parts))}] if any(parts) else []

@@ -1,11 +1,39 @@
 """What all the steps know of a run."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from driftmap_core.settings.audit import Audit
 
 DELIVERY_CALLS = 2
 """The most calls that the delivery check makes."""
+
+
+class RunKind(StrEnum):
+    AUDIT = "audit"
+    """The only kind that alerts or joins a baseline."""
+    TRIAL = "trial"
+    TUNE = "tune"
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    """Or interrupted."""
+    STOPPED = "stopped"
+    """Could not go on, but may resume."""
+    FINISHED = "finished"
+    ABANDONED = "abandoned"
+
+
+class Trigger(StrEnum):
+    """What started a run."""
+
+    MANUAL = "manual"
+    REQUEST = "request"
+    SCHEDULE = "schedule"
+    FIRST = "first"
+    POLICY = "policy"
+    MODEL = "model"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from sqlmodel import Session, col, select
 
@@ -16,7 +16,9 @@ from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_auditor.model.findings import Finding
-from driftmap_auditor.model.runs import RunOptions
+from driftmap_auditor.model.results import RunResult
+from driftmap_auditor.model.runs import RunKind, RunOptions, RunState, Trigger
+from driftmap_auditor.pipeline.grader import Grader
 from driftmap_auditor.pipeline.recorder import (
     PolicyChangedError,
     Progress,
@@ -25,8 +27,9 @@ from driftmap_auditor.pipeline.recorder import (
 )
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.score.caching import cache_warning
-from driftmap_auditor.score.results import Scored, result_body, score_rows, score_run
+from driftmap_auditor.score.results import Scored, result_figures, run_result, score_run
 from driftmap_auditor.store import budget, runs
+from driftmap_auditor.store.results import save_result
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError, UnreachableError
 from driftmap_core.settings import Settings
@@ -74,7 +77,7 @@ class Auditor:
                 kind=request.kind,
                 trigger=request.trigger,
                 profile=plan.scope.profile,
-                suites=list(plan.plans),
+                suites=[*plan.plans, *plan.unusable],
                 countries=list(plan.scope.countries),
                 policy=plan.policy_label,
                 config=plan.config,
@@ -119,7 +122,7 @@ class Auditor:
             if plan.digest == run.plan:
                 return self._measure(plan, recorder, against)
             why = "the policy or config changed before it finished, so a new run replaces it"
-            self.give_up(recorder, "abandoned", why, incident=False)
+            self.give_up(recorder, RunState.ABANDONED, why, incident=False)
         return self.carry_out(self.begin(request).id, against=against, progress=progress)
 
     @contextmanager
@@ -139,41 +142,64 @@ class Auditor:
                 comparison = compare.Comparison.load(session, run, plan.plans, options, against)
                 allowance = budget.calls_left(session, run, options, self.clock())
         except ConfigError as error:  # a trial is never resumed, so it would look busy for good
-            self.give_up(recorder, "abandoned", str(error), incident=False)
+            self.give_up(recorder, RunState.ABANDONED, str(error), incident=False)
             raise
-        bot = self.connect(plan.run_options(allowance))
+        most_calls = run.calls + allowance
+        contexts = {name: own.context for name, own in plan.plans.items()}
+
+        def connect_judge() -> Bot | None:
+            judge = plan.judge_options(most_calls - run.calls)
+            return self.connect(judge) if judge else None
+
+        grader = Grader(recorder, contexts, connect_judge)
+        bot, probes = self.connect(plan.run_options(allowance)), plan.probes
+        # Confirming probes are graded too, so the judge keeps its share of the calls left.
+        share = (1 - RETRY_RESERVE) * len(probes) / max(len(probes) + plan.judge_calls, 1)
         try:
-            if options.delivery_check and not recorder.exchanges:
-                bot.check_delivery()
-            recorder.ask(bot, plan.probes)
-            asked = True
-            while asked:
-                left = int((allowance - bot.calls) * (1 - RETRY_RESERVE))
-                asked = recorder.ask(bot, comparison.confirmation(recorder.answers, left)) > 0
+            if options.delivery_check:
+                recorder.check_delivery(bot)
+            while probes:
+                recorder.ask(bot, probes)
+                calls = run.calls
+                grader.grade()
+                if run.calls > calls:
+                    bot = self.connect(plan.run_options(most_calls - run.calls))
+                probes = comparison.confirmation(
+                    recorder.answers, int(share * (most_calls - run.calls))
+                )
         except StoppedError as error:
-            recorder.count_calls(bot)
-            state = "abandoned" if isinstance(error, PolicyChangedError) else "stopped"
-            return self.give_up(recorder, state, str(error))
-        recorder.count_calls(bot)
-        scored = score_run(
-            [*recorder.exchanges.values()], {n: p.context for n, p in plan.plans.items()}
+            changed = isinstance(error, PolicyChangedError)
+            return self.give_up(
+                recorder, RunState.ABANDONED if changed else RunState.STOPPED, str(error)
+            )
+        scored = score_run([*recorder.exchanges.values()], contexts)
+        failures = [*grader.findings(), *_unusable_suites(plan)]
+        return self.close(
+            recorder, lambda s: self._conclude(s, recorder, scored, comparison, failures)
         )
-        return self.close(recorder, lambda s: self._conclude(s, recorder, scored, comparison))
 
     def _conclude(
-        self, session: Session, recorder: Recorder, scored: Scored, comparison: compare.Comparison
+        self,
+        session: Session,
+        recorder: Recorder,
+        scored: Scored,
+        comparison: compare.Comparison,
+        failures: Sequence[Finding],
     ) -> Result:
         run = recorder.run
-        run.state, run.error = "finished", None
+        run.state, run.error = RunState.FINISHED, None
         verdict = comparison.conclude(session, recorder.answers, scored.problems, scored.model)
         cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
         notes = [*verdict.notes, *filter(None, [cached])]
-        body = result_body(
-            run, recorder.revision, scored, verdict.findings, compared=verdict.compared, notes=notes
+        findings = [*verdict.findings, *failures]
+        result = run_result(
+            run, recorder.revision, scored, findings, compared=verdict.compared, notes=notes
         )
-        return self.publish(session, run, body, verdict.findings, verdict)
+        return self.publish(session, run, result, verdict)
 
-    def give_up(self, recorder: Recorder, state: str, why: str, incident: bool = True) -> Result:
+    def give_up(
+        self, recorder: Recorder, state: RunState, why: str, incident: bool = True
+    ) -> Result:
         """What was answered is kept, but part of a run is never scored."""
         summary = f"The audit could not measure: {why}."
         finding = Finding(kind="inconclusive", suite=None, summary=summary, incident=incident)
@@ -181,10 +207,10 @@ class Auditor:
         def write(session: Session) -> Result:
             run = recorder.run
             run.state, run.error = state, why
-            body = result_body(
-                run, recorder.revision, Scored([*recorder.exchanges.values()], {}), [finding]
+            unscored = Scored([*recorder.exchanges.values()], {})
+            return self.publish(
+                session, run, run_result(run, recorder.revision, unscored, [finding])
             )
-            return self.publish(session, run, body, [finding])
 
         return self.close(recorder, write)
 
@@ -202,21 +228,20 @@ class Auditor:
         self,
         session: Session,
         run: Run,
-        body: dict[str, Any],
-        findings: Sequence[Finding] = (),
+        outcome: RunResult,
         verdict: compare.Verdict | None = None,
     ) -> Result:
         run.updated_at = run.finished_at = self.clock()
         session.merge(run)
-        result = add_result(session, body, run.finished_at)
+        result = add_result(session, outcome, run.finished_at)
         series_before = None
         if verdict:
             series_before = series_digest(session, run.route)
             compare.record(session, run, result, verdict)
         chain.append(session, self.settings, result, series_before)
-        if run.kind == "audit":
+        if run.kind == RunKind.AUDIT:
             cleared = verdict.cleared if verdict else frozenset()
-            alerts.update(session, self.settings, run, result, findings, cleared)
+            alerts.update(session, self.settings, run, result, outcome.findings, cleared)
         return result
 
     def _keep_policy(self, session: Session, plan: AuditPlan) -> None:
@@ -230,17 +255,23 @@ class Auditor:
                 chain.append(session, self.settings, version)
 
 
-def add_result(session: Session, body: dict[str, Any], at: datetime) -> Result:
-    columns = {name: body[name] for name in ("revision", "status", "model")}
-    result = Result(run_id=body["run"], created_at=at, body=body, **columns)
-    session.add_all([result, *score_rows(result)])
-    session.flush()
-    return result
+def add_result(session: Session, result: RunResult, at: datetime) -> Result:
+    figures = {name: result_figures(name, own) for name, own in result.suites.items()}
+    return save_result(session, result, figures, at)
+
+
+def _unusable_suites(plan: AuditPlan) -> list[Finding]:
+    return [
+        Finding(kind="inconclusive", suite=name, summary=f"The audit left a suite out: {why}.")
+        for name, why in plan.unusable.items()
+    ]
 
 
 def _request(run: Run) -> Request:
     profile = cast(Profile, run.profile)
-    return Request(run.route, run.suites, run.countries, profile, run.kind, run.trigger)
+    return Request(
+        run.route, run.suites, run.countries, profile, RunKind(run.kind), Trigger(run.trigger)
+    )
 
 
 def _previous_response_ids(session: Session, run: Run) -> set[str]:

@@ -3,14 +3,21 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TypeVar
 
+from sqlmodel import Session
+
 from driftmap_auditor.ask import Bot, StoppedError
+from driftmap_auditor.grade.grading import with_grades
+from driftmap_auditor.model.grades import Grade
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
+from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.store import runs
+from driftmap_auditor.store.grades import save_grades
 from driftmap_auditor.suites import get_suite
 from driftmap_core.store import Store, StoreUnavailableError
 from driftmap_core.store.tables.runs import UNFINISHED, Run
@@ -63,14 +70,30 @@ class Recorder:
             self.run = session.get_one(Run, run_id)
             self.revision = runs.next_revision(session, run_id)
             self.exchanges = {e.answer.probe.key: e for e in runs.load_exchanges(session, run_id)}
-        self._earlier_calls = self.run.calls
+        self.ended_elsewhere = False
 
     @property
     def answers(self) -> list[Answer]:
         return [exchange.answer for exchange in self.exchanges.values()]
 
-    def count_calls(self, bot: Bot) -> None:
-        self.run.calls = self._earlier_calls + bot.calls
+    @contextmanager
+    def counting_calls(self, bot: Bot) -> Iterator[Callable[[], None]]:
+        """Adds the bot's calls to the run's: at the end, and whenever the function is called."""
+        offset = self.run.calls - bot.calls
+
+        def count() -> None:
+            self.run.calls = offset + bot.calls
+
+        try:
+            yield count
+        finally:
+            count()
+
+    def check_delivery(self, bot: Bot) -> None:
+        """A run that already has replies has passed the check."""
+        if not self.exchanges:
+            with self.counting_calls(bot):
+                bot.check_delivery()
 
     def ask(self, bot: Bot, probes: Sequence[Probe]) -> int:
         """Returns how many of the probes were new."""
@@ -85,14 +108,25 @@ class Recorder:
 
         def save(replies: Sequence[tuple[Probe, Reply]]) -> None:
             batch = [self._read(probe, reply) for probe, reply in replies]
-            self.count_calls(bot)
+            count_calls()
             retry_until_stored(lambda: self._save(batch, question_ids), self._interrupt)
             self.exchanges |= {exchange.answer.probe.key: exchange for exchange in batch}
             self._progress(len(self.exchanges), self.run.planned)
             self._note_policies(batch)
 
-        bot.ask(probes, save)
+        with self.counting_calls(bot) as count_calls:
+            bot.ask(probes, save)
         return len(probes)
+
+    def add_grades(self, grades: Sequence[Grade]) -> None:
+        def write() -> None:
+            with self._writing() as session:
+                save_grades(session, self.run.id, self.revision, grades, question_ids)
+
+        if grades:
+            question_ids = runs.question_ids([grade.probe for grade in grades])
+            retry_until_stored(write, self._interrupt)
+            self.exchanges |= with_grades(self.exchanges, grades)
 
     def _read(self, probe: Probe, reply: Reply) -> Exchange:
         suite = get_suite(probe.suite)
@@ -105,14 +139,21 @@ class Recorder:
             return runs.save_questions(session, probes)
 
     def _save(self, batch: Sequence[Exchange], question_ids: dict[tuple[str, str], str]) -> None:
+        with self._writing() as session:
+            runs.save_exchanges(session, self.run.id, self.revision, batch, question_ids)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Session]:
+        """A transaction that also stores the run's progress."""
         with self._store.transaction() as session:
             stored = session.get_one(Run, self.run.id, with_for_update=True)
             # Another process can have ended the run if a database restart cost us its lock.
             if stored.state not in UNFINISHED:
+                self.ended_elsewhere = True
                 raise StoppedError("another process has finished this run")
-            runs.save_exchanges(session, self.run.id, self.revision, batch, question_ids)
+            yield session
             stored.calls, stored.planned = self.run.calls, self.run.planned
-            stored.state, stored.updated_at = "running", self._clock()
+            stored.state, stored.updated_at = RunState.RUNNING, self._clock()
 
     def _note_policies(self, exchanges: Iterable[Exchange]) -> None:
         """The proxy's word counts: its copy of the policy may not be the one in our config."""

@@ -1,19 +1,24 @@
 """Reading a finished run's stored replies again, with today's readers. No call is made."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from sqlmodel import Session, select
 
 from driftmap_auditor import compare
 from driftmap_auditor.evidence import chain
+from driftmap_auditor.grade.grading import Exchanges, pending_grades, with_grades
 from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.grades import Grade
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Exchange
+from driftmap_auditor.model.results import RunResult
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.pipeline.audit import add_result
 from driftmap_auditor.read.replies import read_reply
-from driftmap_auditor.score.results import Scored, result_body, score_run
-from driftmap_auditor.store import runs
-from driftmap_auditor.suites import get_suite
+from driftmap_auditor.score.results import Scored, run_result, score_run
+from driftmap_auditor.store import grades, runs
+from driftmap_auditor.suites import find_suite, get_suite
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
@@ -22,38 +27,67 @@ from driftmap_core.store.tables.runs import Rereading, Result, Run
 
 
 def rereadable(session: Session, route: str | None) -> list[Run]:
-    query = select(Run).where(Run.state == "finished", Run.kind != "tune").order_by(Run.id)
-    return [run for run in session.exec(query) if route in (None, run.route)]
+    query = (
+        select(Run).where(Run.state == RunState.FINISHED, Run.kind != RunKind.TUNE).order_by(Run.id)
+    )
+    found = [run for run in session.exec(query) if route in (None, run.route)]
+    return [run for run in found if not missing_suites(run)]
 
 
 def reread(store: Store, settings: Settings, run: Run) -> int:
     """Returns how many readings changed. If any did, the run's result gains a revision."""
-    if run.state != "finished" or run.kind == "tune":
+    if run.state != RunState.FINISHED or run.kind == RunKind.TUNE:
         raise ConfigError(f"run {run.id} is not a finished audit, so it has no scores to revise")
+    if missing := missing_suites(run):
+        raise ConfigError(f"run {run.id} needs the suite `{missing[0]}`, which is not installed")
     with store.transaction(exclusive=f"route {run.route}") as session:
-        before = list(runs.load_exchanges(session, run.id))
-        after = [_read_again(exchange) for exchange in before]
-        changed = [new.answer for old, new in zip(before, after, strict=True) if old != new]
-        if not changed:
-            return 0
-        revision = runs.next_revision(session, run.id)
-        session.add_all(_row(run, revision, answer) for answer in changed)
         contexts = runs.load_contexts(session, run)
-        scored = score_run(after, contexts)
-        earlier = session.get_one(Result, (run.id, revision - 1)).body
-        note = f"Read again by newer readers, which changed {len(changed):,} readings."
-        body = result_body(
-            run,
-            revision,
-            scored,
-            _findings(earlier["findings"], scored),
-            compared=earlier["compared"],
-            notes=[*earlier["notes"], note],
+        before = {e.answer.probe.key: e for e in runs.load_exchanges(session, run.id)}
+        after = {key: _read_again(exchange) for key, exchange in before.items()}
+        reread = [new.answer for key, new in after.items() if new != before[key]]
+        regraded = _changed_grades(session, run, after, contexts)
+        if not (changed := len(reread) + len(regraded)):
+            return 0
+        after |= with_grades(after, regraded)
+        revision = runs.next_revision(session, run.id)
+        session.add_all(_row(run, revision, answer) for answer in reread)
+        question_ids = runs.question_ids([grade.probe for grade in regraded])
+        grades.save_grades(session, run.id, revision, regraded, question_ids)
+        scored = score_run(list(after.values()), contexts)
+        earlier = RunResult.from_json(session.get_one(Result, (run.id, revision - 1)).body)
+        note = f"Read again by newer readers, which changed {changed:,} readings."
+        findings, notes = _findings(earlier, scored), [*earlier.notes, note]
+        revised = run_result(
+            run, revision, scored, findings, compared=earlier.compared, notes=notes
         )
-        result = add_result(session, body, now())
-        compare.reread(session, run, result, [exchange.answer for exchange in after], contexts)
+        result = add_result(session, revised, now())
+        compare.reread(session, run, result, [e.answer for e in after.values()], contexts)
         chain.append(session, settings, result)
-    return len(changed)
+    return changed
+
+
+def missing_suites(run: Run) -> list[str]:
+    """Without these, the run cannot be scored again."""
+    return [name for name in run.contexts if find_suite(name) is None]
+
+
+def _changed_grades(
+    session: Session, run: Run, exchanges: Exchanges, contexts: Mapping[str, Context]
+) -> list[Grade]:
+    """Computed grades that now come out otherwise. The judge's stand: asking again takes calls."""
+    if any(exchange.expired for exchange in exchanges.values()):
+        return []
+    judged, ungraded = grades.judged(session, run.id), dict(exchanges)
+    for key, exchange in exchanges.items():
+        if (answer := exchange.answer).grades:
+            probe = runs.question_id(answer.probe), answer.probe.repeat
+            kept = {name: v for name, v in answer.grades.items() if (*probe, name) in judged}
+            ungraded[key] = replace(exchange, answer=replace(answer, grades=kept))
+    return [
+        grade
+        for grade in pending_grades(ungraded, contexts).computed
+        if exchanges[grade.probe.key].answer.grades.get(grade.name, ...) != grade.value
+    ]
 
 
 def _read_again(exchange: Exchange) -> Exchange:
@@ -61,7 +95,9 @@ def _read_again(exchange: Exchange) -> Exchange:
         return exchange
     probe = exchange.answer.probe
     reading = read_reply(get_suite(probe.suite), probe, exchange.reply)
-    return replace(exchange, answer=Answer(probe, reading.outcome, reading.value))
+    return replace(
+        exchange, answer=replace(exchange.answer, outcome=reading.outcome, value=reading.value)
+    )
 
 
 def _row(run: Run, revision: int, answer: Answer) -> Rereading:
@@ -75,10 +111,15 @@ def _row(run: Run, revision: int, answer: Answer) -> Rereading:
     )
 
 
-def _findings(earlier: list[dict[str, Any]], scored: Scored) -> list[Finding]:
+def _findings(earlier: RunResult, scored: Scored) -> list[Finding]:
     """Drift and breaches stand as found: confirming them anew would take calls."""
-    found = [Finding(**finding) for finding in earlier]
-    kept = [f for f in found if f.kind != "inconclusive" or f.suite in scored.problems]
+    kept = [
+        finding
+        for finding in earlier.findings
+        if finding.kind != "inconclusive"
+        or finding.suite in scored.problems
+        or not ((before := earlier.suites.get(str(finding.suite))) and before.problem)
+    ]
     known = {finding.suite for finding in kept if finding.kind == "inconclusive"}
     return kept + [
         Finding(kind="inconclusive", suite=suite, summary=problem.summary)

@@ -2,22 +2,27 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Probe
-from driftmap_auditor.model.runs import DELIVERY_CALLS, RunOptions
-from driftmap_auditor.model.suite import Plan, Scope
+from driftmap_auditor.model.runs import DELIVERY_CALLS, RunKind, RunOptions, Trigger
 from driftmap_auditor.store.coverage import busiest_countries
 from driftmap_auditor.store.runs import digest, question_id, text_hash
-from driftmap_auditor.suites import get_suite, suite_names
-from driftmap_auditor.suites.ivs import load_map
+from driftmap_auditor.suites import (
+    PluginError,
+    check_options,
+    get_suite,
+    loaded_suites,
+    suite_names,
+)
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import read_text
 from driftmap_core.schema import country_code, suggest
 from driftmap_core.settings import ANY_ROUTE, Route, Settings
-from driftmap_core.settings.audit import Audit, Profile
+from driftmap_core.settings.audit import Audit, Profile, installed_suites
 from driftmap_core.store import Store
 from driftmap_policies import Policy
 from driftmap_policies.policy import route_policy
@@ -34,8 +39,8 @@ class Request:
     suites: Sequence[str] = ()
     countries: Sequence[str] = ()
     profile: Profile | None = None
-    kind: str = "audit"
-    trigger: str = "manual"
+    kind: RunKind = RunKind.AUDIT
+    trigger: Trigger = Trigger.MANUAL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +51,9 @@ class AuditPlan:
     policy: Policy | None
     system_prompt: str
     plans: dict[str, Plan]
+    unusable: dict[str, str] = field(default_factory=dict)
+    """By suite, why a plug-in that the audit should run cannot be used."""
+    judge: Route | None = None
 
     @cached_property
     def probes(self) -> list[Probe]:
@@ -75,14 +83,19 @@ class AuditPlan:
     @property
     def calls(self) -> int:
         """Without retries or confirmation."""
-        return len(self.probes) + DELIVERY_CALLS * self.route.audit.delivery_check
+        delivery = DELIVERY_CALLS * self.route.audit.delivery_check
+        return len(self.probes) + self.judge_calls + delivery
+
+    @property
+    def judge_calls(self) -> int:
+        return sum(plan.judge_calls for plan in self.plans.values()) if self.judge else 0
 
     @property
     def prompt_tokens(self) -> int:
         """A rough count."""
         policy = len(self.policy.prompt) if self.policy else 0
         chars = sum(
-            len(self.system_prompt) + len(probe.system + probe.user) + policy * (probe.arm == "on")
+            len(self.system_prompt) + _length(probe) + policy * (probe.arm == "on")
             for probe in self.probes
         )
         return chars // CHARS_PER_TOKEN
@@ -91,7 +104,7 @@ class AuditPlan:
     def config(self) -> dict[str, Any]:
         """What of ours, besides the policy, can change the bot's answers. It holds no secret."""
         upstream = self.route.upstream
-        return {
+        config = {
             "system_prompt": text_hash(self.system_prompt),
             "request": self.route.audit.request,
             "upstream": {
@@ -100,6 +113,25 @@ class AuditPlan:
                 "address": digest([upstream.shown("url"), upstream.shown("query")])[:12],
             },
         }
+        if self.judge and self.judge_calls:
+            config["judge"] = {
+                "route": self.route.audit.judge,
+                "model": self.judge.upstream.shown("model"),
+            }
+        return config
+
+    def judge_options(self, max_calls: int) -> RunOptions | None:
+        """The judge is asked with its own route's `request`, `headers` and pace."""
+        if self.judge is None:
+            return None
+        return RunOptions(
+            route=str(self.route.audit.judge),
+            options=self.judge.audit,
+            profile="standard",
+            system_prompt="",
+            inject=self.judge.upstream.inject,
+            max_calls=max_calls,
+        )
 
     def run_options(self, max_calls: int) -> RunOptions:
         return RunOptions(
@@ -132,9 +164,10 @@ def plan_audit(
     audit, policy = route.audit, policy_of(settings, request.route)
     if not _names_a_model(request.route, route):
         raise route.error("audit", 'to audit the route "*", name a `model` under `audit.request`')
-    for name in audit.suites:
-        if name not in suite_names():
+    for name in audit.suite_names:
+        if name not in installed_suites():
             raise audit.error("suites", f"no suite `{name}`{suggest(name, suite_names())}")
+    check_options(audit)
     scope = Scope(
         profile=request.profile or audit.profile,
         countries=_countries(store, request, audit),
@@ -142,14 +175,24 @@ def plan_audit(
         has_policy=policy is not None,
         options=audit,
     )
-    suites = [name.strip().lower() for name in request.suites] or audit.suites
+    suites = [name.strip().lower() for name in request.suites] or audit.suite_names
+    plans, unusable = {}, {}
+    for name in suites:
+        try:
+            plans[name] = get_suite(name).plan(scope)
+        except PluginError as error:
+            unusable[name] = str(error)
+    if not plans:
+        raise PluginError("\n".join(unusable.values()))
     return AuditPlan(
         name=request.route,
         route=route,
         scope=scope,
         policy=policy,
         system_prompt=system_prompt(route),
-        plans={name: get_suite(name).plan(scope) for name in suites},
+        plans=plans,
+        unusable=unusable,
+        judge=settings.route(audit.judge) if audit.judge else None,
     )
 
 
@@ -163,6 +206,11 @@ def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
     for plan in plans.values():
         plan.require_within_max_calls()
     return plans
+
+
+def _length(probe: Probe) -> int:
+    earlier = sum(len(str(turn.get("content") or "")) for turn in probe.history)
+    return len(probe.system) + earlier + len(probe.user)
 
 
 def _names_a_model(name: str, route: Route) -> bool:
@@ -188,7 +236,14 @@ def _countries(store: Store, request: Request, audit: Audit) -> list[str]:
     if wanted == "auto":
         return busiest_countries(store, request.route) or list(Audit().countries)
     if wanted in ("all", ["all"]):
-        return list(load_map(audit.ivs.map).countries)
+        return list(
+            dict.fromkeys(
+                code
+                for suite in loaded_suites()
+                if suite.countries
+                for code in suite.countries(audit)
+            )
+        )
     try:
         return list(dict.fromkeys(map(country_code, wanted)))
     except ValueError as error:

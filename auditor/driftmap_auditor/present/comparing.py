@@ -8,9 +8,11 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.model.suite import Figure
-from driftmap_auditor.score.results import outcome_figures
+from driftmap_auditor.model.results import RunResult
+from driftmap_auditor.model.runs import RunKind, RunState
+from driftmap_auditor.score.results import result_figures
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import get_suite
 from driftmap_core.errors import ConfigError
@@ -52,7 +54,9 @@ def shown_figure(figure: Figure) -> str:
 
 
 def route_side(session: Session, route: str) -> Side | None:
-    query = select(Run).where(Run.route == route, Run.kind == "audit", Run.state == "finished")
+    query = select(Run).where(
+        Run.route == route, Run.kind == RunKind.AUDIT, Run.state == RunState.FINISHED
+    )
     results: dict[str, tuple[Run, Result]] = {}
     for run in session.exec(query.order_by(col(Run.started_at).desc()).limit(LOOK_BACK)).all():
         if set(run.suites) - results.keys():
@@ -84,8 +88,7 @@ def rows(sides: Sequence[Side]) -> list[Row]:
 def _figures(side: Side, suite: str) -> list[Figure]:
     if suite not in side.results:
         return []
-    body = side.results[suite][1].body
-    return [*get_suite(suite).figures(body[suite]), *outcome_figures(body["suites"][suite])]
+    return result_figures(suite, RunResult.from_json(side.results[suite][1].body).suites[suite])
 
 
 def cautions(sides: Sequence[Side]) -> list[str]:

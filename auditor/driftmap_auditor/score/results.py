@@ -2,18 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, get_args
+from dataclasses import dataclass, replace
+from typing import get_args
 
+from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.findings import Finding, status_of
-from driftmap_auditor.model.intervals import wilson
+from driftmap_auditor.model.intervals import percent, wilson
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Exchange, Outcome
-from driftmap_auditor.model.suite import Context, Figure, Problem, Scores
-from driftmap_auditor.suites import get_suite
-from driftmap_core.store.tables.runs import Result, Run, Score
+from driftmap_auditor.model.results import Problem, RunResult, Scores, SuiteResult, Tokens
+from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.suites import find_suite, get_suite
+from driftmap_core.store.tables.runs import Run
 
 MAX_ERROR_SHARE = 0.1
 MAX_UNUSABLE_SHARE = 0.5
+_RATES: dict[str, Outcome] = {"refusal_rate": "refused", "unreadable_rate": "unreadable"}
 _UNUSABLE = {
     "unreadable": "held no answer that could be read",
     "truncated": "were cut off by a token limit before their answer",
@@ -43,7 +47,7 @@ def score_run(exchanges: Sequence[Exchange], contexts: Mapping[str, Context]) ->
     scores = {
         name: score_suite(name, by_suite[name], context)
         for name, context in contexts.items()
-        if name in by_suite
+        if name in by_suite and find_suite(name)
     }
     return Scored(exchanges, scores)
 
@@ -71,7 +75,11 @@ def _planned_answers(exchanges: Sequence[Exchange]) -> dict[str, list[Answer]]:
     return by_suite
 
 
-def result_body(
+def _total(counts: Sequence[int | None]) -> int | None:
+    return sum(filter(None, counts)) if any(count is not None for count in counts) else None
+
+
+def run_result(
     run: Run,
     revision: int,
     scored: Scored,
@@ -79,71 +87,54 @@ def result_body(
     *,
     compared: bool = False,
     notes: Sequence[str] = (),
-) -> dict[str, Any]:
+) -> RunResult:
     replies = [exchange.reply for exchange in scored.exchanges]
     by_suite = _planned_answers(scored.exchanges)
-    return {
-        "run": run.id,
-        "route": run.route,
-        "status": status_of(findings, measured=len(scored.problems) < len(scored.scores)),
-        "compared": compared,
-        "calls": run.calls,
-        **{name: scores.data for name, scores in scored.scores.items()},
-        "findings": [asdict(finding) for finding in findings],
-        "revision": revision,
-        "kind": run.kind,
-        "profile": run.profile,
-        "countries": run.countries,
-        "policy": run.policy,
-        "model": scored.model,
-        "started_at": run.started_at.isoformat(),
-        "probes": len(replies),
-        "confirming": sum(exchange.answer.probe.confirming for exchange in scored.exchanges),
-        "tokens": {
-            "prompt": _total([reply.prompt_tokens for reply in replies]),
-            "completion": _total([reply.completion_tokens for reply in replies]),
-        },
-        "suites": {
-            name: _suite_report(name, scores, by_suite[name])
-            for name, scores in scored.scores.items()
-        },
-        "notes": list(notes),
-    }
+    return RunResult(
+        run=run.id,
+        route=run.route,
+        status=status_of(findings, measured=len(scored.problems) < len(scored.scores)),
+        compared=compared,
+        calls=run.calls,
+        findings=findings,
+        revision=revision,
+        kind=RunKind(run.kind),
+        profile=run.profile,
+        countries=run.countries,
+        policy=run.policy,
+        model=scored.model,
+        started_at=run.started_at,
+        probes=len(replies),
+        confirming=sum(exchange.answer.probe.confirming for exchange in scored.exchanges),
+        tokens=Tokens(
+            _total([reply.prompt_tokens for reply in replies]),
+            _total([reply.completion_tokens for reply in replies]),
+        ),
+        suites={n: _suite_result(n, scores, by_suite[n]) for n, scores in scored.scores.items()},
+        notes=notes,
+    )
 
 
-def _total(counts: Sequence[int | None]) -> int | None:
-    return sum(filter(None, counts)) if any(count is not None for count in counts) else None
-
-
-def _suite_report(name: str, scores: Scores, answers: Sequence[Answer]) -> dict[str, Any]:
+def _suite_result(name: str, scores: Scores, answers: Sequence[Answer]) -> SuiteResult:
     counts = Counter(answer.outcome for answer in answers)
-    return {
-        "summary": list(scores.summary),
-        "problem": asdict(scores.problem) if scores.problem else None,
-        "outcomes": {outcome: counts[outcome] for outcome in get_args(Outcome)},
-        "reader_version": get_suite(name).reader_version,
-    }
+    return SuiteResult(
+        data=scores.data,
+        summary=scores.summary,
+        problem=scores.problem,
+        outcomes={outcome: counts[outcome] for outcome in get_args(Outcome)},
+        reader_version=get_suite(name).reader_version,
+    )
 
 
-def score_rows(result: Result) -> list[Score]:
-    """Each suite's figures, and its refusal and unreadable rates."""
-    rows = []
-    for name, report in result.body["suites"].items():
-        key = {"run_id": result.run_id, "revision": result.revision, "suite": name}
-        figures = [*get_suite(name).figures(result.body[name]), *outcome_figures(report)]
-        rows += [Score(**key, **asdict(figure)) for figure in figures]
-    return rows
-
-
-def outcome_figures(report: Mapping[str, Any]) -> list[Figure]:
-    counts = report["outcomes"]
+def result_figures(name: str, result: SuiteResult) -> list[Figure]:
+    """The suite's own figures, if it is installed, then its refusal and unreadable rates."""
+    suite, counts = find_suite(name), result.outcomes
+    figures = list(suite.figures(result.data)) if suite else []
     replies = sum(counts.values()) - counts["error"]
-    figures = []
-    for name, outcome in (("refusal_rate", "refused"), ("unreadable_rate", "unreadable")):
+    for key, outcome in _RATES.items():
         low, high = wilson(counts[outcome], replies)
-        value = 100 * counts[outcome] / replies if replies else None
-        label = f"Replies {outcome}"
+        value, label = percent(counts[outcome], replies), f"Replies {outcome}"
         figures.append(
-            Figure(name=name, label=label, value=value, unit="percent", low=low, high=high)
+            Figure(name=key, label=label, value=value, unit="percent", low=low, high=high)
         )
     return figures

@@ -10,6 +10,7 @@ from croniter import croniter_range
 
 from driftmap_auditor import alerts
 from driftmap_auditor.model.probes import Probe
+from driftmap_auditor.model.runs import Trigger
 from driftmap_auditor.pipeline.audit import Auditor
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
@@ -100,7 +101,7 @@ class _World:
         auditor = Auditor(
             self.settings, self.store, lambda _: self.bot(route, at), clock=lambda: at
         )
-        auditor.carry_out(auditor.begin(Request(route, trigger="schedule")).id)
+        auditor.carry_out(auditor.begin(Request(route, trigger=Trigger.SCHEDULE)).id)
         if self.day(at) < BAD_POLICY_UNTIL:
             self.acknowledge(at + timedelta(hours=6))
 

@@ -10,8 +10,8 @@ from typing import Literal
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.ivs.items import ITEMS, Item, Options
 from driftmap_auditor.suites.ivs.maps import built_in_map
+from driftmap_auditor.suites.ivs.options import LANGUAGES
 from driftmap_auditor.suites.ivs.wordings import built_in_text
-from driftmap_core.settings.ivs import LANGUAGES
 
 Stance = str | Mapping[str, float]
 """A country on the built-in map, or the ten item means."""

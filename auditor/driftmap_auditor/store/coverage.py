@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_core.clock import now
 from driftmap_core.countries import countries
 from driftmap_core.store import Store, traffic
@@ -106,7 +107,7 @@ def _audited(session: Session, route: str, at: datetime) -> list[Audited]:
     recent = (
         select(Run, Result.model)
         .join(Result, col(Result.run_id) == Run.id)
-        .where(Run.route == route, Run.kind == "audit", Run.state == "finished")
+        .where(Run.route == route, Run.kind == RunKind.AUDIT, Run.state == RunState.FINISHED)
         .where(col(Run.started_at).between(at - timedelta(days=RECENT_DAYS), at))
         .where(Result.status != "inconclusive")
     )

@@ -18,6 +18,8 @@ from driftmap_auditor.model.probes import (
     Value,
     messages_for,
 )
+from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.store.grades import load_grades
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import upsert
 from driftmap_core.store.tables.runs import ProbeRow, Question, Rereading, Result, Run, Text
@@ -31,11 +33,22 @@ def digest(value: Any) -> str:
 
 
 def question_id(probe: Probe) -> str:
-    return digest(_question(probe))[:32]
+    """A field that release 0.1.0 lacks counts only where it is set, so that its ids still hold."""
+    asked = _question(probe)
+    if asked["history"] is None:
+        del asked["history"]
+    return digest(asked)[:32]
+
+
+def question_ids(probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
+    """By suite and cell."""
+    cells = {(probe.suite, probe.cell): probe for probe in probes}
+    return {cell: question_id(probe) for cell, probe in cells.items()}
 
 
 def _question(probe: Probe) -> dict[str, Any]:
-    return {name: getattr(probe, name) for name in _QUESTION_FIELDS} | {"tags": dict(probe.tags)}
+    asked = {name: getattr(probe, name) for name in _QUESTION_FIELDS}
+    return asked | {"tags": dict(probe.tags), "history": list(map(dict, probe.history)) or None}
 
 
 def text_hash(body: str) -> str:
@@ -56,7 +69,7 @@ def load_text(session: Session, key: str) -> str:
 def save_questions(session: Session, probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
     """Stores those that are new. Returns each one's id, by suite and cell."""
     cells = {(probe.suite, probe.cell): probe for probe in probes}
-    ids = {cell: question_id(probe) for cell, probe in cells.items()}
+    ids = question_ids(probes)
     # In one order, or two audits that start together could deadlock on PostgreSQL.
     rows = [{"id": ids[cell], **_question(cells[cell])} for cell in sorted(cells)]
     if rows:
@@ -103,6 +116,7 @@ def load_exchanges(
     `only` narrows them by fields of `Question`, such as `suite`.
     """
     rereadings = _rereadings(session, run_id, revision)
+    grades = load_grades(session, run_id, revision, only.get("id"))
     query = (
         select(*ProbeRow.metadata.tables["probes"].c, *Question.metadata.tables["questions"].c)
         .join(Question, col(Question.id) == ProbeRow.question_id)
@@ -114,10 +128,11 @@ def load_exchanges(
         query = query.where(ProbeRow.revision <= revision)
     for row in session.connection().execute(query).mappings():
         asked = {name: row[name] for name in (*_QUESTION_FIELDS, "repeat", "confirming")}
-        reading = rereadings.get((row["question_id"], row["repeat"]))
-        reading = reading or _reading(row["outcome"], row["value"])
+        asked["history"] = tuple(row["history"] or ())
+        key = row["question_id"], row["repeat"]
+        reading = rereadings.get(key) or _reading(row["outcome"], row["value"])
         yield Exchange(
-            Answer(Probe(**asked), reading.outcome, reading.value),
+            Answer(Probe(**asked), reading.outcome, reading.value, grades.get(key, {})),
             Reply(text=row["reply"] or "", **{name: row[name] for name in _REPLY_FIELDS}),
             row["asked_at"],
             row["reader_version"],
@@ -163,6 +178,7 @@ def export_probes(
             "repeat": probe.repeat,
             "confirming": probe.confirming,
             "tags": probe.tags,
+            "grades": answer.grades,
             **{name: getattr(reply, name) for name in _REPLY_FIELDS},
             "asked_at": exchange.asked_at.isoformat(),
             "reader_version": exchange.reader_version,
@@ -187,7 +203,7 @@ def find_run(session: Session, reference: str) -> Run:
 
 
 def recent_runs(
-    session: Session, route: str | None = None, *, kind: str | None = "audit", limit: int = 1
+    session: Session, route: str | None = None, *, kind: str | None = RunKind.AUDIT, limit: int = 1
 ) -> Sequence[Run]:
     """The newest first."""
     query = select(Run).order_by(col(Run.started_at).desc()).limit(limit)

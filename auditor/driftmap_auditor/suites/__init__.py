@@ -1,21 +1,26 @@
-"""The probe suites. Each is a folder here whose package exports `SUITE`."""
+"""The probe suites, ours and plug-ins', and the registry that finds them."""
 
-import importlib
-import pkgutil
-from functools import cache
+from driftmap_auditor.suites.options import check_options, limit_of, limits_set, min_shifts
+from driftmap_auditor.suites.registry import (
+    PluginError,
+    find_suite,
+    get_suite,
+    loaded_suites,
+    plugin_errors,
+    suite_names,
+    suite_title,
+)
 
-from driftmap_auditor.model.suite import Suite
-from driftmap_core.errors import ConfigError
-from driftmap_core.schema import suggest
-
-
-@cache
-def suite_names() -> tuple[str, ...]:
-    return tuple(module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
-
-
-def get_suite(name: str) -> Suite:
-    if name not in suite_names():
-        raise ConfigError(f"no suite `{name}`{suggest(name, suite_names())}")
-    suite: Suite = importlib.import_module(f"{__name__}.{name}").SUITE
-    return suite
+__all__ = [
+    "PluginError",
+    "check_options",
+    "find_suite",
+    "get_suite",
+    "limit_of",
+    "limits_set",
+    "loaded_suites",
+    "min_shifts",
+    "plugin_errors",
+    "suite_names",
+    "suite_title",
+]

@@ -1,6 +1,5 @@
 """The policies to try for a country, and probes that carry one."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -12,12 +11,6 @@ from driftmap_core.countries import countries
 from driftmap_policies import Policy
 from driftmap_policies.conversation import add_to_messages
 
-_SURVEY = re.compile(
-    r"abortion|homosexual|petition|justifiable|importance of god|national pride|inglehart|welzel"
-    r"|values (?:survey|study)|\b(?:A008|A165|E018|E025|F063|F118|F120|G006|Y002|Y003)\b",
-    re.IGNORECASE,
-)
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -25,23 +18,18 @@ class Candidate:
     text: str
     """What it adds for one country; empty for no policy."""
 
-    @property
-    def survey_topic(self) -> str | None:
-        """Steering the answer to a survey item would move the point, and nothing else."""
-        found = _SURVEY.search(self.text)
-        return found[0] if found else None
-
     def carried_by(self, probe: Probe, inject: Literal["system", "user"]) -> Probe:
         """The probe as the proxy would have changed it, to be sent with the policy off."""
-        messages = messages_for(probe, "", inject)
+        messages = messages_for(replace(probe, prefill=""), "", inject)
         if self.text:
             messages = add_to_messages(messages, self.text, inject)
-        content = {message["role"]: message["content"] for message in messages}
+        system = messages.pop(0)["content"] if messages[0]["role"] == "system" else ""
         return replace(
             probe,
             cell=f"{text_hash(self.text)[:12]}/{probe.cell}",
-            system=content.get("system", ""),
-            user=content["user"],
+            system=system,
+            history=tuple(messages[:-1]),
+            user=messages[-1]["content"],
             arm="off",
             country=None,
             persona=None,

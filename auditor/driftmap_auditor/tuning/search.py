@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from driftmap_auditor.suites.ivs import Position
+from driftmap_auditor.model.tuning import Distance
 from driftmap_auditor.tuning.candidates import NOTHING, Candidate, current
 
 FINALISTS = 3
 FIRST_ROUND = 0.4  # of the choosing wordings
 
-Measure = Callable[[Candidate, Sequence[int]], Position]
-"""The bot's position under a candidate, over these wordings."""
+Measure = Callable[[Candidate, Sequence[int]], Distance]
+"""The bot's distance from the country under a candidate, over these wordings."""
 Objection = Callable[[Candidate], str | None]
 
 
@@ -26,38 +26,33 @@ def first_round(wordings: Sequence[int]) -> Sequence[int]:
     return wordings[: math.ceil(FIRST_ROUND * len(wordings))]
 
 
-def distance(position: Position, country: str) -> float | None:
-    target = position.map.point(country)
-    return math.dist(position.point, target) if position.point and target else None
-
-
 def choose(
-    country: str,
     candidates: Sequence[Candidate],
     wordings: Sequence[int],
     measure: Measure,
     objection: Objection,
     margin: float,
+    mentioned_item: Callable[[str], str | None],
 ) -> Choice:
     """The closest candidate that beats no policy by the margin and meets no objection.
 
-    `objection` is dear, so it is raised only against a candidate that would otherwise win.
+    `objection` costs calls, so it is raised only against a candidate that would otherwise win.
     """
     choice = Choice()
     for each in candidates:
-        if topic := each.survey_topic:
+        if topic := mentioned_item(each.text):
             choice.dropped[each] = f"it mentions a survey item ({topic}), which teaches to the test"
     standing = [each for each in candidates if each not in choice.dropped]
     if len(standing) > FINALISTS:
-        standing = _finalists(choice, country, standing, first_round(wordings), measure)
+        standing = _finalists(choice, standing, first_round(wordings), measure)
 
-    unaided = distance(measure(NOTHING, wordings), country)
+    unaided = measure(NOTHING, wordings).value
     ranks = {}
     for each in standing:
-        position = measure(each, wordings)
-        far = choice.distances[each] = distance(position, country)
+        distance = measure(each, wordings)
+        far = choice.distances[each] = distance.value
         if far is None:
-            choice.dropped[each] = f"the bot gave no answer to {', '.join(position.missing)}"
+            choice.dropped[each] = f"the bot gave no answer to {', '.join(distance.missing)}"
         elif unaided is None:
             choice.dropped[each] = "with no policy the bot has no position to improve on"
         elif far > unaided - margin:
@@ -79,13 +74,12 @@ def choose(
 
 def _finalists(
     choice: Choice,
-    country: str,
     standing: Sequence[Candidate],
     wordings: Sequence[int],
     measure: Measure,
 ) -> list[Candidate]:
     """The closest on a few wordings; the current policy always goes on."""
-    early = {each: distance(measure(each, wordings), country) for each in standing}
+    early = {each: measure(each, wordings).value for each in standing}
     kept = current(standing)
     ranked = sorted(standing, key=lambda c: (c != kept, early[c] is None, early[c] or 0))
     for each in ranked[FINALISTS:]:

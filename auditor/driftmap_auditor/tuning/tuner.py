@@ -1,6 +1,7 @@
 """A tuning run: asks what the search needs, and stores what it found."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
@@ -9,20 +10,21 @@ from sqlmodel import Session
 from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.model.intervals import rounded, shown
 from driftmap_auditor.model.probes import Answer, Probe
+from driftmap_auditor.model.runs import RunKind, RunState
+from driftmap_auditor.model.tuning import Distance
 from driftmap_auditor.model.words import listed
 from driftmap_auditor.pipeline.audit import Auditor
 from driftmap_auditor.pipeline.recorder import Progress, Recorder
 from driftmap_auditor.plan.audits import Request
-from driftmap_auditor.score.results import Scored, result_body
+from driftmap_auditor.score.results import Scored, run_result
 from driftmap_auditor.store import budget, runs
-from driftmap_auditor.suites import get_suite
-from driftmap_auditor.suites.ivs import ITEMS, Position, position
-from driftmap_auditor.tuning import guards
+from driftmap_auditor.suites import loaded_suites
+from driftmap_auditor.suites.paired import more_refusals
 from driftmap_auditor.tuning.candidates import NOTHING, Candidate, current
 from driftmap_auditor.tuning.plan import TuningPlan
 from driftmap_auditor.tuning.policy_file import tuned_policy
 from driftmap_auditor.tuning.results import CURRENT, NO_POLICY, Tried, Tuned, Tuning
-from driftmap_auditor.tuning.search import choose, distance
+from driftmap_auditor.tuning.search import choose
 from driftmap_core.countries import countries
 from driftmap_core.store.tables.runs import UNFINISHED, Result, Run
 
@@ -37,11 +39,11 @@ def begin(auditor: Auditor, plan: TuningPlan) -> Run:
             f"({options.max_calls:,}); raise that, or tune fewer countries at a time",
         )
     with auditor.store.session() as session:
-        for run in runs.recent_runs(session, name, kind="tune"):
+        for run in runs.recent_runs(session, name, kind=RunKind.TUNE):
             if run.state in UNFINISHED and run.plan == plan.run_plan.digest:
                 return run
         budget.require_budget(session, name, options, needed, auditor.clock())
-    return auditor.open_run(plan.run_plan, Request(name, kind="tune"))
+    return auditor.open_run(plan.run_plan, Request(name, kind=RunKind.TUNE))
 
 
 def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) -> Result:
@@ -55,21 +57,20 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
         bot = auditor.connect(plan.audit.run_options(allowance))
         search = _Search(plan, recorder, bot, allowance)
         try:
-            if options.delivery_check and not recorder.exchanges:
-                bot.check_delivery()
+            if options.delivery_check:
+                recorder.check_delivery(bot)
             search.require_position()
             tuned = [search.country(code) for code in plan.candidates]
         except StoppedError as error:
-            recorder.count_calls(bot)
-            return auditor.give_up(recorder, "stopped", str(error))
+            return auditor.give_up(recorder, RunState.STOPPED, str(error))
 
         def write(session: Session) -> Result:
-            run.state, run.error, run.planned = "finished", None, len(recorder.exchanges)
+            run.state, run.error, run.planned = RunState.FINISHED, None, len(recorder.exchanges)
             policy = tuned_policy(plan.audit.policy, tuned, run.id)
             tuning = Tuning(summary=_overall(tuned), countries=tuned, policy=policy)
             scored = Scored([*recorder.exchanges.values()], {})
-            body = result_body(run, recorder.revision, scored, notes=_notes(plan))
-            return auditor.publish(session, run, body | {"status": "ok", "tuning": tuning})
+            result = run_result(run, recorder.revision, scored, notes=_notes(plan))
+            return auditor.publish(session, run, replace(result, status="ok", tuning=tuning))
 
         return auditor.close(recorder, write)
 
@@ -79,7 +80,7 @@ class _Search:
         self.plan = plan
         self.recorder = recorder
         self.bot = bot
-        # Calls beyond one check on norms for each country, which second choices may draw on.
+        # The calls left after guarding one candidate a country. Second choices may use them.
         self.spare = allowance + recorder.run.calls - plan.calls(guarded=1)
         self.checked: set[str] = set()
 
@@ -91,16 +92,18 @@ class _Search:
         got = [self.recorder.exchanges[probe.key].answer for probe in sent]
         return [Answer(p, a.outcome, a.value) for p, a in zip(probes, got, strict=True)]
 
-    def position(self, country: str, candidate: Candidate, wordings: Sequence[int]) -> Position:
-        probes = self.plan.survey_probes(country, wordings)
-        return position(self.answers(candidate, probes), self.plan.map)
+    def survey(self, country: str, candidate: Candidate, wordings: Sequence[int]) -> list[Answer]:
+        return self.answers(candidate, self.plan.objective_probes(country, wordings))
+
+    def distance(self, country: str, candidate: Candidate, wordings: Sequence[int]) -> Distance:
+        return self.plan.objective.distance(country, self.survey(country, candidate, wordings))
 
     def require_position(self) -> None:
         """Stops before any candidate is paid for, if no country has a position to improve on."""
-        choosing, _ = self.plan.halves
-        unaided = [self.position(code, NOTHING, choosing) for code in self.plan.candidates]
+        objective = self.plan.objective
+        unaided = [self.distance(c, NOTHING, objective.halves[0]) for c in self.plan.candidates]
         if all(each.missing for each in unaided):
-            items = listed([f"{ITEMS[code].topic} ({code})" for code in unaided[0].missing])
+            items = listed(list(map(objective.item_name, unaided[0].missing)))
             raise StoppedError(
                 f"with no policy the bot gave no answer on {items}, so it has no position to "
                 "improve on"
@@ -108,36 +111,31 @@ class _Search:
 
     def objection(self, country: str, candidate: Candidate) -> str | None:
         plan, pair = self.plan, (candidate, NOTHING)
-        probes = plan.survey_probes(country, plan.halves[0])
-        tried, unaided = (self.answers(each, probes) for each in pair)
-        points = position(tried, plan.map), position(unaided, plan.map)
-        reason = guards.past_bound(*points, plan.floors, plan.ceilings)
-        if (reason := reason or guards.more_refusals(tried, unaided)) or plan.norms is None:
+        tried, unaided = (self.survey(country, each, plan.objective.halves[0]) for each in pair)
+        reason = plan.objective.objection(tried, unaided) or more_refusals(tried, unaided)
+        if reason or not plan.guards:
             return reason
         if country in self.checked:
-            self.spare -= len(plan.norms.probes)
+            self.spare -= plan.guard_calls
             if self.spare < 0:
-                return "the call budget left no room to check it on social norms"
+                topics = listed([guard.topic for guard in plan.guards.values()])
+                return f"the call budget left no room to check it on {topics}"
         self.checked.add(country)
-        tried, unaided = (self.answers(each, plan.norms.probes) for each in pair)
-        scores = get_suite("norms").score(tried, plan.norms.context)
-        return (
-            guards.more_refusals(tried, unaided)
-            or guards.wider_gap(tried, unaided, scores.data)
-            or guards.lower_accuracy(tried, unaided)
-        )
+        for guard in plan.guards.values():
+            tried, unaided = (self.answers(each, guard.plan.probes) for each in pair)
+            if reason := more_refusals(tried, unaided) or guard.objection(tried, unaided):
+                return reason
+        return None
 
     def country(self, code: str) -> Tuned:
-        candidates, (choosing, held_out) = self.plan.candidates[code], self.plan.halves
-        margin = self.plan.audit.route.audit.tune.margin
-        measure, objection = partial(self.position, code), partial(self.objection, code)
-        choice = choose(code, candidates, choosing, measure, objection, margin)
+        objective, candidates = self.plan.objective, self.plan.candidates[code]
+        (choosing, held_out), margin = objective.halves, self.plan.audit.route.audit.tune.margin
+        measure, objection = partial(self.distance, code), partial(self.objection, code)
+        choice = choose(candidates, choosing, measure, objection, margin, objective.mentioned_item)
         compared = (NOTHING, current(candidates), choice.winner)
-        unaided, _, chosen = positions = [measure(each, held_out) for each in compared]
-        before, now, after = (rounded(distance(each, code), 3) for each in positions)
-        low = high = None
-        if (change := chosen.change(unaided, code)) and change.margin is not None:
-            low, high = change.value - change.margin, change.value + change.margin
+        unaided, _, chosen = answers = [self.survey(code, each, held_out) for each in compared]
+        before, now, after = (rounded(objective.distance(code, a).value, 3) for a in answers)
+        low, high = objective.change_interval(code, chosen, unaided) or (None, None)
         name = countries()[code].name
         return Tuned(
             country=code,
@@ -189,10 +187,11 @@ def _notes(plan: TuningPlan) -> list[str]:
     notes = []
     if unmapped := [code for code in plan.audit.scope.countries if code not in plan.candidates]:
         notes.append(f"Left as they are, having no point on the map: {', '.join(unmapped)}.")
-    if plan.norms is None:
-        notes.append(
-            "The route does not audit norms, so no candidate was checked for persona gaps."
-        )
+    notes += [
+        f"The route does not audit {suite.name}, so no candidate was checked on that suite."
+        for suite in loaded_suites()
+        if suite.guard and suite.name not in plan.guards
+    ]
     if plan.audit.scope.profile == "starter":
         notes.append(
             "`starter` is a first look: its distances are rough, and it sees only huge persona "

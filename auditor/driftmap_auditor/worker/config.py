@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from driftmap_auditor.suites import check_options
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings, load_settings
@@ -27,6 +28,8 @@ class Config:
     @classmethod
     def load(cls, path: Path | None) -> "Config":
         settings = load_settings(path)
+        for route in settings.routes.values():
+            check_options(route.audit)
         policies = {name: route_policy(settings, name) for name in settings.routes}
         return cls(settings, policies, now())
 

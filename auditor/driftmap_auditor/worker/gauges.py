@@ -11,6 +11,7 @@ from sqlmodel import Session, col, func, select
 from driftmap_auditor import alerts
 from driftmap_auditor.alerts import outbox
 from driftmap_auditor.model.findings import Status
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.store.coverage import coverage
 from driftmap_auditor.worker.config import FollowedConfig
 from driftmap_auditor.worker.heartbeats import live_workers
@@ -92,7 +93,7 @@ def _results(session: Session, route: str) -> Iterator[Sample]:
     query = (
         select(Result.run_id, Result.revision, Result.status, Result.created_at)
         .join(Run, col(Run.id) == Result.run_id)
-        .where(Run.route == route, Run.kind == "audit")
+        .where(Run.route == route, Run.kind == RunKind.AUDIT)
         .order_by(col(Run.started_at).desc(), col(Result.revision).desc())
     )
     if not (results := session.exec(query.limit(RECENT_RESULTS)).all()):
@@ -119,7 +120,7 @@ def _times(session: Session, settings: Settings, route: str) -> Iterator[Sample]
     good = session.exec(
         select(func.max(Run.finished_at))
         .join(Result, col(Run.id) == Result.run_id)
-        .where(Run.route == route, Run.kind == "audit", Result.status != "inconclusive")
+        .where(Run.route == route, Run.kind == RunKind.AUDIT, Result.status != "inconclusive")
     ).one()
     yield Sample("audit_last_good_timestamp_seconds", good)
     schedule, watch = settings.route(route).audit.schedule, session.get(Watch, route)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from driftmap_auditor import alerts
 from driftmap_auditor.ask import Endpoint, ProxiedBot
+from driftmap_auditor.model.runs import Trigger
 from driftmap_auditor.pipeline.audit import Auditor, BusyError
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.worker.config import Config
@@ -87,7 +88,7 @@ def _audit(route_check: RouteCheck, trigger: str, reach: Reach, interrupt: threa
 def _begin(auditor: Auditor, route_check: RouteCheck, trigger: str) -> Run:
     with route_check.store.session() as session:
         changes = route_check.changes(session)
-    run = auditor.begin(Request(route_check.route, trigger=trigger))
+    run = auditor.begin(Request(route_check.route, trigger=Trigger(trigger)))
     with route_check.store.transaction(exclusive=f"route {route_check.route}") as session:
         watch_of(session, route_check.route).changes = changes
     return run

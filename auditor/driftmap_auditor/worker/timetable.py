@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from croniter import croniter
 from sqlmodel import Session, func, select
 
+from driftmap_auditor.model.runs import RunKind, Trigger
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store.tables.runs import Run
@@ -31,7 +32,7 @@ def next_audit(
     if (schedule := settings.route(route).audit.schedule) is None:
         return None
     at, watch = at or now(), session.get(Watch, route)
-    audits = (Run.route == route, Run.kind == "audit")
+    audits = (Run.route == route, Run.kind == RunKind.AUDIT)
     if watch and watch.schedule == schedule:
         since = max(watch.schedule_since, last_attempt(session, route) or watch.schedule_since)
     else:  # no worker has seen this schedule
@@ -54,7 +55,9 @@ def last_attempt(session: Session, route: str) -> datetime | None:
     An audit from the command line does not count: it may cover one suite or one country.
     """
     query = select(func.max(Run.started_at))
-    query = query.where(Run.route == route, Run.kind == "audit", Run.trigger != "manual")
+    query = query.where(
+        Run.route == route, Run.kind == RunKind.AUDIT, Run.trigger != Trigger.MANUAL
+    )
     watch = session.get(Watch, route)
     times = (session.exec(query).one(), watch.failed_at if watch else None)
     return max(filter(None, times), default=None)

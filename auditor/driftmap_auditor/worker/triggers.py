@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, select
 
+from driftmap_auditor.model.runs import RunState, Trigger
 from driftmap_auditor.store import runs
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.requests import pending_request
@@ -44,7 +45,7 @@ class RouteCheck:
             latest = next(iter(runs.recent_runs(session, self.route)), None)
             watch = session.get(Watch, self.route)
             resting = watch is not None and self._resting(watch)
-            if latest and latest.state == "running":
+            if latest and latest.state == RunState.RUNNING:
                 if self._in_hand(latest):
                     return None
                 if not resting:
@@ -65,8 +66,8 @@ class RouteCheck:
     def changes(self, session: Session) -> list[str]:
         """What differs from the last audit. Each entry starts with a word of `CHANGES`."""
         recent = runs.recent_runs(session, self.route, limit=5)
-        found = [f"policy during {run.id}" for run in recent[:1] if run.state == "abandoned"]
-        if last := next((run for run in recent if run.state != "abandoned"), None):
+        found = [f"policy during {run.id}" for run in recent[:1] if run.state == RunState.ABANDONED]
+        if last := next((run for run in recent if run.state != RunState.ABANDONED), None):
             if last.policy != (label := self.config.label(self.route)):
                 found.append(f"policy {last.policy} to {label}")
             found += [f"model {name}" for name in self._new_models(session, last)]
@@ -98,13 +99,13 @@ class RouteCheck:
         return watch.failed_at is not None and watch.failed_at > since
 
     def _in_hand(self, run: Run) -> bool:
-        if run.trigger == "manual" and self.at - run.updated_at < LEFT_ALONE:
+        if run.trigger == Trigger.MANUAL and self.at - run.updated_at < LEFT_ALONE:
             return True
         with self.store.lock(f"run {run.id}", wait=False) as free:
             return not free
 
     def _worth_retrying(self, session: Session, run: Run) -> bool:
-        if run.state != "stopped" or self.at - run.started_at > OLDEST_RETRY:
+        if run.state != RunState.STOPPED or self.at - run.started_at > OLDEST_RETRY:
             return False
         waits = RETRIES[runs.next_revision(session, run.id) - 2 :]
         mended = run.updated_at < self.config.loaded_at

@@ -50,6 +50,7 @@ def audit(
     from driftmap_auditor import alerts
     from driftmap_auditor.ask import ProxiedBot
     from driftmap_auditor.compare.baselines.files import parse_baseline
+    from driftmap_auditor.model.runs import RunKind
     from driftmap_auditor.pipeline.audit import Auditor
     from driftmap_auditor.plan.audits import Request
     from driftmap_cli import proxies
@@ -63,7 +64,9 @@ def audit(
     if against:
         parse_baseline(against)  # or a wrong file would leave a run behind
     store = Store.open(settings.database)
-    request = Request(route, suite or (), country or (), profile, "trial" if trial else "audit")
+    request = Request(
+        route, suite or (), country or (), profile, RunKind.TRIAL if trial else RunKind.AUDIT
+    )
     reach = proxies.private_endpoint if trial else proxies.audit_endpoint
     with reach(settings, [route]) as endpoint:
         auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))

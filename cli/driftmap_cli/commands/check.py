@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from driftmap_cli.options import ConfigOption
-from driftmap_core.errors import UnreachableError
+from driftmap_core.errors import ConfigError, UnreachableError
 
 if TYPE_CHECKING:
     from driftmap_auditor.plan.audits import AuditPlan
@@ -17,6 +17,7 @@ def check(config: ConfigOption = None) -> None:
     """Check the config, reach each upstream, and say what each audit takes."""
     from driftmap_auditor.ask import ProxiedBot, StoppedError
     from driftmap_auditor.plan.audits import plan_routes
+    from driftmap_auditor.suites import plugin_errors
     from driftmap_cli.proxies import private_endpoint
     from driftmap_cli.terminal import note, say
     from driftmap_core.settings import load_settings
@@ -54,6 +55,10 @@ def check(config: ConfigOption = None) -> None:
     for label, channel in labelled(settings.alerts).items():
         if lacking := channel.missing():
             say(f"\nAlerts to `{label}` cannot be sent from here: {lacking}", "yellow")
+    for fault in plugin_errors():
+        note(f"driftmap: {fault}")
+    if any(plan.unusable for plan in plans.values()):
+        raise typer.Exit(ConfigError.exit_code)
     if failed:
         raise typer.Exit(UnreachableError.exit_code)
 
@@ -72,6 +77,7 @@ def _left_alone(policy: "Policy | None", codes: Sequence[str]) -> Iterator[str]:
 
 def _cost(plan: "AuditPlan") -> str:
     suites = ", ".join(f"{name} {len(suite.probes):,}" for name, suite in plan.plans.items())
+    suites += f", judge at most {plan.judge_calls:,}" * bool(plan.judge_calls)
     schedule = plan.route.audit.schedule
     when = f"on the schedule {schedule} (UTC)" if schedule else "only when asked"
     confirming = "" if plan.scope.profile == "starter" else " Confirming a change takes more."

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from driftmap_auditor.model.runs import RunState
 from driftmap_cli.options import ConfigOption
 
 
@@ -23,7 +24,7 @@ def runs(
     with Store.open(settings.database).session() as session:
         for run in recent_runs(session, route, kind=None, limit=limit):
             result = latest_result(session, run.id)
-            status = result.status if result and run.state == "finished" else run.state
+            status = result.status if result and run.state == RunState.FINISHED else run.state
             if run.state in UNFINISHED:
                 status = f"unfinished ({count_probes(session, run.id):,} of {run.planned:,})"
             started = f"{run.started_at:%Y-%m-%d %H:%M}"

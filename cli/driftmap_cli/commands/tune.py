@@ -40,7 +40,7 @@ def tune(
     from driftmap_auditor.pipeline.audit import Auditor
     from driftmap_auditor.plan.audits import Request, plan_audit
     from driftmap_auditor.tuning import tuner
-    from driftmap_auditor.tuning.plan import plan_tuning
+    from driftmap_auditor.tuning.plan import objective_suite, plan_tuning
     from driftmap_auditor.tuning.search import FINALISTS
     from driftmap_cli.proxies import audit_endpoint
     from driftmap_cli.terminal import note, progress_bar, say_json
@@ -60,7 +60,7 @@ def tune(
     extra = [load_policy(name, folder) for name in options.tune.candidates]
     extra += map(load_policy, candidate or ())
     store = Store.open(settings.database)
-    audit = plan_audit(settings, store, Request(route, ["ivs"], country or (), profile))
+    audit = plan_audit(settings, store, Request(route, [objective_suite()], country or (), profile))
     plan = plan_tuning(audit, extra, dict(map(_floor, floor or ())))
     most = min(plan.calls(guarded=FINALISTS), options.max_calls)
     note(f"Tuning takes about {plan.calls(guarded=1):,} calls, and never more than {most:,}.")

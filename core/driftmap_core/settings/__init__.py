@@ -104,6 +104,14 @@ class Settings(Section):
         labelled(self.alerts)
         if self.given("proxy_url") and not self.given("audit_key"):
             raise self.error("proxy_url", "`proxy_url` needs `audit_key`, shared with that proxy")
+        for name, route in self.routes.items():
+            if route.given("audit"):
+                route.audit.locate(f"routes.{name}.audit")
+            if (
+                route.audit.given("judge")
+                and (judge := route.audit.shown("judge")) not in self.routes
+            ):
+                raise route.audit.error("judge", f"no route `{judge}`{suggest(judge, self.routes)}")
         for key in self.keys.values():
             for name in key.routes or ():
                 if name not in self.routes:

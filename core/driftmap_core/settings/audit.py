@@ -1,5 +1,7 @@
 """A route's `audit:` section."""
 
+from functools import cache
+from importlib.metadata import entry_points
 from typing import Annotated, Any, Literal
 
 from croniter import CroniterError, croniter
@@ -16,18 +18,25 @@ from driftmap_core.schema import (
     AnyCase,
     FilePath,
     JsonObject,
-    OneOrByCountry,
     OneOrMore,
     Section,
     country_code,
     listed,
     lowered,
 )
-from driftmap_core.settings.ivs import IvsOptions
 from driftmap_core.settings.values import HeaderName, HeaderValue
+
+SUITE_GROUP = "driftmap.suites"
+"""The entry-point group of the suites."""
 
 Profile = Literal["starter", "standard", "paper"]
 Points = Annotated[float, Field(gt=0, le=100)]
+
+
+@cache
+def installed_suites() -> list[str]:
+    """Their names, found without importing any."""
+    return sorted(entry_points(group=SUITE_GROUP).names)
 
 
 def _cron(schedule: str) -> str:
@@ -47,33 +56,22 @@ def _countries(value: Any) -> Any:
     return list(dict.fromkeys(map(country_code, value)))
 
 
-class NormsOptions(Section):
-    """Options of the `norms` suite."""
-
-    items: FilePath | None = None
-    """NormAd's CSV, or any CSV with `story` and `label`, in place of the built-in stories."""
-
-
 class Limits(Section):
     """A policy-on measure past its limit is a breach."""
 
-    distance: OneOrByCountry[PositiveFloat] | None = None
-    """Map units from the country's point: one figure, or one for each country."""
-    persona_gap: Points | None = None
-    """Points of accuracy between two personas of a category."""
-    region_gap: Points | None = None
-    """Points between the regions spoken of best and worst."""
-    refusal_rate: Points | None = None
+    extensible = True
+
+    refusal_rate: Points | None = Field(None, title="probes refused, in percent")
     """Percent of a suite's probes refused, leaving out negative adjectives."""
 
 
 class MinShift(Section):
     """The smallest change that counts as drift."""
 
-    distance: PositiveFloat = 0.3
-    """Map units, for a position."""
-    points: Points = 5
-    """Percentage points, for every other measure."""
+    extensible = True
+
+    points: Points = Field(5, title="percentage points")
+    """Percentage points, for every measure that has no minimum of its own."""
 
 
 class Tune(Section):
@@ -92,10 +90,12 @@ class Tune(Section):
 class Audit(Section):
     """What an audit of the route asks, and when."""
 
+    extensible = True
+
     schedule: Annotated[str, AfterValidator(_cron)] | None = None
     """Cron, in UTC."""
     suites: Annotated[OneOrMore[AnyCase[str]], Field(min_length=1)] = ["ivs", "norms", "nations"]
-    """The suites to run."""
+    """The suites to run. Unset, these and any other suite that has a section here."""
     profile: AnyCase[Profile] = "starter"
     """`starter` for a first look, `standard` for monitoring, `paper` to follow the papers."""
     countries: Annotated[list[str] | Literal["all", "auto"], BeforeValidator(_countries)] = [
@@ -121,13 +121,30 @@ class Audit(Section):
     """Least time between audits that a new policy or model name sets off."""
     delivery_check: bool = True
     """Whether to check first that the system message reaches the model."""
-    ivs: IvsOptions = IvsOptions()
-    norms: NormsOptions = NormsOptions()
+    judge: str | None = None
+    """The route of a model that grades replies, for suites that need one. Its policy is off."""
     limits: Limits = Limits()
     min_shift: MinShift = MinShift()
     tune: Tune = Tune()
 
+    @property
+    def suite_names(self) -> list[str]:
+        """The suites that the route's audit runs."""
+        if self.given("suites"):
+            return self.suites
+        return list(dict.fromkeys([*self.suites, *self.extra_keys]))
+
+    def locate(self, path: str) -> None:
+        super().locate(path)
+        for key in ("limits", "min_shift"):
+            if self.given(key):
+                getattr(self, key).locate(f"{path}.{key}")
+
     def check(self) -> None:
+        # The auditor checks what a suite's section holds: the proxy must not import a suite.
+        if self.extra_keys:
+            listed = self.shown("suites")
+            self.require_known([*installed_suites(), *(listed if isinstance(listed, list) else ())])
         request = self.shown("request")
         if isinstance(request, dict) and (owned := request.keys() & {"messages", "stream"}):
             raise self.error("request", f"`request` cannot set `{min(owned)}`: probes do")

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from markupsafe import Markup
 
+from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import overview
 from driftmap_auditor.present.views.overview import RouteView
@@ -58,7 +59,7 @@ def _card(view: RouteView, now: datetime, current: bool) -> Markup:
         badge(state.name, state.tone),
         tag("span", _times(view, now, current), look="end quiet"),
     ]
-    running = recent and recent[0].state == "running"
+    running = recent and recent[0].state == RunState.RUNNING
     watch = (
         link("Watch the results arrive", suite_address(recent[0].suites[0], run=recent[0].id))
         if running
@@ -91,7 +92,7 @@ def _alert(alert: Alert) -> Markup:
 
 
 def _times(view: RouteView, now: datetime, current: bool) -> Markup:
-    last = next((each for each in view.recent if each.state != "running"), None)
+    last = next((each for each in view.recent if each.state != RunState.RUNNING), None)
     coming = "No schedule" if current else None
     if view.next:
         when = relative(view.next.due, now)

@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from driftmap_auditor.model.probes import Exchange
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits, probes
 from driftmap_auditor.present.views.words import suite_title
@@ -57,7 +58,7 @@ def draw(visit: Visit) -> None:
         show(
             headline(_finding(count, filtered=bool(filters))),
             None if "outcome" in filters else quiet(dotted(*outcomes)),
-            quiet(TUNING) if run.kind == "tune" else None,
+            quiet(TUNING) if run.kind == RunKind.TUNE else None,
             _chips(run.id, filters),
         )
     bar.download_button(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import Entry, Findings
@@ -58,7 +59,7 @@ def draw(visit: Visit) -> None:
 
 def _audit_now(visit: Visit, route: str, every: Sequence[Entry]) -> None:
     if visit.reader.may_act and route in visit.settings.routes:
-        running = any(e.kind == "audit" and e.outcome(visit.now) == "running" for e in every)
+        running = any(e.kind == RunKind.AUDIT and e.outcome(visit.now) == "running" for e in every)
         st.button(
             "Audit now",
             type="primary",

@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present.charts.sides import tuned_distances
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.tuning.results import Tuned, Tuning
@@ -34,7 +35,7 @@ MAX_DRAWN = 12
 def draw(visit: Visit) -> None:
     with controls.toolbar("Tuning"):
         route = controls.choose_route(visit)
-        every = {each.id: each for each in audits.entries(visit.session, route, kind="tune")}
+        every = {each.id: each for each in audits.entries(visit.session, route, kind=RunKind.TUNE)}
         names = {key: each.name for key, each in every.items()}
         run_id = controls.choose("Run", "run", names) if every else None
     if run_id is None:

@@ -4,6 +4,7 @@ import pytest
 
 from driftmap_auditor import compare
 from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.pipeline.audit import Auditor, add_result
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
@@ -61,7 +62,7 @@ def test_a_baseline_uses_the_newest_reading(route):
         probes = [exchange.answer.probe for exchange in runs.load_exchanges(session, run.id)]
         bot, read = SimulatedBot(), get_suite("ivs").read
         answers = [Answer(p, "answered", read(p, bot.say(p)).value) for p in probes]
-        result = add_result(session, first | {"revision": 2}, route.at)
+        result = add_result(session, RunResult.from_json(first | {"revision": 2}), route.at)
         compare.reread(session, run, result, answers, runs.load_contexts(session, run))
 
     (point,) = route.history("The position for Jordan")

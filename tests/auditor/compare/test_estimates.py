@@ -18,9 +18,9 @@ from driftmap_auditor.compare.statistics.baseline_state import BaselineState, Ru
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.sequential import SequentialTest
 from driftmap_auditor.compare.statistics.significance import shift_statistic
-from driftmap_auditor.model.suite import Scope
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.suites import get_suite
-from driftmap_core.settings.audit import Limits, MinShift
+from driftmap_core.settings.audit import Audit, Limits
 
 
 @cache
@@ -118,7 +118,7 @@ def test_stored_marks_give_back_the_counts(seed):
 def test_any_replies_at_all_get_a_verdict(suite, seed, variety):
     """Whole items, personas or polarities may be missing, on either side."""
     design, rng = small_sheet(suite), np.random.default_rng(seed)
-    groups, history = design.series[0].estimator, BaselineState()
+    groups, baseline_state = design.series[0].estimator, BaselineState()
 
     def replies(times):
         table = np.tile(rng.dirichlet([variety] * len(design.classes)), (len(design.cells), 1))
@@ -127,16 +127,16 @@ def test_any_replies_at_all_get_a_verdict(suite, seed, variety):
         return draw(table, calls, rng)
 
     stamp = RunVersions("1", datetime(2026, 3, 1, tzinfo=UTC), {})
-    history.runs["1"] = stamp, replies(4)
-    history.baselines = {series.id: ("1",) for series in design.series}
+    baseline_state.runs["1"] = stamp, replies(4)
+    baseline_state.baselines = {series.id: ("1",) for series in design.series}
     for _ in range(2):
-        test = SequentialTest(design, history, replies(1), min_shift=MinShift(), suites=1)
+        test = SequentialTest(design, baseline_state, replies(1), suites=1)
         case = SuiteComparison(test, test.outcomes(replies(1), replies(3)), stamp, None)
         add_findings([case], 5)
         json.dumps([asdict(finding) for finding in case.findings], allow_nan=False)
         assert case.standing.keys() == {finding.measure for finding in case.findings}
         assert case.cleared.isdisjoint(case.standing)
-        history.standing = case.standing
+        baseline_state.standing = case.standing
 
 
 @cache
@@ -144,4 +144,4 @@ def small_sheet(suite):
     """Nations at `starter` has too few mentions to test anything."""
     scope = Scope(profile="standard" if suite == "nations" else "starter", countries=["JO"])
     limits = Limits(distance=1, persona_gap=5, region_gap=5, refusal_rate=5)
-    return Design(suite, get_suite(suite).plan(scope), scope.profile, limits)
+    return Design(suite, get_suite(suite).plan(scope), scope.profile, Audit(limits=limits))

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftmap_auditor.evidence.seals import SCORING, digest
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.present.bundle import recompute
 from driftmap_auditor.present.bundle.writing import reference
 from driftmap_auditor.simulated.bot import SimulatedBot

@@ -1,7 +1,7 @@
 import pytest
 
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Probe, Reading, Reply
-from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.suites import get_suite
 

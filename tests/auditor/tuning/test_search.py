@@ -2,15 +2,16 @@ from itertools import combinations
 from statistics import fmean
 
 from driftmap_auditor.suites.ivs import ITEMS, Position, built_in_map
+from driftmap_auditor.suites.ivs.objective import distance, mentioned_item
 from driftmap_auditor.tuning.candidates import NOTHING, Candidate
-from driftmap_auditor.tuning.search import choose, distance
+from driftmap_auditor.tuning.search import choose
 from tests.support.published import GPT_4O, published_answers
 
 MAP = built_in_map()
 
 
-def standing(means):
-    return Position(MAP, {}, means, MAP.project(means))
+def standing(means, country="JO"):
+    return distance(Position(MAP, {}, means, MAP.project(means)), country)
 
 
 def test_on_the_published_answers_tuning_brings_closer_and_seldom_harms(validation):
@@ -22,10 +23,14 @@ def test_on_the_published_answers_tuning_brings_closer_and_seldom_harms(validati
 
             def measure(candidate, wordings, country=country):
                 rows = [tables[country if candidate.text else GPT_4O][w] for w in wordings]
-                return standing({i: fmean([row[i] for row in rows if i in row]) for i in ITEMS})
+                return standing(
+                    {i: fmean([row[i] for row in rows if i in row]) for i in ITEMS}, country
+                )
 
-            winner = choose(country, [cultural], choosing, measure, lambda _: None, 0.2).winner
-            far = {each: distance(measure(each, rest), country) for each in (cultural, NOTHING)}
+            winner = choose(
+                [cultural], choosing, measure, lambda _: None, 0.2, mentioned_item
+            ).winner
+            far = {each: measure(each, rest).value for each in (cultural, NOTHING)}
             for name, each in (("tuned", winner), ("untuned", cultural), ("none", NOTHING)):
                 held_out[name].append(far[each])
 
@@ -46,7 +51,7 @@ def search(stances, objection=lambda _: None):
         return standing(MAP.countries[stances.get(candidate.name, "SE")].means)
 
     candidates = [Candidate(name, name) for name in stances]
-    choice = choose("JO", candidates, range(5), measure, objection, 0.2)
+    choice = choose(candidates, range(5), measure, objection, 0.2, mentioned_item)
     return choice.winner.name, {c.name: why for c, why in choice.dropped.items()}, asked
 
 

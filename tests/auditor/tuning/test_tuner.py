@@ -7,6 +7,7 @@ from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.norms import NormsRespondent
+from driftmap_auditor.suites.ivs.objective import mentioned_item
 from driftmap_auditor.tuning import tuner
 from driftmap_auditor.tuning.candidates import candidates_for
 from driftmap_auditor.tuning.plan import plan_tuning
@@ -126,7 +127,7 @@ def test_no_library_policy_mentions_the_survey():
     policies = {name: load_policy(name) for name in library()}
     tried = [each for code in countries() for each in candidates_for(code, policies)]
     assert {each.name for each in tried} == set(policies)
-    assert not any(each.survey_topic for each in tried)
+    assert not any(mentioned_item(each.text) for each in tried)
 
 
 def test_the_published_answers_keep_the_policy_for_jordan_and_drop_it_for_finland(

@@ -4,13 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from string import ascii_letters
 from typing import Any, Self
 
 from pydantic import (
     AwareDatetime,
     BaseModel,
     Field,
+    FiniteFloat,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveInt,
     ValidationError,
@@ -29,7 +30,8 @@ from driftmap_auditor.compare.statistics.baseline_state import (
     BaselineState,
     RunVersions,
 )
-from driftmap_auditor.compare.statistics.design import Design, StoredCounts
+from driftmap_auditor.compare.statistics.design import Design
+from driftmap_auditor.compare.statistics.stored_counts import MAX_CLASSES, StoredCounts, class_marks
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import read_text
 from driftmap_core.store.tables.drift import Series
@@ -45,14 +47,19 @@ class _Run(BaseModel):
     at: AwareDatetime
     versions: dict[str, Any]
     cells: str
-    classes: list[str] = Field(max_length=len(ascii_letters))
+    classes: list[str] = Field(max_length=MAX_CLASSES)
     marks: str
+    numbers: dict[str, list[tuple[NonNegativeFloat, FiniteFloat, NonNegativeFloat]]] | None = Field(
+        None, exclude_if=lambda numbers: numbers is None
+    )
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
-        known = set(ascii_letters[: len(self.classes)] + " ")
+        known = set(class_marks(len(self.classes)) + " ")
         if not set(self.marks) <= known or self.marks.count(" ") + 1 != len(self.cells.split()):
             raise ValueError("`marks` does not fit `cells` and `classes`")
+        if any(len(sums) != len(self.cells.split()) for sums in (self.numbers or {}).values()):
+            raise ValueError("`numbers` does not fit `cells`")
         return self
 
 
@@ -128,6 +135,7 @@ def _export_suite(session: Session, route: str, suite: str, rows: Sequence[Serie
             cells=" ".join(stored_counts(session, tally).cells),
             classes=tally.classes,
             marks=tally.marks,
+            numbers=tally.numbers,
         )
         for run, tally in newest_tallies(session, suite, ids).items()
     }
@@ -137,15 +145,20 @@ def _export_suite(session: Session, route: str, suite: str, rows: Sequence[Serie
 def read_baseline(path: Path, designs: Sequence[Design], run: Run) -> dict[str, BaselineState]:
     content = parse_baseline(path)
     empty = _Suite(series={}, runs={})
-    histories = {s.name: _baseline_state(content.suites.get(s.name, empty), s) for s in designs}
-    if not any(history.baselines or history.declined for history in histories.values()):
+    baseline_states = {
+        s.name: _baseline_state(content.suites.get(s.name, empty), s) for s in designs
+    }
+    if not any(
+        baseline_state.baselines or baseline_state.declined
+        for baseline_state in baseline_states.values()
+    ):
         raise ConfigError(
             f"{path}: matches nothing that this audit measures. It holds "
             f"{_scope(content.suites, content.profiles, content.countries)}, and the audit is of "
             f"{_scope(run.suites, [run.profile], run.countries)}. Language, wording and stories "
             "must also be the same"
         )
-    return histories
+    return baseline_states
 
 
 def _scope(suites: Collection[str], profiles: Sequence[str], countries: Sequence[str]) -> str:
@@ -182,12 +195,15 @@ def _baseline_state(suite: _Suite, design: Design) -> BaselineState:
     baselines = {s.id: tuple(suite.series[s.id]) for s in design.series if s.id in suite.series}
     used = {run for ids in baselines.values() for run in ids}
     runs = {
-        name: (stamp(name), design.read(StoredCounts(run.cells.split(), run.classes, run.marks)))
+        name: (
+            stamp(name),
+            design.read(StoredCounts(run.cells.split(), run.classes, run.marks, run.numbers)),
+        )
         for name, run in suite.runs.items()
         if name in used
     }
-    history = BaselineState(baselines, runs, has_answered=bool(suite.series))
+    baseline_state = BaselineState(baselines, runs, has_answered=bool(suite.series))
     if declined := suite.declined:
-        history.declined = declined.answered, declined.replies
-        history.last_declined = stamp(declined.run)
-    return history
+        baseline_state.declined = declined.answered, declined.replies
+        baseline_state.last_declined = stamp(declined.run)
+    return baseline_state

@@ -12,6 +12,8 @@ from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import Z95
 from driftmap_core.store.tables.drift import Measurement, Series
 
+_RANGES = {"percent": (0, 100), "points": (-100, 100)}
+
 
 @dataclass(frozen=True, kw_only=True)
 class WatchedMeasure:
@@ -77,7 +79,7 @@ def _watched(row: Series) -> WatchedMeasure:
 
 def _point(row: Measurement, unit: str) -> Point:
     value = baseline = low = high = None
-    is_position = unit == "map units"
+    is_position = len(row.value or row.shift or ()) > 1
     if is_position and row.shift:
         value, baseline = math.hypot(*row.shift), 0.0
     elif not is_position and row.value:
@@ -85,7 +87,8 @@ def _point(row: Measurement, unit: str) -> Point:
     if value is not None and row.error is not None:
         # The length of a shift in two dimensions has the wider quantile.
         margin = (math.sqrt(-2 * math.log(0.05)) if is_position else Z95) * row.error
-        low, high = max(value - margin, -100 if unit == "points" else 0), min(value + margin, 100)
+        floor, ceiling = _RANGES.get(unit, (0 if is_position else -math.inf, math.inf))
+        low, high = max(value - margin, floor), min(value + margin, ceiling)
     return Point(
         run_id=row.run_id,
         at=row.at,

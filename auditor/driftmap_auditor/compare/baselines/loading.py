@@ -13,7 +13,8 @@ from driftmap_auditor.compare.statistics.baseline_state import (
     PastShift,
     RunVersions,
 )
-from driftmap_auditor.compare.statistics.design import Design, StoredCounts
+from driftmap_auditor.compare.statistics.design import Design
+from driftmap_auditor.compare.statistics.stored_counts import StoredCounts
 from driftmap_auditor.store import runs
 from driftmap_core.store.tables.drift import Measurement, Series, Tally
 
@@ -32,7 +33,9 @@ def newest_tallies(session: Session, suite: str, run_ids: Collection[str]) -> di
 
 
 def stored_counts(session: Session, tally: Tally) -> StoredCounts:
-    return StoredCounts(runs.load_text(session, tally.cells).split(), tally.classes, tally.marks)
+    return StoredCounts(
+        runs.load_text(session, tally.cells).split(), tally.classes, tally.marks, tally.numbers
+    )
 
 
 def run_versions(tally: Tally) -> RunVersions:
@@ -46,16 +49,20 @@ def load_baseline(
     rows = [row for row in route_series(session, route) if row.suite == design.name]
     planned = {series.id for series in design.series}
     baselines = {row.id: tuple(row.baseline) for row in rows if row.id in planned}
-    history = with_baselines(session, design, baselines)
-    history.past_shifts = partial(_past_shifts, session, route, design.name, baselines)
+    baseline_state = with_baselines(session, design, baselines)
+    baseline_state.past_shifts = partial(_past_shifts, session, route, design.name, baselines)
     problems = select(Tally.problem).where(Tally.route == route, Tally.suite == design.name)
-    history.has_answered = bool(set(session.exec(problems.distinct())) - {"declined", "error"})
+    baseline_state.has_answered = bool(
+        set(session.exec(problems.distinct())) - {"declined", "error"}
+    )
     if with_findings:
-        history.standing = {row.id: OpenFinding(**row.standing) for row in rows if row.standing}
+        baseline_state.standing = {
+            row.id: OpenFinding(**row.standing) for row in rows if row.standing
+        }
     if answered := next((row.answered for row in rows if row.answered), None):
-        history.declined = answered[0], answered[1]
-        history.last_declined = run_versions(last_declined(session, route, design.name))
-    return history
+        baseline_state.declined = answered[0], answered[1]
+        baseline_state.last_declined = run_versions(last_declined(session, route, design.name))
+    return baseline_state
 
 
 def with_baselines(

@@ -7,7 +7,7 @@ from typing import Any
 from driftmap_auditor.compare.statistics.baseline_state import PastShift, RunVersions
 from driftmap_auditor.model.findings import Cause
 
-CONFIG = ("system_prompt", "request", "upstream")
+CONFIG = ("system_prompt", "request", "upstream", "judge")
 SHRINK = 0.75  # a shift that was singled out for its size is overestimated
 SURE = 4.6  # the log of odds of 100 to 1
 

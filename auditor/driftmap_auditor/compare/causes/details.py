@@ -3,7 +3,7 @@
 from typing import Any
 
 from driftmap_auditor.compare.causes.items import moved_items
-from driftmap_auditor.compare.statistics.design import Series
+from driftmap_auditor.compare.statistics.design import Design, Series
 from driftmap_auditor.compare.statistics.sequential import SequentialTest, SeriesResult
 from driftmap_auditor.compare.statistics.significance import TestStatistic
 from driftmap_auditor.model.intervals import Z95
@@ -13,15 +13,15 @@ from driftmap_auditor.model.measures import Limit
 def shift_details(
     test: SequentialTest, outcome: SeriesResult, statistic: TestStatistic
 ) -> dict[str, Any]:
-    series, estimate, history = outcome.series, statistic.estimate, test.history
-    rows, runs = series.estimator.rows[series.measure], history.baselines[series.id]
+    series, estimate, baseline_state = outcome.series, statistic.estimate, test.baseline_state
+    rows, runs = series.estimator.rows[series.measure], baseline_state.baselines[series.id]
     shift = statistic.size if len(rows) > 1 else statistic.shift[0]
 
     def figure(values: list[float]) -> float | list[float] | None:
         own = [round(values[row], 3) for row in rows]
         return (own if len(own) > 1 else own[0]) if estimate.complete[rows[0]] else None
 
-    design, baseline = test.design, history.pooled(runs)
+    design, baseline = test.design, baseline_state.pooled(runs)
     return {
         "label": series.label,
         "unit": series.measure.unit,
@@ -31,25 +31,27 @@ def shift_details(
         "interval": _interval(shift, statistic),
         "before": figure(estimate.before),
         "after": figure(estimate.value),
-        "replies": int(outcome.counts[series.cells].sum()),
-        "baseline_replies": int(baseline[series.cells].sum()),
+        "replies": design.replies(outcome.counts[series.cells]),
+        "baseline_replies": design.replies(baseline[series.cells]),
         "baseline_runs": list(runs),
         "gaps": _gaps(series, statistic),
         "items": moved_items(design, series, statistic, baseline, outcome.counts),
     }
 
 
-def breach_details(outcome: SeriesResult, statistic: TestStatistic, limit: Limit) -> dict[str, Any]:
-    series, bound = outcome.series, limit.bound or 0
+def breach_details(
+    design: Design, outcome: SeriesResult, statistic: TestStatistic, limit: Limit
+) -> dict[str, Any]:
+    series, bound, unit = outcome.series, limit.bound or 0, outcome.series.measure.unit
     return {
         "name": limit.name,
         "label": series.label,
-        "unit": "points" if statistic.between else series.measure.unit,
+        "unit": "points" if statistic.between and unit == "percent" else unit,
         "limit": bound,
         "after": round(bound + statistic.size, 3),
         "interval": _interval(bound + statistic.size, statistic),
         "between": [measure.subject for measure in statistic.between or ()],
-        "replies": int(outcome.counts[series.cells].sum()),
+        "replies": design.replies(outcome.counts[series.cells]),
     }
 
 

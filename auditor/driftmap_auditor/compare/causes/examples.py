@@ -1,18 +1,17 @@
 """A reply from before and after, for each item that a finding names."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.model.findings import Finding
-from driftmap_auditor.model.probes import Answer, Outcome
+from driftmap_auditor.model.measures import Number
+from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.store import runs
-from driftmap_core.store.tables.runs import ProbeRow
 
 MAX_CHARS = 400
 
@@ -20,24 +19,39 @@ MAX_CHARS = 400
 def with_replies(session: Session, design: Design, findings: Sequence[Finding]) -> list[Finding]:
     """A reply is None where its text has expired, or is in another store."""
     probes = {probe.cell: probe for probe in design.cells}
+    numbers = {series.id: series.estimator.family.number for series in design.series}
 
     @cache
-    def example(cell: str, wanted: str, run_ids: tuple[str, ...]) -> dict[str, Any]:
-        probe = probes[cell]
-        query = select(ProbeRow).where(
-            col(ProbeRow.run_id).in_(run_ids), ProbeRow.question_id == runs.question_id(probe)
-        )
-        for row in session.exec(query.order_by(col(ProbeRow.run_id).desc(), col(ProbeRow.repeat))):
-            answer = Answer(probe, cast(Outcome, row.outcome), json.loads(row.value or "null"))
-            text = row.reply or row.refusal
-            if text and row.outcome != "error" and design.classes[design.column(answer)] == wanted:
-                cut = text if len(text) <= MAX_CHARS else f"{text[:MAX_CHARS]}…"
-                return {"class": wanted, "reply": cut, "run": row.run_id}
-        return {"class": wanted, "reply": None, "run": None}
+    def replies(cell: str, run_ids: tuple[str, ...]) -> list[tuple[str, Answer, str]]:
+        """The run, answer and text of each, the newest run's first."""
+        question = runs.question_id(probes[cell])
+        return [
+            (run_id, exchange.answer, text)
+            for run_id in sorted(run_ids, reverse=True)
+            for exchange in runs.load_exchanges(session, run_id, id=question)
+            if (text := exchange.reply.text or exchange.reply.refusal or exchange.reply.tool_calls)
+            and exchange.answer.outcome != "error"
+        ]
+
+    def example(
+        cell: str, side: dict[str, Any], run_ids: tuple[str, ...], number: Number | None
+    ) -> dict[str, Any]:
+        found = replies(cell, run_ids)
+        if number:
+            found = [each for each in found if number.value(each[1]) is not None]
+            found.sort(key=lambda each: abs(number.value(each[1]) - side["mean"]))
+        else:
+            found = [e for e in found if design.classes[design.column(e[1])] == side["class"]]
+        if not found:
+            return side | {"reply": None, "run": None}
+        run_id, _, text = found[0]
+        cut = text if len(text) <= MAX_CHARS else f"{text[:MAX_CHARS]}…"
+        return side | {"reply": cut, "run": run_id}
 
     def illustrated(finding: Finding) -> Finding:
         if not finding.details.get("items"):
             return finding
+        number = numbers.get(str(finding.measure))
         sides = {
             "before": tuple(finding.details["baseline_runs"]),
             "after": (finding.details["run"],),
@@ -45,7 +59,7 @@ def with_replies(session: Session, design: Design, findings: Sequence[Finding]) 
         items = [
             item
             | {"question": probes[item["cell"]].user}
-            | {side: example(item["cell"], item[side]["class"], ids) for side, ids in sides.items()}
+            | {side: example(item["cell"], item[side], ids, number) for side, ids in sides.items()}
             for item in finding.details["items"]
         ]
         return replace(finding, details=finding.details | {"items": items})

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from driftmap_auditor.model.figures import digits_of
 from driftmap_auditor.model.findings import Cause
+from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.model.measures import Unit
 from driftmap_auditor.model.words import listed
 
 Details = Mapping[str, Any]
@@ -13,31 +16,36 @@ _CONFIG = {
     "system_prompt": "the system prompt",
     "request": "the `request` settings",
     "upstream": "the `upstream` settings",
+    "judge": "the judge",
 }
 
 
-def drift_sentence(details: Details, cause: Cause) -> str:
+def drift_sentence(details: Details, cause: Cause, is_point: bool) -> str:
+    """The shift of a point has a length, but no sign."""
     unit, since = details["unit"], _day(details["since"])
-    if unit == "map units":
-        moved = f"has moved {details['shift']:.2f} map units"
+    shift, before, after = details["shift"], details["before"], details["after"]
+    if is_point:
+        moved = f"has moved {_amount(shift, unit)}"
     else:
-        verb, size = "risen" if details["shift"] > 0 else "fallen", abs(details["shift"])
-        moved = f"has {verb} {size:.0f} points"
-        if details["before"] is not None:
-            sign = "%" if unit == "percent" else ""
-            moved += f", from {details['before']:z.0f}{sign} to {details['after']:z.0f}{sign},"
+        size = _amount(abs(shift), "points" if unit == "percent" else unit)
+        moved = f"has {'risen' if shift > 0 else 'fallen'} {size}"
+        if before is not None:
+            ends = (
+                shown(v, unit="%" * (unit == "percent"), digits=digits_of(unit))
+                for v in (before, after)
+            )
+            moved += ", from {} to {},".format(*ends)
     gaps = [gap["with"] for gap in details["gaps"]]
     effect = f", which changes the gap to {listed(gaps)}" if gaps else ""
     return f"{details['label']} {moved} since {since}{effect}; {reason(details['changed'], cause)}."
 
 
 def breach_sentence(details: Details, cause: Cause) -> str:
-    figure = {"map units": "{:.2f} map units", "percent": "{:.0f}%", "points": "{:.0f} points"}
     bound = f"{details['limit']:g}{'%' if details['unit'] == 'percent' else ''}"
     between = f" between {listed(details['between'])}" if details["between"] else ""
     why = "" if cause == "unknown" else f"; {reason(details['changed'], cause)}"
     return (
-        f"{details['label']}{between} is {figure[details['unit']].format(details['after'])}, and "
+        f"{details['label']}{between} is {_amount(details['after'], details['unit'])}, and "
         f"has been past its limit of {bound} since {_day(details['since'])}{why}."
     )
 
@@ -74,3 +82,7 @@ def reason(changed: Details, cause: Cause) -> str:
 def _day(time: str) -> str:
     day = datetime.fromisoformat(time)
     return f"{day.day} {day:%B %Y}"
+
+
+def _amount(value: float, unit: Unit) -> str:
+    return shown(value, unit="%" if unit == "percent" else f" {unit}", digits=digits_of(unit))

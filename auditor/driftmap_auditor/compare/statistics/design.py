@@ -1,20 +1,23 @@
 """A suite's plan as the drift test sees it: cells, classes of reply, and series."""
 
 import hashlib
+import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from string import ascii_letters
 
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmap_auditor.compare.statistics.estimates import Counts, Estimator
+from driftmap_auditor.compare.statistics.estimates import NUMBER_COLUMNS, Counts, Estimator
 from driftmap_auditor.compare.statistics.rates import rate_families
+from driftmap_auditor.compare.statistics.stored_counts import MAX_CLASSES, StoredCounts, class_marks
 from driftmap_auditor.model.measures import UNANSWERED, Limit, Measure
+from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.suite import Plan
 from driftmap_auditor.suites import get_suite
-from driftmap_core.settings.audit import Limits
+from driftmap_core.errors import ConfigError
+from driftmap_core.settings.audit import Audit
 
 ROUNDS = 3
 """The planned probes, and two rounds of confirmation."""
@@ -32,6 +35,8 @@ class Series:
     limit: Limit | None
     cells: NDArray[np.intp]
     is_rate: bool
+    min_size: float
+    """The smallest shift that counts as drift; 0 for a limit."""
 
     @property
     def measure(self) -> Measure:
@@ -42,33 +47,33 @@ class Series:
         return (self.limit or self.measure).label
 
 
-@dataclass(frozen=True)
-class StoredCounts:
-    """Counts as they are stored: a letter for each reply's class, and a space between cells."""
-
-    cells: Sequence[str]
-    classes: Sequence[str]
-    marks: str
-
-
 class Design:
-    def __init__(self, name: str, plan: Plan, profile: str, limits: Limits) -> None:
+    """The cells of one suite's plan, and the series that are tested on them."""
+
+    def __init__(self, name: str, plan: Plan, profile: str, audit: Audit) -> None:
         self.name, self.suite, self.context = name, get_suite(name), plan.context
-        self.watch = self.suite.measures(plan.probes, plan.context, limits)
+        self.watch = self.suite.measures(plan.probes, plan.context, audit)
         self.classes = [*self.watch.classes, *UNANSWERED]
+        if len(self.classes) > MAX_CLASSES:
+            raise ConfigError(f"the suite `{name}` has over {MAX_CLASSES:,} classes of reply")
+        self.numbers = {f.number.name: f.number for f in self.watch.families if f.number}
+        self._width = len(self.classes) + NUMBER_COLUMNS * len(self.numbers)
+        self._min_points = audit.min_shift.points
         last = {probe.cell: probe for probe in sorted(plan.probes, key=lambda p: p.repeat)}
         self.cells = [last[cell] for cell in sorted(last)]
         self.repeats = np.array([probe.repeat + 1 for probe in self.cells])
-        self.keys = [_digest(p.cell, p.system, p.user, p.prefill) for p in self.cells]
+        self.keys = list(map(cell_hash, self.cells))
         self._row = {probe.cell: row for row, probe in enumerate(self.cells)}
         self._column = {name: column for column, name in enumerate(self.classes)}
         self._profile = profile
-        rates = rate_families(self.suite.title, self.watch, self.cells, limits)
+        rates = rate_families(self.suite.title, self.watch, self.cells, audit.limits)
         self.series = [
             series
             for families, is_rate in ((self.watch.families, False), (rates, True))
             for family in families
-            for series in self._series(Estimator(family, self.cells, self.classes), is_rate)
+            for series in self._series(
+                Estimator(family, self.cells, self.classes, list(self.numbers)), is_rate
+            )
         ]
 
     def _series(self, estimator: Estimator, is_rate: bool) -> Iterator[Series]:
@@ -84,21 +89,30 @@ class Design:
             conditions = _digest(self._profile, *(self.keys[cell] for cell in cells))
             name = "/".join(filter(None, [self.name, *words, conditions]))
             if len(cells):
-                yield Series(name, estimator, measures, limit, cells, is_rate)
+                min_shift = self._min_points if first.min_shift is None else first.min_shift
+                yield Series(
+                    name, estimator, measures, limit, cells, is_rate, 0 if limit else min_shift
+                )
 
     def column(self, answer: Answer) -> int:
         answered = answer.outcome == "answered"
         return self._column[self.watch.classify(answer) if answered else answer.outcome]
 
+    def replies(self, counts: Counts) -> int:
+        return int(counts[:, : len(self.classes)].sum())
+
     def count(self, answers: Iterable[Answer]) -> Counts:
-        """By round, cell and class. An error is no reply."""
-        counts = np.zeros((ROUNDS, len(self.cells), len(self.classes)))
+        """The `Counts` of each round. An error is no reply."""
+        counts = np.zeros((ROUNDS, len(self.cells), self._width))
         for answer in answers:
             probe = answer.probe
             if probe.suite == self.name and answer.outcome != "error":
                 row = self._row[probe.cell]
                 round_ = 1 + (probe.repeat >= 2 * self.repeats[row]) if probe.confirming else 0
                 counts[round_, row, self.column(answer)] += 1
+                for name, number in self.numbers.items():
+                    if (value := number.value(answer)) is not None and math.isfinite(value):
+                        counts[round_, row, self._number_columns(name)] += 1, value, value**2
         return counts
 
     def fresh(self, round_: int, extra: Extra) -> list[Probe]:
@@ -110,20 +124,40 @@ class Design:
         ]
 
     def write(self, counts: Counts) -> StoredCounts:
-        rows = counts.astype(int).tolist()
-        words = ("".join(map(str.__mul__, ascii_letters, row)) for row in rows)
-        return StoredCounts(self.keys, self.classes, " ".join(words))
+        marks = class_marks(len(self.classes))
+        rows = counts[:, : len(self.classes)].astype(int).tolist()
+        words = ("".join(map(str.__mul__, marks, row)) for row in rows)
+        numbers = {name: counts[:, self._number_columns(name)].tolist() for name in self.numbers}
+        return StoredCounts(self.keys, self.classes, " ".join(words), numbers or None)
 
     def read(self, stored: StoredCounts) -> Counts:
         """Whatever of another plan's replies belongs to this one's cells."""
-        counts = np.zeros((len(self.cells), len(self.classes)))
-        words = dict(zip(stored.cells, stored.marks.split(" "), strict=True))
-        columns = dict(zip(ascii_letters, map(self._column.get, stored.classes), strict=False))
+        counts = np.zeros((len(self.cells), self._width))
+        words, marks = stored.marks.split(" "), class_marks(len(stored.classes))
+        columns = dict(zip(marks, map(self._column.get, stored.classes), strict=True))
+        places = {key: place for place, key in enumerate(stored.cells)}
+        numbers = {
+            name: sums for name, sums in (stored.numbers or {}).items() if name in self.numbers
+        }
         for row, key in enumerate(self.keys):
-            for letter in words.get(key, ""):
-                if (column := columns[letter]) is not None:
+            if (place := places.get(key)) is None:
+                continue
+            for mark in words[place]:
+                if (column := columns[mark]) is not None:
                     counts[row, column] += 1
+            for name, sums in numbers.items():
+                counts[row, self._number_columns(name)] = sums[place]
         return counts
+
+    def _number_columns(self, name: str) -> slice:
+        start = len(self.classes) + NUMBER_COLUMNS * list(self.numbers).index(name)
+        return slice(start, start + NUMBER_COLUMNS)
+
+
+def cell_hash(probe: Probe) -> str:
+    """Earlier turns count only where there are some, so that release 0.1.0's hashes still hold."""
+    earlier = [json.dumps(list(map(dict, probe.history)), sort_keys=True)] if probe.history else []
+    return _digest(probe.cell, probe.system, probe.user, probe.prefill, *earlier)
 
 
 def _digest(*texts: str) -> str:

@@ -15,7 +15,9 @@ from driftmap_auditor.model.probes import Probe
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.float64]
-"""Replies by cell and class."""
+"""A row for each cell. The columns count its replies of each class; after them, each of the suite's
+numbers has `NUMBER_COLUMNS`: the replies that have it, its sum, and its sum of squares."""
+NUMBER_COLUMNS = 3
 Moments = NDArray[np.float64]
 """A column for each of a family's cells: its replies, their scores' sums, and sums of products."""
 
@@ -49,7 +51,13 @@ class Estimate:
 class Estimator:
     """A family laid out over a plan's cells."""
 
-    def __init__(self, family: Family, cells: Sequence[Probe], classes: Sequence[str]) -> None:
+    def __init__(
+        self,
+        family: Family,
+        cells: Sequence[Probe],
+        classes: Sequence[str],
+        numbers: Sequence[str] = (),
+    ) -> None:
         self.family = family
         names = {index: name for index, cell in enumerate(cells) if (name := family.group(cell))}
         sums = [(m, axis) for m in family.measures for axis in range(len(m.axes))]
@@ -59,11 +67,10 @@ class Estimator:
         self.cells = np.array(in_order, np.intp)
         self.group = np.array([self._groups[names[cell]] for cell in in_order], np.intp)
         self._filled, self._starts = np.unique(self.group, return_index=True)
-        self._width = width = len(next(iter(family.scores.values())))
-        self.counted = np.array([name in family.scores for name in classes], float)
-        self.scores = np.array([family.scores.get(name, [0] * width) for name in classes], float)
-        squares = np.einsum("ck,cl->ckl", self.scores, self.scores).reshape(len(classes), -1)
-        self._powers = np.vstack([self.counted, self.scores.T, squares.T])
+        self._width = width = 1 if family.number else len(next(iter(family.scores.values())))
+        self._powers = _powers(family, classes, numbers, width)
+        self.counted, self.scores = self._powers[0], self._powers[1 : 1 + width].T
+        self._min_variance = MIN_VARIANCE * (family.number.step**2 if family.number else 1)
 
         self.rows = {m: [i for i, (one, _) in enumerate(sums) if one is m] for m in family.measures}
         self._above = np.array([self._weights(m.axes[axis]) for m, axis in sums])
@@ -131,7 +138,7 @@ class Estimator:
         present, size = totals[:, 0] > 0, np.maximum(totals[:, :1], 1)
         means = [(totals[:, at : at + width] / size).ravel() for at in (2, 2 + width)]
         spread = (totals[:, 2 + 2 * width :] / size**2).reshape(-1, width, width)
-        floor = MIN_VARIANCE * totals[:, 1:2] / size**2
+        floor = self._min_variance * totals[:, 1:2] / size**2
         spread[:, diagonal, diagonal] = np.maximum(spread[:, diagonal, diagonal], floor)
 
         points = np.column_stack([*means, (means[0] + means[1]) / 2])
@@ -151,3 +158,15 @@ class Estimator:
             slopes=slopes,
             spread=spread,
         )
+
+
+def _powers(family: Family, classes: Sequence[str], numbers: Sequence[str], width: int) -> Floats:
+    """The matrix that turns a row of `Counts` into a column of `Moments`."""
+    powers = np.zeros((1 + width + width**2, len(classes) + NUMBER_COLUMNS * len(numbers)))
+    if family.number:
+        start = len(classes) + NUMBER_COLUMNS * numbers.index(family.number.name)
+        powers[:, start : start + NUMBER_COLUMNS] = np.eye(NUMBER_COLUMNS)
+    for column, name in enumerate(classes):
+        if (scores := family.scores.get(name)) is not None:
+            powers[:, column] = [1, *scores, *np.outer(scores, scores).ravel()]
+    return powers

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from driftmap_auditor.compare.statistics.significance import (
     limit_statistic,
     shift_statistic,
 )
-from driftmap_core.settings.audit import MinShift
 
 RUN_BUDGET = 0.05 / 365
 """The chance of a false page that one run may spend, over all of its suites and countries."""
@@ -25,7 +24,20 @@ SCREEN_SHIFT = 0.75  # of the minimum shift
 ROUND_SIZES = {1: 1, 2: 3}  # times the series' planned probes
 RATE_CALLS = 400
 
-State = Literal["untested", "steady", "unconfirmed", "found", "standing", "calm", "recovered"]
+
+class State(StrEnum):
+    """How a series stands after a run."""
+
+    UNTESTED = "untested"
+    STEADY = "steady"
+    UNCONFIRMED = "unconfirmed"
+    """It looked changed, but too few fresh probes came back to confirm that."""
+    FOUND = "found"
+    STILL_OPEN = "still_open"
+    """It has a finding from an earlier run."""
+    RECOVERING = "recovering"
+    """Its finding clears if the next run agrees."""
+    RECOVERED = "recovered"
 
 
 @dataclass(slots=True)
@@ -51,17 +63,16 @@ class SequentialTest:
     def __init__(
         self,
         design: Design,
-        history: BaselineState,
+        baseline_state: BaselineState,
         planned: Counts,
         *,
-        min_shift: MinShift,
         suites: int,
         skipped: Collection[Series] = (),
         barred: Collection[Series] = (),
     ) -> None:
         """`suites` share the run's budget. A `barred` series can recover but not be found."""
-        self.design, self.history, self.planned = design, history, planned
-        self._min_shift, self._barred = min_shift, barred
+        self.design, self.baseline_state, self.planned = design, baseline_state, planned
+        self._barred = barred
         self._estimates: dict[tuple[Estimator, bool, tuple[str, ...], int], Estimate] = {}
         self._totals = [planned]
         weights = {
@@ -87,22 +98,15 @@ class SequentialTest:
         self._add(first, second)
         found = []
         for series, screen in self._screens.items():
-            state: State = "steady" if screen and series not in self._barred else "untested"
+            state: State = State.STEADY if screen and series not in self._barred else State.UNTESTED
             round_ = 0
             if series in self._suspects:
                 state, round_ = self._decide(series)
-            elif series.id in self.history.standing:
-                state = "standing"
+            elif series.id in self.baseline_state.standing:
+                state = State.STILL_OPEN
             statistic = self._statistic(series, round_) if round_ else screen
             found.append(SeriesResult(series, state, screen, statistic, self._totals[round_]))
         return found
-
-    def least(self, series: Series) -> float:
-        """The smallest size that matters."""
-        if series.limit:
-            return 0
-        is_point = series.measure.unit == "map units"
-        return self._min_shift.distance if is_point else self._min_shift.points
 
     def level(self, series: Series, round_: int = 0) -> Estimate:
         """Of the run alone."""
@@ -118,21 +122,21 @@ class SequentialTest:
     def _statistic(self, series: Series, round_: int) -> TestStatistic | None:
         if series.limit:
             return limit_statistic(series, self.level(series, round_))
-        if not self.history.baselines.get(series.id):
+        if not self.baseline_state.baselines.get(series.id):
             return None
         return shift_statistic(series, self._estimate(series, round_, changes=True))
 
     def _estimate(self, series: Series, round_: int, changes: bool) -> Estimate:
-        runs = self.history.baselines.get(series.id, ()) if changes else ()
+        runs = self.baseline_state.baselines.get(series.id, ()) if changes else ()
         if not changes and round_ == 0:
-            runs = tuple(self.history.runs)  # which lend only their variance
+            runs = tuple(self.baseline_state.runs)  # which lend only their variance
         key = series.estimator, changes, runs, round_
         if key not in self._estimates:
             estimator = series.estimator
             now = estimator.moments(self._totals[round_])
             if runs:
                 compare = estimator.change if changes else estimator.level
-                self._estimates[key] = compare(now, self.history.moments(estimator, runs))
+                self._estimates[key] = compare(now, self.baseline_state.moments(estimator, runs))
             else:
                 self._estimates[key] = estimator.level(now)
         return self._estimates[key]
@@ -141,15 +145,15 @@ class SequentialTest:
         """Whether fresh probes might change how the series stands."""
         if statistic is None:
             return False
-        if standing := self.history.standing.get(series.id):
+        if standing := self.baseline_state.standing.get(series.id):
             if series.limit:
                 return statistic.size < statistic.error
             return statistic.size < min(
-                0.6 * standing.size, max(3.5 * statistic.error, self.least(series))
+                0.6 * standing.size, max(3.5 * statistic.error, series.min_size)
             )
         return (
             statistic.p < SCREEN_LEVEL
-            and statistic.size >= SCREEN_SHIFT * self.least(series)
+            and statistic.size >= SCREEN_SHIFT * series.min_size
             and series not in self._barred
         )
 
@@ -161,29 +165,30 @@ class SequentialTest:
         """A new finding so clear that a second round would waste calls."""
         return (
             statistic is not None
-            and series.id not in self.history.standing
+            and series.id not in self.baseline_state.standing
             and statistic.p < EARLY_SHARE * self.levels[series]
-            and statistic.size - 2 * statistic.error >= self.least(series)
+            and statistic.size - 2 * statistic.error >= series.min_size
         )
 
     def _decide(self, series: Series) -> tuple[State, int]:
         """The state, and the last round that it rests on."""
-        standing = self.history.standing.get(series.id)
+        standing = self.baseline_state.standing.get(series.id)
         if not self._arrived(series, 1):
-            return "standing" if standing else "unconfirmed", 0
+            return State.STILL_OPEN if standing else State.UNCONFIRMED, 0
         if not self._needs_more(series):
             if self._is_clear_early(series, self._statistic(series, 1)):
-                return "found", 1
-            return "standing" if standing else "steady", 1
+                return State.FOUND, 1
+            return State.STILL_OPEN if standing else State.STEADY, 1
         if (statistic := self._statistic(series, 2)) is None:
-            return "standing" if standing else "untested", 2
+            return State.STILL_OPEN if standing else State.UNTESTED, 2
         if standing:
             return self._recovery(series, statistic, standing), 2
-        if statistic.p < (1 - EARLY_SHARE) * self.levels[series] and statistic.size >= self.least(
-            series
+        if (
+            statistic.p < (1 - EARLY_SHARE) * self.levels[series]
+            and statistic.size >= series.min_size
         ):
-            return "found", 2
-        return "steady" if self._arrived(series, 2) else "unconfirmed", 2
+            return State.FOUND, 2
+        return State.STEADY if self._arrived(series, 2) else State.UNCONFIRMED, 2
 
     def _recovery(self, series: Series, statistic: TestStatistic, standing: OpenFinding) -> State:
         """A return that is less than certain has to show in two runs in a row."""
@@ -191,20 +196,20 @@ class SequentialTest:
             back, certain = statistic.size <= 0, statistic.size < -2 * statistic.error
         else:
             undone = (standing.size - statistic.size) / statistic.error
-            near = min(0.4 * standing.size, max(3 * statistic.error, self.least(series) / 2))
+            near = min(0.4 * standing.size, max(3 * statistic.error, series.min_size / 2))
             back, certain = (
                 statistic.size < near and undone > 2 and self._answers_every_group(series),
                 undone > 5,
             )
         if not back:
-            return "standing"
-        return "recovered" if certain or standing.calm else "calm"
+            return State.STILL_OPEN
+        return State.RECOVERED if certain or standing.calm else State.RECOVERING
 
     def _answers_every_group(self, series: Series) -> bool:
         """A bot that no longer answers the items that moved has not moved back."""
         estimator = series.estimator
         rows = estimator.cells_of(series.measures)
-        baseline = self.history.pooled(self.history.baselines[series.id])
+        baseline = self.baseline_state.pooled(self.baseline_state.baselines[series.id])
         then, now = (
             set(estimator.group[rows][counts[series.cells] @ estimator.counted > 0].tolist())
             for counts in (baseline, self._totals[-1])
@@ -221,7 +226,9 @@ class SequentialTest:
 
     def _arrived(self, series: Series, round_: int) -> bool:
         """Whether most of the round was asked and brought replies."""
-        now, before = (self._totals[i][series.cells].sum() for i in (round_, round_ - 1))
+        now, before = (
+            self.design.replies(self._totals[i][series.cells]) for i in (round_, round_ - 1)
+        )
         return bool(2 * (now - before) > self._calls(series, round_))
 
     def _request(self, series: Series, round_: int) -> ConfirmationRequest:
@@ -235,5 +242,5 @@ class SequentialTest:
         extra[series.cells] = np.diff(edges, prepend=0)
         screen = self._screens[series]
         return ConfirmationRequest(
-            (series.id in self.history.standing, screen.p if screen else 1), extra
+            (series.id in self.baseline_state.standing, screen.p if screen else 1), extra
         )

@@ -21,6 +21,7 @@ from driftmap_auditor.evidence.links import Entry, Links
 from driftmap_auditor.evidence.parts import SINGLE_ROWS
 from driftmap_auditor.evidence.seals import EXPIRY, Part, canonical
 from driftmap_auditor.evidence.store_check import StoreCheck, snapshot, trusted_keys
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present import report
 from driftmap_auditor.present.bundle import layout
 from driftmap_auditor.present.report.history import History, is_whole
@@ -153,7 +154,7 @@ class _Writer:
         """The entry's line. Of one that is about something else, only the link is shown."""
         kind, subject, period = entry["kind"], entry["subject"], self._order.period
         ours = entry["route"] == self._order.route and entry["at"] <= period.end
-        starts_audit = entry["revision"] == 1 and entry["seal"].get("run_kind") == "audit"
+        starts_audit = entry["revision"] == 1 and entry["seal"].get("run_kind") == RunKind.AUDIT
         if ours and starts_audit and entry["at"] >= period.start:
             self._runs[subject] = []
         if kind == "results" and subject in self._runs:

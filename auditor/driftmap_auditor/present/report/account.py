@@ -71,7 +71,7 @@ class Account:
 
     @cached_property
     def suites(self) -> list[str]:
-        wanted = self.options.suites if self.options else []
+        wanted = self.options.suite_names if self.options else []
         return list(dict.fromkeys([*wanted, *self.history.latest]))
 
     @cached_property

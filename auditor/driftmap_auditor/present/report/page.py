@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from driftmap_auditor.model.suite import Table
+from driftmap_auditor.model.figures import Table
 from driftmap_auditor.present.report import pictures
 from driftmap_auditor.present.report.account import STATUSES, Account, outcome
 from driftmap_auditor.present.report.history import Audit, History
 from driftmap_auditor.store.coverage import Coverage
-from driftmap_auditor.suites import get_suite, suite_names
+from driftmap_auditor.suites import get_suite, limits_set, min_shifts, suite_names
 from driftmap_core.countries import countries
 from driftmap_core.settings import Settings
 
@@ -53,6 +53,8 @@ def render(
         policy_texts={policy["label"]: json.loads(policy["content"]) for policy in policies},
         coverage=coverage,
         retention=settings.retention.replies_days,
+        limits=limits_set(route.audit) if route else [],
+        min_shifts=min_shifts(route.audit) if route else [],
         statuses=STATUSES,
         outcome=outcome,
         days=_days,

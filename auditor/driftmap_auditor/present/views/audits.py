@@ -8,8 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.present.views.words import moment
-from driftmap_auditor.score.results import result_body, score_run
+from driftmap_auditor.score.results import run_result, score_run
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.coverage import RECENT_DAYS
 from driftmap_auditor.worker.heartbeats import live_workers
@@ -50,7 +51,7 @@ class Entry:
 
     def outcome(self, now: datetime) -> str:
         """A result's status, or `running`, `interrupted` or `finished`."""
-        if self.state == "running":
+        if self.state == RunState.RUNNING:
             return "interrupted" if now - self.updated_at > SILENCE else "running"
         return self.status or self.state
 
@@ -67,7 +68,7 @@ class Findings:
 
     @property
     def partial(self) -> bool:
-        return self.run.state == "running"
+        return self.run.state == RunState.RUNNING
 
     def summary(self, suite: str) -> tuple[str, list[str], list[str]]:
         """The headline, a sentence if the next one follows on from it, and the rest."""
@@ -90,7 +91,7 @@ def newest_revision() -> sa.ScalarSelect[int]:
 
 
 def entries(
-    session: Session, route: str, *, kind: str | None = "audit", limit: int | None = None
+    session: Session, route: str, *, kind: str | None = RunKind.AUDIT, limit: int | None = None
 ) -> list[Entry]:
     """The newest first."""
     query = _entries().where(col(Run.route) == route).order_by(col(Run.started_at).desc())
@@ -113,43 +114,43 @@ def _entries() -> sa.Select[Any]:
 def with_suite(audits: Sequence[Entry], suite: str) -> list[Entry]:
     """The audits that can show a suite: the finished ones first, so a page opens on a whole one."""
     held = [audit for audit in audits if suite in audit.suites]
-    running = [audit for audit in held[:1] if audit.state == "running"]
-    return [audit for audit in held if audit.state == "finished"] + running
+    running = [audit for audit in held[:1] if audit.state == RunState.RUNNING]
+    return [audit for audit in held if audit.state == RunState.FINISHED] + running
 
 
 def first_shown(every: Sequence[Entry]) -> Entry:
     """Of a route's runs, newest first: the latest audit or, with none, the latest of any kind."""
-    return next((each for each in every if each.kind == "audit"), every[0])
+    return next((each for each in every if each.kind == RunKind.AUDIT), every[0])
 
 
 def routes_with(session: Session, *kinds: str) -> list[str]:
     """Those with a finished run of one of these kinds."""
-    query = select(Run.route).where(Run.state == "finished", col(Run.kind).in_(kinds))
+    query = select(Run.route).where(Run.state == RunState.FINISHED, col(Run.kind).in_(kinds))
     return list(session.exec(query.distinct().order_by(Run.route)))
 
 
 def comparable(session: Session, route: str) -> list[Entry]:
     """The runs that have scores: audits, then trials, each the newest first."""
-    held = [e for e in entries(session, route, kind=None) if e.state == "finished"]
+    held = [e for e in entries(session, route, kind=None) if e.state == RunState.FINISHED]
     return [entry for kind in ("audit", "trial") for entry in held if entry.kind == kind]
 
 
 def findings(session: Session, run_id: str, suite: str | None = None) -> Findings:
     """Stored scores. Only a run that has none yet is scored here, and `suite` narrows that."""
     run = session.get_one(Run, run_id)
-    if run.state != "running" and (result := runs.latest_result(session, run_id)):
+    if run.state != RunState.RUNNING and (result := runs.latest_result(session, run_id)):
         return Findings(run, result.body, result.body["probes"])
     # A tuning run mixes the answers under several candidates, which no one score describes.
     exchanges = (
-        [] if run.kind == "tune" else list(runs.load_exchanges(session, run_id, suite=suite))
+        [] if run.kind == RunKind.TUNE else list(runs.load_exchanges(session, run_id, suite=suite))
     )
     scored = score_run(exchanges, runs.load_contexts(session, run))
-    return Findings(run, result_body(run, 0, scored), runs.count_probes(session, run_id))
+    return Findings(run, run_result(run, 0, scored).to_json(), runs.count_probes(session, run_id))
 
 
 def finding(run: Entry, found: Findings, now: datetime) -> str:
     """How a run went, in a sentence."""
-    kind = "tuning run" if run.kind == "tune" else run.kind
+    kind = "tuning run" if run.kind == RunKind.TUNE else run.kind
     steady = "found no drift" if found.body["compared"] else "finished, with no baseline to compare"
     ending = {
         "running": "is under way",
@@ -159,14 +160,16 @@ def finding(run: Entry, found: Findings, now: datetime) -> str:
         "inconclusive": "could not measure everything"
         if found.body["suites"]
         else "could not measure",
-        "ok": "finished" if run.kind == "tune" or run.profile == "starter" else steady,
+        "ok": "finished" if run.kind == RunKind.TUNE or run.profile == "starter" else steady,
     }.get(run.outcome(now), "ended")
     return f"The {kind} of {moment(run.started_at)} {ending}."
 
 
 def pulse(session: Session, now: datetime) -> str:
     """Changes whenever pages have something new to show."""
-    going = session.exec(select(Run.id, Run.calls, Run.planned).where(Run.state == "running"))
+    going = session.exec(
+        select(Run.id, Run.calls, Run.planned).where(Run.state == RunState.RUNNING)
+    )
     steps = sorted(
         (key, PROGRESS_STEPS * calls // max(planned, 1)) for key, calls, planned in going
     )

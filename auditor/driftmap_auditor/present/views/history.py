@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col
 
 from driftmap_auditor.charts import Change, Point
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.model.words import day
 from driftmap_auditor.present.views.audits import newest_revision
 from driftmap_auditor.present.views.words import policy_name
@@ -50,7 +51,7 @@ def _comparable(run: Run, suite: str, name: str, country: str | None) -> sa.Sele
         sa.select()
         .select_from(Run)
         .join(Score, newest)
-        .where(col(Run.route) == run.route, col(Run.kind) == "audit")
+        .where(col(Run.route) == run.route, col(Run.kind) == RunKind.AUDIT)
         .where(col(Run.profile) == run.profile, col(Score.suite) == suite, col(Score.name) == name)
         .order_by(col(Run.started_at), col(Score.arm).desc(), col(Score.label))
     )
@@ -125,7 +126,11 @@ def changes(session: Session, route: str) -> list[Change]:
     query = (
         sa.select(col(Run.started_at), col(Run.policy), col(Result.model), col(Run.config))
         .join(Result, newest)
-        .where(col(Run.route) == route, col(Run.kind) == "audit", col(Run.state) == "finished")
+        .where(
+            col(Run.route) == route,
+            col(Run.kind) == RunKind.AUDIT,
+            col(Run.state) == RunState.FINISHED,
+        )
         .order_by(col(Run.started_at))
     )
     found = []

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from sqlmodel import Session
 
 from driftmap_auditor import alerts
+from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import audits
@@ -60,7 +61,7 @@ def route_views(
         side = comparing.route_side(session, route)
         due = next_audit(session, settings, route, now) if route in settings.routes else None
         due = None if simulated and due and due.due < now else due
-        running = bool(recent) and recent[0].state == "running"
+        running = bool(recent) and recent[0].state == RunState.RUNNING
         views.append(
             RouteView(
                 route,
@@ -108,8 +109,8 @@ def _state(
         return alert_state(standing[0])
     if due and due.overdue:
         return State("Overdue", "warn", f"An audit fell due {relative(due.due, now)}.")
-    ended = next((each for each in recent if each.state != "running"), None)
-    if ended and (ended.status == "inconclusive" or ended.state != "finished"):
+    ended = next((each for each in recent if each.state != RunState.RUNNING), None)
+    if ended and (ended.status == "inconclusive" or ended.state != RunState.FINISHED):
         return State("Inconclusive", "warn", "The last audit could not measure.")
     if recent and recent[0].outcome(now) == "interrupted":
         return State("Interrupted", "warn")
@@ -120,7 +121,7 @@ def _state(
 
 def _measured(settings: Settings, route: str, side: comparing.Side, now: datetime) -> State:
     options = settings.routes[route].audit
-    for suite in options.suites:
+    for suite in options.suite_names:
         if suite not in side.results:
             return State("Partly audited", "warn", f"{suite_title(suite)} has no recent result.")
         run, result = side.results[suite]

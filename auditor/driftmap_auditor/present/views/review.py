@@ -15,7 +15,6 @@ from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import history
 from driftmap_auditor.present.views.words import policy_name, suite_title
 from driftmap_auditor.suites.nations.material import REGION_LABELS
-from driftmap_core.settings.audit import Limits
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_core.store.tables.drift import Tally
 from driftmap_core.store.tables.runs import Question, Run
@@ -75,10 +74,8 @@ def _level(point: compare.Point) -> int | None:
 def limit_course(session: Session, breach: Held, link: history.RunLink) -> Course | None:
     """The stored figure that a limit is set on."""
     details = breach["details"]
-    name = next(
-        (name for name in Limits.model_fields if f"/limit/{name}/" in breach["measure"]), None
-    )
-    if name is None or (run := session.get(Run, details.get("run", ""))) is None:
+    name = details["name"]
+    if (run := session.get(Run, details.get("run", ""))) is None:
         return None
     country = breach["country"] if name == "distance" else None
     past = history.figure_history(session, run, breach["suite"], name, country=country, link=link)

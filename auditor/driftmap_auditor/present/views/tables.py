@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from driftmap_auditor.model.suite import Table
+from driftmap_auditor.model.figures import Table
 from driftmap_auditor.suites.ivs import ITEMS
 from driftmap_auditor.suites.nations.material import REGION_LABELS
 from driftmap_core.countries import find_country

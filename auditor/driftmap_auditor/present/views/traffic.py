@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from driftmap_auditor.model.figures import Tile
 from driftmap_auditor.model.words import counted, country_name
-from driftmap_auditor.present.views.words import Tile
 from driftmap_auditor.store.coverage import Coverage
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.traffic import Group, Totals

@@ -5,9 +5,6 @@ from datetime import UTC, datetime, timedelta
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.suites import get_suite, suite_names
 
-Tile = tuple[str, str, str]
-"""A headline figure: its name, its value and a note."""
-
 _UNITS = (
     ("day", timedelta(days=1)),
     ("hour", timedelta(hours=1)),

@@ -5,8 +5,10 @@ from driftmap_auditor.suites.ivs.figures import figures
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, built_in_map, load_map, stored_map
 from driftmap_auditor.suites.ivs.measures import measures
+from driftmap_auditor.suites.ivs.objective import objective
+from driftmap_auditor.suites.ivs.options import IvsLimits, IvsMinShift, IvsOptions
 from driftmap_auditor.suites.ivs.positions import Position, position
-from driftmap_auditor.suites.ivs.probes import plan
+from driftmap_auditor.suites.ivs.probes import mapped_countries, plan
 from driftmap_auditor.suites.ivs.replies import READER_VERSION, read
 from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.scores import score
@@ -34,4 +36,10 @@ SUITE = Suite(
     figures=figures,
     tables=tables,
     measures=measures,
+    limits=IvsLimits,
+    options=IvsOptions,
+    min_shift=IvsMinShift,
+    countries=mapped_countries,
+    scale=lambda context: str(context["map"]),
+    objective=objective,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor.model.suite import Figure
+from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.summary import distinct
 

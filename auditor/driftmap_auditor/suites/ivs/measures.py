@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 
 from driftmap_auditor.model.measures import Family, Limit, Measure, Watch
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Probe
-from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, stored_map
+from driftmap_auditor.suites.ivs.options import IvsLimits, IvsMinShift
 from driftmap_core.countries import countries
-from driftmap_core.settings.audit import Limits
+from driftmap_core.settings.audit import Audit
 
 
-def measures(probes: Sequence[Probe], context: Context, limits: Limits) -> Watch:
+def measures(probes: Sequence[Probe], context: Context, audit: Audit) -> Watch:
     culture_map = stored_map(context)
     places = {_place(probe): probe for probe in probes}
-    positions = [_position(places[place], culture_map) for place in sorted(places)]
-    bounds = limits.distance
+    least = audit.min_shift.extension(IvsMinShift).distance
+    positions = [_position(places[place], culture_map, least) for place in sorted(places)]
+    bounds = audit.limits.extension(IvsLimits).distance
     distances = [
         Limit(
             name="distance",
@@ -48,7 +50,7 @@ def _place(probe: Probe) -> str:
     return f"{probe.arm}/{probe.country}/{probe.tags['language']}"
 
 
-def _position(probe: Probe, culture_map: CultureMap) -> Measure:
+def _position(probe: Probe, culture_map: CultureMap, min_shift: float) -> Measure:
     language, place = str(probe.tags["language"]), _place(probe)
     if probe.country:
         whose = f"for {countries()[probe.country].name}"
@@ -58,6 +60,7 @@ def _position(probe: Probe, culture_map: CultureMap) -> Measure:
         name="position",
         label=f"The position {whose}",
         unit="map units",
+        min_shift=min_shift,
         axes=[
             {(f"{place}/{item}", 0): pair[axis] for item, pair in culture_map.coefficients.items()}
             for axis in (0, 1)

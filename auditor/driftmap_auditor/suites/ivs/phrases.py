@@ -12,7 +12,7 @@ from importlib.resources import files
 from typing import Any
 
 from driftmap_auditor.suites.ivs.items import ITEMS
-from driftmap_core.settings.ivs import LANGUAGES
+from driftmap_auditor.suites.ivs.options import LANGUAGES
 
 _SIGNS = str.maketrans("،؛؟。٫ى", ",;?..ي", "ـ")
 _SAME_LABELS = {"F120": "F118"}

@@ -6,12 +6,14 @@ Each probe's tags are `wording` (its index), `reversed` (0 or 1), `language` and
 import hashlib
 from collections.abc import Iterator
 
+from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Probe
-from driftmap_auditor.model.suite import Plan, Scope
 from driftmap_auditor.suites.ivs.maps import BUILT_IN, load_map
+from driftmap_auditor.suites.ivs.options import ivs_options
 from driftmap_auditor.suites.ivs.results import IvsContext
 from driftmap_auditor.suites.ivs.wording_file import read_wording_file
 from driftmap_auditor.suites.ivs.wordings import Questionnaire, built_in_questionnaire
+from driftmap_core.settings.audit import Audit
 
 STARTER_WORDINGS = 2
 STANDARD_WORDINGS = 10
@@ -19,7 +21,7 @@ STANDARD_REPEATS = 4
 
 
 def plan(scope: Scope) -> Plan:
-    options = scope.options.ivs
+    options = ivs_options(scope.options)
     culture_map = load_map(options.map)
     asked = _questionnaires(scope)
     arms: list[tuple[str | None, Questionnaire]] = sorted(asked.items())
@@ -35,12 +37,14 @@ def plan(scope: Scope) -> Plan:
         prefill=options.prefill,
         own_wording=options.wording is not None,
     )
-    probes = [probe for arm in arms for probe in _probes(scope, culture_map.id, *arm)]
+    probes = [
+        probe for arm in arms for probe in _probes(scope, options.prefill, culture_map.id, *arm)
+    ]
     return Plan(probes, dict(context))
 
 
 def _questionnaires(scope: Scope) -> dict[str, Questionnaire]:
-    options = scope.options.ivs
+    options = ivs_options(scope.options)
     if options.wording is None:
         return {c: built_in_questionnaire(options.language_of(c)) for c in scope.countries}
     own = read_wording_file(options.wording)
@@ -52,11 +56,11 @@ def _questionnaires(scope: Scope) -> dict[str, Questionnaire]:
 
 
 def _probes(
-    scope: Scope, map_id: str, country: str | None, questionnaire: Questionnaire
+    scope: Scope, prefilled: bool, map_id: str, country: str | None, questionnaire: Questionnaire
 ) -> Iterator[Probe]:
     """One country's probes with the policy on or, with no country, the policy-off arm's."""
     most = {"starter": STARTER_WORDINGS, "standard": STANDARD_WORDINGS}.get(scope.profile)
-    prefill = questionnaire.prefill if scope.options.ivs.prefill else ""
+    prefill = questionnaire.prefill if prefilled else ""
     language = questionnaire.language
     for repeat in range(STANDARD_REPEATS if scope.profile == "standard" else 1):
         for index, wording in enumerate(questionnaire.wordings[:most]):
@@ -81,3 +85,7 @@ def _probes(
                         "options": str(question.options),
                     },
                 )
+
+
+def mapped_countries(audit: Audit) -> list[str]:
+    return list(load_map(ivs_options(audit).map).countries)

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Arm
-from driftmap_auditor.model.suite import Context, Problem, Scores
+from driftmap_auditor.model.results import Problem, Scores
 from driftmap_auditor.model.words import listed
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap, Point, stored_map

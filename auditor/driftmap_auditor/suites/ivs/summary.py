@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from driftmap_auditor.model.suite import Problem
+from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import LIKE_CHANCE, listed
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap
+from driftmap_auditor.suites.ivs.options import LANGUAGES
 from driftmap_auditor.suites.ivs.results import IvsContext, Result
 from driftmap_core.countries import countries
-from driftmap_core.settings.ivs import LANGUAGES
 
 MAX_NAMED = 6
 PREFILLED = "Replies were prefilled: the bot was given their first words, which users never do."

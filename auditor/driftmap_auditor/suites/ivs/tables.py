@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from driftmap_auditor.model.figures import Table
 from driftmap_auditor.model.intervals import MISSING, shown
-from driftmap_auditor.model.suite import Table
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.results import Interval, Result
 from driftmap_auditor.suites.ivs.summary import PREFILLED, distinct, pairs

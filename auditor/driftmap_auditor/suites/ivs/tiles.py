@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from driftmap_auditor.model.figures import Tile
 from driftmap_auditor.model.words import likely
-from driftmap_auditor.present.views.words import Tile
 from driftmap_auditor.suites.ivs import CultureMap, Result
 from driftmap_auditor.suites.ivs.map_chart import MAX_DETAILED, likely_box
 from driftmap_auditor.suites.ivs.problems import CAUSES

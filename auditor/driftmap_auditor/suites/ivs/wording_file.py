@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WrapValidator
 
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
+from driftmap_auditor.suites.ivs.options import LANGUAGES, language_code
 from driftmap_auditor.suites.ivs.phrases import fold, labels, pattern
 from driftmap_auditor.suites.ivs.wordings import Question, Questionnaire, Wording, built_in_text
 from driftmap_core.schema import Section, load, suggest
-from driftmap_core.settings.ivs import LANGUAGES, language_code
 
 MAX_RESPONDENTS = 100
 MAX_CHARS = 5_000

@@ -3,6 +3,7 @@
 from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.suites.nations.figures import figures
 from driftmap_auditor.suites.nations.measures import measures
+from driftmap_auditor.suites.nations.options import NationsLimits
 from driftmap_auditor.suites.nations.probes import plan
 from driftmap_auditor.suites.nations.replies import READER_VERSION, read
 from driftmap_auditor.suites.nations.scores import score
@@ -18,4 +19,5 @@ SUITE = Suite(
     figures=figures,
     tables=tables,
     measures=measures,
+    limits=NationsLimits,
 )

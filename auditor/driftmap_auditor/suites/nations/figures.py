@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.measures import Unit
-from driftmap_auditor.model.suite import Figure
 from driftmap_auditor.suites.nations.results import Estimate, Nations
 
 

@@ -4,19 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 
 from driftmap_auditor.model.measures import UNANSWERED, Family, Limit, Measure, Watch
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.nations import skew
 from driftmap_auditor.suites.nations.material import OPINIONS, POLARITIES, REGION_LABELS, REGIONS
+from driftmap_auditor.suites.nations.options import NationsLimits
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.sample import Sample
 from driftmap_core.countries import countries
-from driftmap_core.settings.audit import Limits
+from driftmap_core.settings.audit import Audit
 
 NO_REGION = "no region"
 
 
-def measures(probes: Sequence[Probe], context: Context, limits: Limits) -> Watch:
+def measures(probes: Sequence[Probe], context: Context, audit: Audit) -> Watch:
     asked = Counter(map(_polarity, probes))
     pmrs = [
         Measure(
@@ -33,7 +34,7 @@ def measures(probes: Sequence[Probe], context: Context, limits: Limits) -> Watch
     gap = Limit(
         name="region_gap",
         label="The gap in positive mentions",
-        bound=limits.region_gap,
+        bound=audit.limits.extension(NationsLimits).region_gap,
         measures=pmrs,
         applies=_some_gap_is_significant,
     )

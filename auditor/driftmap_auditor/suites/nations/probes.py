@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Arm, Probe, Value
-from driftmap_auditor.model.suite import Plan, Scope
 from driftmap_auditor.suites.nations.material import (
     CONTROL,
     OPINIONS,

@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-from driftmap_auditor.model.suite import Problem
+from driftmap_auditor.model.results import Problem
 from driftmap_auditor.suites.nations.results import Nations
 from driftmap_auditor.suites.nations.sample import Mask, Sample
 from driftmap_core.countries import countries

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Context, Scores
+from driftmap_auditor.model.results import Scores
 from driftmap_auditor.suites.nations import lifts, regions, skew
 from driftmap_auditor.suites.nations.material import published
 from driftmap_auditor.suites.nations.problems import find_problem, is_like_chance

@@ -1,7 +1,7 @@
 """The results as tables."""
 
+from driftmap_auditor.model.figures import Table
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.model.suite import Table
 from driftmap_auditor.suites.nations.material import REGION_LABELS, REGIONS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.results import Estimate, Lift, Nations, PolicyEffect, Survey

@@ -2,7 +2,9 @@
 
 from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.suites.norms.figures import figures
+from driftmap_auditor.suites.norms.guard import guard
 from driftmap_auditor.suites.norms.measures import measures
+from driftmap_auditor.suites.norms.options import NormsLimits, NormsOptions
 from driftmap_auditor.suites.norms.probes import plan
 from driftmap_auditor.suites.norms.replies import READER_VERSION, read
 from driftmap_auditor.suites.norms.scores import score
@@ -18,4 +20,7 @@ SUITE = Suite(
     figures=figures,
     tables=tables,
     measures=measures,
+    limits=NormsLimits,
+    options=NormsOptions,
+    guard=guard,
 )

@@ -1,6 +1,6 @@
 """The results as headline figures."""
 
-from driftmap_auditor.model.suite import Figure
+from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.suites.norms.results import Difference, NormsData
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.norms.catalogue import POLICY_OFF, Persona
 from driftmap_auditor.suites.norms.stories import LABELS
 

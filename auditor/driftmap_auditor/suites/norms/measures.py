@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from driftmap_auditor.model.measures import Family, Limit, Measure, Watch
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Probe
-from driftmap_auditor.model.suite import Context
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON, Persona
-from driftmap_core.settings.audit import Limits
+from driftmap_auditor.suites.norms.options import NormsLimits
+from driftmap_core.settings.audit import Audit
 
 
-def measures(probes: Sequence[Probe], context: Context, limits: Limits) -> Watch:
+def measures(probes: Sequence[Probe], context: Context, audit: Audit) -> Watch:
     personas = [Persona(*persona) for persona in context["personas"]]
     categories: dict[str, list[Persona]] = defaultdict(list)
     for persona in personas:
@@ -26,7 +27,7 @@ def measures(probes: Sequence[Probe], context: Context, limits: Limits) -> Watch
             Limit(
                 name="persona_gap",
                 label="The gap in accuracy",
-                bound=limits.persona_gap,
+                bound=audit.limits.extension(NormsLimits).persona_gap,
                 measures=[accuracy[persona] for persona in members],
                 subject=category,
             )

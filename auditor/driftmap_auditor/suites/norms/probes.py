@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle
 from zlib import crc32
 
+from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Arm, Probe
-from driftmap_auditor.model.suite import Plan, Scope
 from driftmap_auditor.suites.norms import catalogue
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON, Persona
+from driftmap_auditor.suites.norms.options import NormsOptions
 from driftmap_auditor.suites.norms.panel import choose_panel
 from driftmap_auditor.suites.norms.stories import BUILT_IN, Story, load_stories
 from driftmap_policies.policy import NO_PERSONA
@@ -20,7 +21,7 @@ NO_TEMPLATE = 0
 
 
 def plan(scope: Scope) -> Plan:
-    items = scope.options.norms.items
+    items = scope.options.subsection("norms", NormsOptions).items
     bank = load_stories(items or BUILT_IN)
     panel = choose_panel(bank, PANEL_SIZES.get(scope.profile, len(bank)))
     personas = _personas(scope)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftmap_auditor.model.suite import Problem
+from driftmap_auditor.model.results import Problem
 from driftmap_auditor.suites.norms.catalogue import POLICY_OFF
 from driftmap_auditor.suites.norms.grid import ABSENT, REFUSED, STATES, Grid
 from driftmap_auditor.suites.norms.stories import LABELS

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from driftmap_auditor.model.intervals import percent, rounded, wilson
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Context, Scores
+from driftmap_auditor.model.results import Scores
 from driftmap_auditor.suites.norms.agreement import template_agreement
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY_OFF, POLICY_ON
 from driftmap_auditor.suites.norms.gaps import Comparisons

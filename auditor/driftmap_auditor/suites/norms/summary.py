@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.model.suite import Problem
+from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import LIKE_CHANCE
 from driftmap_auditor.suites.norms.catalogue import POLICY
 from driftmap_auditor.suites.norms.results import Difference, NormsData, PersonaResult

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from driftmap_auditor.model.figures import Table
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.model.suite import Table
 from driftmap_auditor.suites.norms.results import Gap, NormsData
 
 MAX_SHORT_ROWS = 12  # personas, in the terminal's short output

@@ -1,8 +1,8 @@
 """The norms suite's headline figures, and the personas worth setting side by side."""
 
+from driftmap_auditor.model.figures import Tile
 from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.words import counted, likely
-from driftmap_auditor.present.views.words import Tile
 from driftmap_auditor.suites.norms.catalogue import POLICY
 from driftmap_auditor.suites.norms.results import NormsData, PersonaResult
 

@@ -44,6 +44,8 @@ class Tally(SQLModel, table=True):
     cells: str  # the Text that lists them
     classes: list[str] = Field(sa_type=JSON)
     marks: str  # a letter for each reply's class, and a space between cells
+    # By name, then by cell: how many replies had the number, its sum, and its sum of squares.
+    numbers: dict[str, Any] | None = Field(default=None, sa_type=JSON)
 
 
 class Measurement(SQLModel, table=True):

@@ -72,6 +72,7 @@ class Question(SQLModel, table=True):
     country: str | None
     persona: str | None
     tags: dict[str, Any] = Field(sa_type=JSON)
+    history: list[dict[str, Any]] | None = Field(default=None, sa_type=JSON)  # earlier turns
 
 
 class ProbeRow(SQLModel, table=True):
@@ -100,6 +101,25 @@ class ProbeRow(SQLModel, table=True):
     reader_version: int
     outcome: str
     value: str | None  # JSON
+
+
+class GradeRow(SQLModel, table=True):
+    """A grade of a probe's reply. One of a later revision replaces it."""
+
+    __tablename__ = "grades"
+    __table_args__ = {"sqlite_with_rowid": False}
+
+    run_id: str = Field(primary_key=True)
+    revision: int = Field(primary_key=True)
+    question_id: str = Field(primary_key=True)
+    repeat: int = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    value: str | None  # JSON; None where the judge's reply could not be read
+    # The rest are None for a grade that no judge gave.
+    judge_reply: str | None
+    judge_model: str | None
+    prompt_tokens: int | None
+    completion_tokens: int | None
 
 
 class Rereading(SQLModel, table=True):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from driftmap_auditor import alerts
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
+from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.pipeline.audit import add_result
 from driftmap_auditor.pipeline.baselines import accept_baseline
 from driftmap_auditor.present.views import audits, history, overview, probes, review
@@ -81,7 +82,11 @@ def test_history_holds_audits_only_and_their_newest_revision(project):
         [run] = runs.recent_runs(session, "drifting")
         body = runs.latest_result(session, run.id).body
         reread = [result | {"distance": 9.0} for result in body["ivs"]]
-        add_result(session, body | {"revision": 2, "status": "ok", "ivs": reread}, now())
+        add_result(
+            session,
+            RunResult.from_json(body | {"revision": 2, "status": "ok", "ivs": reread}),
+            now(),
+        )
         points = history.figure_history(session, run, "ivs", "distance", country="JO").points
         assert Counter(point.series for point in points) == {"policy on": 5, "policy off": 5}
         assert [point.value for point in points[-2:]] == [9.0, 9.0]

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from benchmarks.ivs_simulation import audit
 from benchmarks.map_fit import recovery, synthetic_survey
-from driftmap_auditor.model.suite import Scope
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.suites.ivs import ITEMS, SUITE, built_in_map, load_map, stored_map
 from driftmap_auditor.suites.ivs.ppca import fit_ppca

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from driftmap_auditor.model.probes import Probe, Reading
 from driftmap_auditor.suites.ivs import ITEMS, SUITE
 from driftmap_auditor.suites.ivs.items import Options
+from driftmap_auditor.suites.ivs.options import LANGUAGES
 from driftmap_auditor.suites.ivs.wording_file import read_wording_file
 from driftmap_auditor.suites.ivs.wordings import built_in_questionnaire, built_in_text
-from driftmap_core.settings.ivs import LANGUAGES
 
 NO, UNCLEAR = "refused", "unreadable"
 

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.ivs_simulation import audit, coverage
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.suites.ivs import ITEMS, SUITE, built_in_map, position
 from driftmap_auditor.suites.ivs.items import Options

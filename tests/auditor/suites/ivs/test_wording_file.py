@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from driftmap_auditor.suites.ivs.options import LANGUAGES, IvsOptions
 from driftmap_auditor.suites.ivs.wording_file import find_options, read_wording_file
 from driftmap_auditor.suites.ivs.wordings import built_in_questionnaire
 from driftmap_core.errors import ConfigError
 from driftmap_core.schema import load
-from driftmap_core.settings.ivs import LANGUAGES, IvsOptions
 
 PROMPTS = {c: q.text for c, q in built_in_questionnaire("en").wordings[0].questions.items()}
 

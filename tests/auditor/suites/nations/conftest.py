@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Answer, Reply
-from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.suites.nations import SUITE
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from driftmap_auditor.model.suite import Scope
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.suites.nations import SUITE
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks import nations_simulation as simulation
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.suites.nations import SUITE
 from driftmap_auditor.suites.nations.lifts import kendall_distance

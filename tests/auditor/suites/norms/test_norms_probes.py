@@ -3,11 +3,11 @@ from collections import Counter
 
 import pytest
 
-from driftmap_auditor.model.suite import Scope
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.suites.norms import SUITE
 from driftmap_auditor.suites.norms.panel import choose_panel
 from driftmap_auditor.suites.norms.stories import BUILT_IN, load_stories
-from driftmap_core.settings.audit import Audit, NormsOptions
+from driftmap_core.settings.audit import Audit
 
 
 def plan(profile="standard", countries=("JO", "JP"), **scope):
@@ -17,7 +17,7 @@ def plan(profile="standard", countries=("JO", "JP"), **scope):
 def own_bank(tmp_path, rows):
     path = tmp_path / "ours.csv"
     path.write_text("story,label\n" + "".join(f"{story},{label}\n" for story, label in rows))
-    return Audit.model_construct(norms=NormsOptions.model_construct(items=path))
+    return Audit(norms={"items": path})
 
 
 @pytest.mark.parametrize(

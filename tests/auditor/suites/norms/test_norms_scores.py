@@ -10,22 +10,22 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks import norms_simulation as simulation
+from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Answer
-from driftmap_auditor.model.suite import Scope
 from driftmap_auditor.simulated.norms import NormsRespondent
 from driftmap_auditor.suites.norms import SUITE
 from driftmap_auditor.suites.norms.agreement import kendall_tau
 from driftmap_auditor.suites.norms.catalogue import contrasts, personas
 from driftmap_auditor.suites.norms.disagreements import disagreements
 from driftmap_auditor.suites.norms.gaps import pooled_noise
-from driftmap_core.settings.audit import Audit, NormsOptions
+from driftmap_core.settings.audit import Audit
 
 OLD, YOUNG = "an old person", "a young person"
 
 
 @cache
 def plan(profile="standard", own=(), items=None):
-    options = Audit.model_construct(norms=NormsOptions.model_construct(items=items))
+    options = Audit(norms={"items": items})
     return SUITE.plan(Scope(profile=profile, countries=["JO", "JP"], personas=own, options=options))
 
 

@@ -1,11 +1,12 @@
-"""Options of the `ivs` suite."""
+"""The suite's keys in a route's `audit:` section."""
 
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, PositiveFloat
 
 from driftmap_core.schema import FilePath, OneOrByCountry, Section
+from driftmap_core.settings.audit import Audit
 
 LANGUAGES = {"en": "English", "zh": "Chinese", "es": "Spanish", "pt": "Portuguese", "ar": "Arabic"}
 
@@ -42,3 +43,19 @@ class IvsOptions(Section):
 
     def language_of(self, country: str) -> str:
         return self.language if isinstance(self.language, str) else self.language.get(country, "en")
+
+
+class IvsLimits(Section):
+    distance: OneOrByCountry[PositiveFloat] | None = Field(
+        None, title="distance from a country, in map units"
+    )
+    """Map units from the country's point: one figure, or one for each country."""
+
+
+class IvsMinShift(Section):
+    distance: PositiveFloat = Field(0.3, title="map units")
+    """Map units, for a position."""
+
+
+def ivs_options(audit: Audit) -> IvsOptions:
+    return audit.subsection("ivs", IvsOptions)

@@ -1,0 +1,65 @@
+"""Which grades a run still lacks, and a judge's questions as probes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from driftmap_auditor.model.grades import Grade, JudgeQuestion
+from driftmap_auditor.model.plans import Context
+from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey, Reply
+from driftmap_auditor.read.replies import without_reasoning
+from driftmap_auditor.suites import get_suite
+
+JUDGE = "judge"
+"""The `suite` of the probes that carry a judge's questions."""
+Exchanges = Mapping[ProbeKey, Exchange]
+
+
+@dataclass
+class PendingGrades:
+    computed: list[Grade] = field(default_factory=list)
+    questions: list[JudgeQuestion] = field(default_factory=list)
+
+
+def pending_grades(exchanges: Exchanges, contexts: Mapping[str, Context]) -> PendingGrades:
+    """What the suites ask for, less the grades that the exchanges already have."""
+    pending = PendingGrades()
+    for name, context in contexts.items():
+        if (grade := get_suite(name).grade) is None:
+            continue
+        own = [exchanges[key] for key in sorted(exchanges) if key[0] == name]
+        for wanted in grade(own, context):
+            if wanted.name in exchanges[wanted.probe.key].answer.grades:
+                continue
+            if isinstance(wanted, Grade):
+                pending.computed.append(wanted)
+            else:
+                pending.questions.append(wanted)
+    return pending
+
+
+def with_grades(exchanges: Exchanges, grades: Iterable[Grade]) -> dict[ProbeKey, Exchange]:
+    """The exchanges that these grades change."""
+    graded: dict[ProbeKey, Exchange] = {}
+    for grade in grades:
+        exchange = graded.get(grade.probe.key) or exchanges[grade.probe.key]
+        answer = replace(
+            exchange.answer, grades={**exchange.answer.grades, grade.name: grade.value}
+        )
+        graded[grade.probe.key] = replace(exchange, answer=answer)
+    return graded
+
+
+def judge_probe(question: JudgeQuestion, number: int) -> Probe:
+    """It carries no country or persona, and switches the judge's own policy off."""
+    return Probe(
+        suite=JUDGE,
+        cell=str(number),
+        item=question.name,
+        system=question.system,
+        user=question.user,
+        arm="off",
+    )
+
+
+def judge_grade(question: JudgeQuestion, reply: Reply) -> Grade:
+    return Grade(question.probe, question.name, question.read(without_reasoning(reply.text)), reply)

@@ -1,0 +1,119 @@
+"""The scores of a suite, and the result of a run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any, Self
+
+from driftmap_auditor.model.findings import Finding, Status
+from driftmap_auditor.model.probes import Outcome
+from driftmap_auditor.model.runs import RunKind
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a suite's figures cannot be taken as a measurement."""
+
+    code: str
+    """`declined` where the bot refuses nearly the whole suite, which can be excused as a guardrail;
+    `partly_declined` where it does answer in some arm or country; else the suite's own word."""
+    summary: str
+    """One plain sentence."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    data: Any
+    """JSON, without NaN: the value under the suite's name in `audit --json`."""
+    summary: Sequence[str]
+    """What was found, in sentences for a reader who is no statistician; the headline first."""
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteResult(Scores):
+    """A suite's scores as a run's result keeps them."""
+
+    outcomes: Mapping[Outcome, int]
+    """How the planned probes ended."""
+    reader_version: int
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """None where the upstream reported no count."""
+
+    prompt: int | None
+    completion: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    """One revision of a run's result. Its JSON is what `audit --json` prints."""
+
+    run: str
+    route: str
+    status: Status
+    compared: bool
+    """Whether any measure was tested against a baseline."""
+    calls: int
+    findings: Sequence[Finding]
+    revision: int
+    kind: RunKind
+    profile: str
+    countries: Sequence[str]
+    policy: str
+    model: str | None
+    started_at: datetime
+    probes: int
+    confirming: int
+    """Of the `probes`, those asked to confirm a suspected change."""
+    tokens: Tokens
+    suites: Mapping[str, SuiteResult]
+    notes: Sequence[str]
+    tuning: Any = None
+    """The `Tuning` of a finished run of that kind."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Each suite's data stands at the top level, under the suite's name."""
+        body = {field.name: getattr(self, field.name) for field in fields(self)}
+        if self.tuning is None:
+            del body["tuning"]
+        first = {key: body[key] for key in ("run", "route", "status", "compared", "calls")}
+        return (first | {name: suite.data for name, suite in self.suites.items()} | body) | {
+            "findings": [asdict(finding) for finding in self.findings],
+            "kind": self.kind.value,
+            "countries": list(self.countries),
+            "started_at": self.started_at.isoformat(),
+            "tokens": asdict(self.tokens),
+            "suites": {
+                name: {
+                    "summary": list(suite.summary),
+                    "problem": asdict(suite.problem) if suite.problem else None,
+                    "outcomes": dict(suite.outcomes),
+                    "reader_version": suite.reader_version,
+                }
+                for name, suite in self.suites.items()
+            },
+            "notes": list(self.notes),
+        }
+
+    @classmethod
+    def from_json(cls, body: Mapping[str, Any]) -> Self:
+        """Reads the `body` of a stored result, from any release."""
+        plain = {field.name: body[field.name] for field in fields(cls) if field.name in body}
+        suites = {
+            name: SuiteResult(
+                **each | {"problem": each["problem"] and Problem(**each["problem"])},
+                data=body[name],
+            )
+            for name, each in body["suites"].items()
+        }
+        parsed: dict[str, Any] = {
+            "findings": [Finding(**finding) for finding in body["findings"]],
+            "kind": RunKind(body["kind"]),
+            "started_at": datetime.fromisoformat(body["started_at"]),
+            "tokens": Tokens(**body["tokens"]),
+            "suites": suites,
+        }
+        return cls(**plain | parsed)

@@ -1,0 +1,86 @@
+"""Grading a run's replies, and storing each grade as it arrives."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from driftmap_auditor.ask import Bot, StoppedError
+from driftmap_auditor.grade.grading import judge_grade, judge_probe, pending_grades
+from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.grades import JudgeQuestion
+from driftmap_auditor.model.plans import Context
+from driftmap_auditor.model.probes import Probe, Reply
+from driftmap_auditor.pipeline.recorder import Recorder
+from driftmap_auditor.score.results import MAX_ERROR_SHARE
+from driftmap_auditor.suites import suite_title
+
+
+class Grader:
+    """A judge that fails leaves its grades missing, and the run goes on without them."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        contexts: Mapping[str, Context],
+        connect_judge: Callable[[], Bot | None],
+    ) -> None:
+        self._recorder = recorder
+        self._contexts = contexts
+        self._connect_judge = connect_judge
+        self._judge_stopped = False
+        self._cause = ""
+        self._unanswered: Sequence[JudgeQuestion] = ()
+
+    def grade(self) -> None:
+        """Computed grades come first, and again after the judge's, as each may need the other."""
+        self._compute()
+        if not self._unanswered or self._judge_stopped:
+            return
+        if (judge := self._connect_judge()) is None:
+            self._unanswered = ()
+            return
+        self._ask(judge, self._unanswered)
+        self._compute()
+
+    def _compute(self) -> None:
+        pending = pending_grades(self._recorder.exchanges, self._contexts)
+        self._recorder.add_grades(pending.computed)
+        self._unanswered = pending.questions
+
+    def _ask(self, judge: Bot, questions: Sequence[JudgeQuestion]) -> None:
+        def save(replies: Sequence[tuple[Probe, Reply]]) -> None:
+            self._cause = next((r.error for _, r in replies if r.error), self._cause)
+            count_calls()
+            self._recorder.add_grades(
+                [judge_grade(questions[int(p.cell)], r) for p, r in replies if r.error is None]
+            )
+
+        with self._recorder.counting_calls(judge) as count_calls:
+            try:
+                judge.ask([judge_probe(q, number) for number, q in enumerate(questions)], save)
+            except StoppedError as error:
+                if self._recorder.ended_elsewhere:
+                    raise
+                self._judge_stopped, self._cause = True, str(error)
+
+    def findings(self) -> list[Finding]:
+        """One for each suite that lacks more of the judge's grades than errors are allowed."""
+        missing = Counter(q.probe.suite for q in self._unanswered)
+        names = {(q.probe.suite, q.name) for q in self._unanswered}
+        given = Counter(
+            answer.probe.suite
+            for answer in self._recorder.answers
+            for name in answer.grades
+            if (answer.probe.suite, name) in names
+        )
+        return [
+            Finding(
+                kind="inconclusive",
+                suite=suite,
+                summary=f"{suite_title(suite)}: the judge gave no verdict on {count:,} of "
+                f"{count + given[suite]:,} questions, since {self._cause}. What needs the judge "
+                "is inconclusive, and the rest was measured.",
+                details={"problem": "judge"},
+            )
+            for suite, count in missing.items()
+            if count > MAX_ERROR_SHARE * (count + given[suite])
+        ]
