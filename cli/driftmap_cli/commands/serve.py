@@ -24,7 +24,7 @@ def serve(
     from driftmap_core.settings import config_path
     from driftmap_core.settings.values import Address
     from driftmap_proxy import server
-    from driftmap_proxy.options import Options
+    from driftmap_proxy.server.options import Options
 
     try:
         address = Address.parse(listen) if listen else None

@@ -15,7 +15,7 @@ from driftmap_core.settings.proxy import Upstream as UpstreamSettings
 from driftmap_core.settings.values import Address
 from driftmap_policies.body import CHAT, RESPONSES
 from driftmap_proxy.headers import CREDENTIALS, returned
-from driftmap_proxy.upstreams.upstream import (
+from driftmap_proxy.upstreams.base import (
     Call,
     Reply,
     broke_off,

@@ -9,9 +9,7 @@ from typing import Any
 from driftmap_core.settings.proxy import ProxyLimits, Upstream
 from driftmap_policies.asgi import Header, HttpError, error_body
 from driftmap_policies.body import CHAT, RESPONSES, BodyError
-from driftmap_proxy.upstreams.relayed import own_headers, replaced_headers, secrets
-from driftmap_proxy.upstreams.translator import load_litellm
-from driftmap_proxy.upstreams.upstream import (
+from driftmap_proxy.upstreams.base import (
     Call,
     Reply,
     broke_off,
@@ -20,6 +18,8 @@ from driftmap_proxy.upstreams.upstream import (
     unreachable,
     whole_reply,
 )
+from driftmap_proxy.upstreams.litellm_loader import load_litellm
+from driftmap_proxy.upstreams.relayed import own_headers, replaced_headers, secrets
 
 # litellm takes `api_base`, `api_key` and much else as ordinary arguments, so only these are passed.
 _SHARED = "stream stream_options temperature top_p tools tool_choice parallel_tool_calls user"

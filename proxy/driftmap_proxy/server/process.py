@@ -6,28 +6,23 @@ import logging
 import resource
 import signal
 import socket
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
 import uvloop
 
-from driftmap_core.logs import configure_logging
-from driftmap_core.settings import load_settings
-from driftmap_core.settings.values import Address
-from driftmap_core.sockets import bind, when_parent_exits
+from driftmap_core.sockets import when_parent_exits
 from driftmap_core.telemetry import start_telemetry
-from driftmap_proxy.app import Proxy
-from driftmap_proxy.exchange import Exchange
-from driftmap_proxy.metrics import Metrics
-from driftmap_proxy.options import Options
-from driftmap_proxy.protocol import Protocol
-from driftmap_proxy.rates import Rates, SharedRates
-from driftmap_proxy.reload import Reloader
-from driftmap_proxy.routing import TableBuilder, keyring
+from driftmap_proxy.server.app import Proxy
+from driftmap_proxy.server.exchange import Exchange
+from driftmap_proxy.server.observers.metrics import Metrics
+from driftmap_proxy.server.options import Options
+from driftmap_proxy.server.protocol import Protocol
+from driftmap_proxy.server.rates import Rates, SharedRates
+from driftmap_proxy.server.reload import Reloader
+from driftmap_proxy.server.routing import TableBuilder
 from driftmap_proxy.upstreams.relayed import open_session
 
 log = logging.getLogger(__name__)
@@ -39,32 +34,6 @@ MAX_OPEN_FILES = 65_536
 ACCEPTORS = 16
 # Collections of young objects are what a request pays for; Python's default is every 700.
 GC_THRESHOLD = 20_000
-
-
-def serve(options: Options) -> None:
-    """Run until SIGTERM or Ctrl-C. Raises `ConfigError` if the proxy cannot start."""
-    settings = load_settings(options.config)
-    address = options.listen or settings.listen
-    keyring(settings, address, private=options.private)  # refuses before the port is open
-    if options.private:  # the command that started it tells of each failed request itself
-        configure_logging("error", plain=sys.stderr.isatty())
-    else:
-        configure_logging("warning" if options.child else "info")
-    with bind(address) as listener:
-        address = Address(address.host, listener.getsockname()[1])
-        options = replace(options, config=settings.path, listen=address)
-
-        def announce() -> None:
-            log.info("Listening.", extra={"url": f"{address.url}/v1", "workers": options.workers})
-            if options.child:
-                print(address.url, flush=True)
-
-        if options.workers == 1:
-            run(options, listener, announce)
-        else:
-            from driftmap_proxy.workers import supervise
-
-            supervise(options, listener, announce)
 
 
 def run(
@@ -121,13 +90,13 @@ async def _assemble(
     telemetry = start_telemetry("driftmap-proxy", metrics.dropped_spans.inc)
     stack.callback(telemetry.close)
     if telemetry.tracer or telemetry.meter:
-        from driftmap_proxy.tracing import Tracing
+        from driftmap_proxy.server.observers.tracing import Tracing
 
         tracing = Tracing(telemetry)
         observers.append(tracing.end)
     proxy = Proxy(table, rates, metrics, tracing, observers)
     if not options.private:
-        from driftmap_proxy.traffic import TrafficLog
+        from driftmap_proxy.server.observers.traffic import TrafficLog
 
         traffic = TrafficLog(
             table.settings.database,

@@ -6,11 +6,11 @@ from opentelemetry import propagate, trace
 from opentelemetry.metrics import Meter
 
 from driftmap_core.telemetry import Telemetry
-from driftmap_proxy.calls import GENERATING
-from driftmap_proxy.exchange import Exchange
-from driftmap_proxy.metrics import SECONDS
-from driftmap_proxy.routing import Route
-from driftmap_proxy.upstreams.upstream import Call
+from driftmap_proxy.server.calls import GENERATING
+from driftmap_proxy.server.exchange import Exchange
+from driftmap_proxy.server.observers.metrics import SECONDS
+from driftmap_proxy.server.routing import Route
+from driftmap_proxy.upstreams.base import Call
 
 # litellm's prefixes, where the conventions have another name for the provider.
 PROVIDERS = {

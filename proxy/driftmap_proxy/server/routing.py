@@ -17,12 +17,12 @@ from driftmap_policies.choice import Choice
 from driftmap_policies.conversation import Inject
 from driftmap_policies.policy import Policy, route_policy
 from driftmap_proxy.headers import NOT_FORWARDED
-from driftmap_proxy.keys import AUDITOR, Caller, Keyring
-from driftmap_proxy.options import Options
-from driftmap_proxy.upstreams.local import LocalModels, LocalUpstream
+from driftmap_proxy.server.keys import AUDITOR, Caller, Keyring
+from driftmap_proxy.server.options import Options
+from driftmap_proxy.upstreams.base import Upstream
+from driftmap_proxy.upstreams.embedded import LocalModels, LocalUpstream
 from driftmap_proxy.upstreams.relayed import RelayedUpstream
 from driftmap_proxy.upstreams.translated import TranslatedUpstream
-from driftmap_proxy.upstreams.upstream import Upstream
 
 AUDIT_KEY_VARIABLE = "DRIFTMAP_AUDIT_KEY"
 MAX_QUOTED = 100  # characters of a client's text in an error

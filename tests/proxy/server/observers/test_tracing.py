@@ -7,7 +7,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportM
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.semconv._incubating.attributes.gen_ai_attributes import GenAiProviderNameValues
 
-from driftmap_proxy.tracing import PROVIDERS
+from driftmap_proxy.server.observers.tracing import PROVIDERS
 from tests.support.processes import wait_for
 from tests.support.proxy import serving
 from tests.support.wire import Wire

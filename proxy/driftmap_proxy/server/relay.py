@@ -3,9 +3,9 @@
 import time
 
 from driftmap_policies.asgi import POLICY_HEADER, Receive, Send
-from driftmap_proxy.exchange import CLIENT_CLOSED, Exchange, client_closed
-from driftmap_proxy.upstreams.upstream import Reply, broke_off
-from driftmap_proxy.usage import Usage
+from driftmap_proxy.server.exchange import CLIENT_CLOSED, Exchange, client_closed
+from driftmap_proxy.server.usage import Usage
+from driftmap_proxy.upstreams.base import Reply, broke_off
 
 
 async def relay(exchange: Exchange, reply: Reply, send: Send) -> None:

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from driftmap_proxy.exchange import Exchange
+from driftmap_proxy.server.exchange import Exchange
 
 # Where this is set as prometheus_client is imported, it keeps every value in a file there.
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"

@@ -8,11 +8,11 @@ from driftmap_core.settings import ANY_ROUTE
 from driftmap_policies.asgi import POLICY_HEADER, HttpError, Scope
 from driftmap_policies.body import CHAT, RESPONSES, Body
 from driftmap_policies.choice import COUNTRY_HEADER, PERSONA_HEADER, Choice, choose
-from driftmap_proxy.exchange import Exchange
 from driftmap_proxy.headers import forwarded, readable_encodings, tokens
-from driftmap_proxy.keys import Caller
-from driftmap_proxy.routing import MAX_QUOTED, Route, Table
-from driftmap_proxy.upstreams.upstream import Call
+from driftmap_proxy.server.exchange import Exchange
+from driftmap_proxy.server.keys import Caller
+from driftmap_proxy.server.routing import MAX_QUOTED, Route, Table
+from driftmap_proxy.upstreams.base import Call
 
 GENERATING = (CHAT, RESPONSES)
 # No dot segments, escapes or parameters: an upstream might resolve them to a path with no policy.

@@ -18,19 +18,19 @@ from driftmap_policies.asgi import (
     read_body,
     respond,
 )
-from driftmap_proxy.calls import GENERATING, call_for, untouched, with_policy
-from driftmap_proxy.exchange import CLIENT_CLOSED, Exchange, client_closed
-from driftmap_proxy.keys import Caller
-from driftmap_proxy.metrics import Metrics
-from driftmap_proxy.rates import Rates
-from driftmap_proxy.relay import abort_on_hang_up, relay
-from driftmap_proxy.routing import MAX_QUOTED, Table
-from driftmap_proxy.upstreams.upstream import timed_out
+from driftmap_proxy.server.calls import GENERATING, call_for, untouched, with_policy
+from driftmap_proxy.server.exchange import CLIENT_CLOSED, Exchange, client_closed
+from driftmap_proxy.server.keys import Caller
+from driftmap_proxy.server.observers.metrics import Metrics
+from driftmap_proxy.server.rates import Rates
+from driftmap_proxy.server.relay import abort_on_hang_up, relay
+from driftmap_proxy.server.routing import MAX_QUOTED, Table
+from driftmap_proxy.upstreams.base import timed_out
 
 if TYPE_CHECKING:
-    from driftmap_proxy.tracing import Tracing
+    from driftmap_proxy.server.observers.tracing import Tracing
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("driftmap_proxy.app")  # the name that docs/observability.md gives
 
 SWEEP_SECONDS = 0.25
 _RETRY = [(b"retry-after", b"1")]

@@ -9,7 +9,7 @@ from driftmap_core.errors import DriftmapError
 from driftmap_policies.asgi import HttpError
 from driftmap_proxy.embedded import EmbeddedModel
 from driftmap_proxy.headers import CREDENTIALS
-from driftmap_proxy.upstreams.upstream import Call, Reply, Upstream
+from driftmap_proxy.upstreams.base import Call, Reply, Upstream
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Retention
 from driftmap_core.store import Store, traffic
-from driftmap_proxy.calls import GENERATING
-from driftmap_proxy.exchange import Exchange
+from driftmap_proxy.server.calls import GENERATING
+from driftmap_proxy.server.exchange import Exchange
 
 log = logging.getLogger(__name__)
 

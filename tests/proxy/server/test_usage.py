@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmap_proxy.usage import Usage
+from driftmap_proxy.server.usage import Usage
 from tests.support.wire import DONE, event
 
 DECOY = '"model": "decoy", "usage": {"prompt_tokens": 1}\ndata: [DONE] "finish_reason": "stop"'

@@ -249,8 +249,9 @@ def test_no_key_and_no_text_is_logged_or_stored(tmp_path, wire):
 
 
 def test_serving_loads_no_heavy_library():
-    code = "import sys, driftmap_proxy.server, driftmap_proxy.traffic; print(*sys.modules)"
+    code = "import sys, driftmap_proxy.server.observers.traffic; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "driftmap_proxy.server.process" in loaded
     assert not {"litellm", "numpy", "scipy", "streamlit", "opentelemetry.sdk"} & set(loaded)
 
 

@@ -18,11 +18,11 @@ from driftmap_core import errors
 from driftmap_core.logs import configure_logging
 from driftmap_core.settings.values import Address
 from driftmap_core.sockets import when_parent_exits
-from driftmap_proxy.metrics import SHARED_FOLDER_VARIABLE
-from driftmap_proxy.options import Options
-from driftmap_proxy.server import run
+from driftmap_proxy.server.observers.metrics import SHARED_FOLDER_VARIABLE
+from driftmap_proxy.server.options import Options
+from driftmap_proxy.server.process import run
 
-log = logging.getLogger("driftmap_proxy.workers")
+log = logging.getLogger("driftmap_proxy.server.workers")
 
 CHECK_SECONDS = 1
 READY = "ready\n"

@@ -8,9 +8,9 @@ from pathlib import Path
 from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Settings, load_settings
 from driftmap_policies.policy import policy_path
-from driftmap_proxy.app import Proxy
-from driftmap_proxy.metrics import Metrics
-from driftmap_proxy.routing import Table, TableBuilder
+from driftmap_proxy.server.app import Proxy
+from driftmap_proxy.server.observers.metrics import Metrics
+from driftmap_proxy.server.routing import Table, TableBuilder
 
 log = logging.getLogger(__name__)
 

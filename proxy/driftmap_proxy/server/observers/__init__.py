@@ -1,0 +1,1 @@
+"""What records each finished request: metrics, traces and the traffic log."""
