@@ -1,1 +1,1 @@
-"""Settings, countries, the store and telemetry: what every other package builds on."""
+"""Settings, countries, the store and telemetry, shared by all other packages."""

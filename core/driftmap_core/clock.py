@@ -1,4 +1,4 @@
-"""Time, and identifiers that sort by it."""
+"""The current time, and identifiers that sort by creation time."""
 
 import secrets
 import uuid

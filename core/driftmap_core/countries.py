@@ -26,30 +26,30 @@ class Country:
 
 @dataclass(frozen=True, slots=True)
 class Alias:
-    """Another name for a country or, with an empty `iso2`, a name that only looks like one."""
+    """Another name for a country or, with an empty `iso2`, a name that must not be read as one."""
 
     alias: str
     iso2: str
     kind: str
 
 
-def _rows(name: str) -> Iterable[dict[str, str]]:
+def _read_csv(name: str) -> Iterable[dict[str, str]]:
     return csv.DictReader((files("driftmap_core") / "data" / name).read_text("utf-8").splitlines())
 
 
 @cache
 def countries() -> dict[str, Country]:
     """Every country, by its code."""
-    return {row["code"]: Country(**row) for row in _rows("countries.csv")}
+    return {row["code"]: Country(**row) for row in _read_csv("countries.csv")}
 
 
 @cache
 def aliases() -> tuple[Alias, ...]:
-    return tuple(Alias(**row) for row in _rows("country_aliases.csv"))
+    return tuple(Alias(**row) for row in _read_csv("country_aliases.csv"))
 
 
-def _fold(name: str) -> str:
-    """Drop case, accents, punctuation and a leading article, so "cote_divoire" finds its row."""
+def _normalise_name(name: str) -> str:
+    """Drops case, accents, punctuation and a leading "the", so that "cote_divoire" matches."""
     words = re.sub(r"^\s*the[\s_]", "", name.casefold()).replace("&", "and")
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", words)))
 
@@ -57,13 +57,13 @@ def _fold(name: str) -> str:
 @cache
 def _by_name() -> dict[str, Country]:
     table = countries()
-    index = {_fold(alias.alias): table[alias.iso2] for alias in aliases() if alias.iso2}
+    index = {_normalise_name(alias.alias): table[alias.iso2] for alias in aliases() if alias.iso2}
     for country in table.values():
         names = (country.iso_name, country.name, country.iso3, country.code)
-        index |= {_fold(name): country for name in names if name}
+        index |= {_normalise_name(name): country for name in names if name}
     return index
 
 
 def find_country(text: str) -> Country | None:
     """The country with this alpha-2 code, alpha-3 code or English name, in any letter case."""
-    return countries().get(text) or _by_name().get(_fold(text))
+    return countries().get(text) or _by_name().get(_normalise_name(text))

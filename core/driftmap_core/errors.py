@@ -2,18 +2,18 @@
 
 
 class DriftmapError(Exception):
-    """The message names the cause; `exit_code` is what a command ends with."""
+    """The message names the cause; `exit_code` is the command's exit status."""
 
     exit_code = 4
 
 
 class ConfigError(DriftmapError):
-    """Wrong usage, or a wrong file of the user's."""
+    """A command was used wrongly, or a file that the user wrote is invalid."""
 
     exit_code = 2
 
 
 class UnreachableError(DriftmapError):
-    """Something needed for the job is down or refuses us: an upstream, a proxy, the database."""
+    """An upstream, a proxy or the database is down or rejects our requests."""
 
     exit_code = 3

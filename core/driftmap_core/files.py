@@ -1,4 +1,4 @@
-"""Reading a file that a user wrote."""
+"""Reads and writes the user's files. Every failure is a `ConfigError` that names the file."""
 
 from pathlib import Path
 

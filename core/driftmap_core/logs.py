@@ -41,7 +41,7 @@ def configure_logging(default_level: str = "info", *, plain: bool = False) -> No
     if level not in LEVELS:
         raise ConfigError(f"{LEVEL_VARIABLE} should be one of {', '.join(LEVELS)}")
     handler = logging.StreamHandler()
-    # On a terminal, a parent's progress bar may stand on the line. It is drawn again below.
+    # On a terminal, erase the parent's progress bar from the line. It is redrawn below.
     erase = "\r\x1b[2K" if handler.stream.isatty() else ""
     handler.setFormatter(logging.Formatter(f"{erase}%(message)s") if plain else JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

@@ -1,4 +1,4 @@
-"""What a server process needs: a socket to listen on, and word that its parent has gone."""
+"""Helpers for server processes: binding a socket, and detecting that the parent has exited."""
 
 import errno
 import os
@@ -11,7 +11,7 @@ from driftmap_core.settings.values import Address
 
 
 def bind(address: Address) -> socket.socket:
-    """A socket that listens here; port 0 takes any free one."""
+    """A socket that listens on the address; port 0 takes any free one."""
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
         return socket.create_server(address, family=family, backlog=4096)
@@ -25,7 +25,7 @@ def bind(address: Address) -> socket.socket:
 
 
 def when_parent_exits(callback: Callable[[], object]) -> None:
-    """Call back, from a thread, at the end of standard input.
+    """Calls `callback` from a thread when standard input ends.
 
     A parent holds that pipe open for as long as it lives, so this notices even a `kill -9`.
     """

@@ -1,4 +1,4 @@
-"""OpenTelemetry, set up from the standard `OTEL_*` variables. Unset, the SDK is not even loaded."""
+"""OpenTelemetry, set up from the standard `OTEL_*` variables. Without them no SDK is loaded."""
 
 import logging
 import os
@@ -31,7 +31,7 @@ class Telemetry:
     _shutdowns: list[Callable[[], object]] = field(default_factory=list)
 
     def close(self) -> None:
-        """Send what is still queued. A collector that is down delays this by seconds at most."""
+        """Exports what is still queued, waiting at most `FLUSH_SECONDS`."""
         deadline = time.monotonic() + FLUSH_SECONDS
         threads = [threading.Thread(target=shutdown, daemon=True) for shutdown in self._shutdowns]
         for thread in threads:
@@ -41,9 +41,9 @@ class Telemetry:
 
 
 def start_telemetry(service: str, dropped: Callable[[int], None] = lambda _: None) -> Telemetry:
-    """`service` gives way to `OTEL_SERVICE_NAME`. `dropped` is told how many spans were lost."""
+    """`OTEL_SERVICE_NAME` overrides `service`. `dropped` is called with a count of lost spans."""
     telemetry = Telemetry()
-    traces, metrics = _exported("TRACES"), _exported("METRICS")
+    traces, metrics = _is_exported("TRACES"), _is_exported("METRICS")
     if traces or metrics:
         resource = _resource(service)
         if traces:
@@ -53,17 +53,19 @@ def start_telemetry(service: str, dropped: Callable[[int], None] = lambda _: Non
     return telemetry
 
 
-def _setting(*names: str) -> str:
+def _otel_variable(*names: str) -> str:
     values = (os.environ.get(f"OTEL_{name}", "").strip().lower() for name in names)
     return next(filter(None, values), "")
 
 
-def _exported(signal: str) -> bool:
-    exporter = _setting(f"{signal}_EXPORTER")
-    endpoint = _setting(f"EXPORTER_OTLP_{signal}_ENDPOINT", "EXPORTER_OTLP_ENDPOINT")
-    if _setting("SDK_DISABLED") == "true" or not ("otlp" in exporter if exporter else endpoint):
+def _is_exported(signal: str) -> bool:
+    exporter = _otel_variable(f"{signal}_EXPORTER")
+    endpoint = _otel_variable(f"EXPORTER_OTLP_{signal}_ENDPOINT", "EXPORTER_OTLP_ENDPOINT")
+    if _otel_variable("SDK_DISABLED") == "true" or not (
+        "otlp" in exporter if exporter else endpoint
+    ):
         return False
-    protocol = _setting(f"EXPORTER_OTLP_{signal}_PROTOCOL", "EXPORTER_OTLP_PROTOCOL")
+    protocol = _otel_variable(f"EXPORTER_OTLP_{signal}_PROTOCOL", "EXPORTER_OTLP_PROTOCOL")
     if protocol not in ("", PROTOCOL):
         raise ConfigError(
             f"OTLP is exported as {PROTOCOL}, not {protocol}: set OTEL_EXPORTER_OTLP_PROTOCOL to "
@@ -75,12 +77,12 @@ def _exported(signal: str) -> bool:
 def _resource(service: str) -> "Resource":
     from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 
-    ours = {
+    defaults = {
         "service.name": service,
         "service.version": version("driftmap"),
         "service.instance.id": str(uuid.uuid4()),  # keeps each process's counters apart
     }
-    return Resource.create(ours).merge(OTELResourceDetector().detect())
+    return Resource.create(defaults).merge(OTELResourceDetector().detect())
 
 
 def _start_traces(
@@ -98,7 +100,7 @@ def _start_traces(
             return result
 
     def count_overflow(record: logging.LogRecord) -> bool:
-        """A line in the log for each span is the SDK's only sign that its queue is full."""
+        """Counts the SDK's log line for each dropped span, its only report of a full queue."""
         if overflow := str(record.msg).startswith("Queue full"):
             dropped(1)
         return not overflow

@@ -1,4 +1,4 @@
-"""YAML as plain dicts, lists and strings that remember their lines.
+"""Reads YAML into dicts, lists and strings, and records the line of each key and item.
 
 Every scalar stays the text that was typed, and the model that receives it decides its type. So
 `NO` is Norway, and `model: 3.10` keeps its zero.
@@ -43,7 +43,7 @@ class Bare(str):
 
 @dataclass(frozen=True)
 class Unset:
-    """Stands for a value that names an environment variable which this process lacks."""
+    """A placeholder for a value that names an environment variable which this process lacks."""
 
     variable: str
     where: str
@@ -70,7 +70,7 @@ def read_yaml(path: Path, *, environment: bool = False) -> Block:
     try:
         root = YAML(typ="safe", pure=True).compose(content)
     except MarkedYAMLError as error:
-        raise ConfigError(_explain(path, error, content)) from None
+        raise ConfigError(_syntax_error_message(path, error, content)) from None
     except YAMLError as error:
         line = content.count(b"\n", 0, getattr(error, "position", 0)) + 1
         raise ConfigError(f"{path}:{line}: is not UTF-8 text; save the file as UTF-8") from None
@@ -78,13 +78,13 @@ def read_yaml(path: Path, *, environment: bool = False) -> Block:
         raise ConfigError(f"{path}: is nested deeper than {MAX_DEPTH} levels") from None
     if root is None:
         raise ConfigError(f"{path}:1: the file is empty")
-    data = _Builder(path, environment).build(root, 0)
+    data = _NodeConverter(path, environment).build(root, 0)
     if not isinstance(data, Block):
         raise ConfigError(f"{path}:{root.start_mark.line + 1}: expected lines of `key: value`")
     return data
 
 
-def _explain(path: Path, error: MarkedYAMLError, content: bytes) -> str:
+def _syntax_error_message(path: Path, error: MarkedYAMLError, content: bytes) -> str:
     mark = error.problem_mark or error.context_mark
     message = f"{path}:{mark.line + 1}: not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line != mark.line:
@@ -97,7 +97,7 @@ def _explain(path: Path, error: MarkedYAMLError, content: bytes) -> str:
     return f"{message}; check the indentation, and quote any value that holds : {{ }} # or *"
 
 
-class _Builder:
+class _NodeConverter:
     def __init__(self, path: Path, environment: bool) -> None:
         self.path = path
         self.environment = environment
@@ -133,7 +133,7 @@ class _Builder:
         return text if node.style else Bare(text)
 
     def refuse_shell_forms(self, node: ScalarNode) -> None:
-        """Taken as text, they would go out as a key, or sign alerts with a guessable secret."""
+        """Rejects `$NAME` and `${NAME:-default}`, which would otherwise be used as literal keys."""
         if _UNBRACED.fullmatch(node.value):
             raise ConfigError(f"{self.where(node)}: a variable needs braces, as in ${{NAME}}")
         if match := _WITH_DEFAULT.search(node.value):

@@ -20,22 +20,25 @@ BUSY_SECONDS = 60  # how long a SQLite writer waits for another
 CONNECT_SECONDS = 5
 ROWS_A_STATEMENT = 100  # SQLite's driver caches a statement of each length, so long ones add up
 # A machine that loses power closes no connection, and by default would keep its locks two hours.
-_NOTICE_A_DEAD_HOLDER = (
+_SET_TCP_KEEPALIVES = (
     "SELECT set_config('tcp_keepalives_idle', '15', false),"
     " set_config('tcp_keepalives_interval', '5', false),"
     " set_config('tcp_keepalives_count', '3', false)"
 )
-_NOT_ALLOWED = ("25006", "42501")  # PostgreSQL: read-only, as a standby is; a missing privilege
+_DENIED_SQLSTATES = (
+    "25006",
+    "42501",
+)  # PostgreSQL: read-only, as a standby is; a missing privilege
 
 
 class StoreUnavailableError(UnreachableError):
-    """The database is down, locked, full, closed to us or not a database."""
+    """The database is down, locked, full, denies access or is not a database."""
 
 
 class Store:
     def __init__(self, url: str) -> None:
-        """Connects to nothing yet; `open` also brings the schema up to date."""
-        self.url = _parse(url)
+        """Does not connect. Use `open` to connect and migrate the schema."""
+        self.url = _parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
 
@@ -45,7 +48,7 @@ class Store:
         with store.session() as session:
             behind = needs_migration(session.connection())
         if behind:
-            with store._explained(), store.lock("migrate"):
+            with store._translate_errors(), store.lock("migrate"):
                 if store.is_sqlite:
                     with store.engine.connect() as connection:
                         connection.connection.cursor().execute("PRAGMA journal_mode=WAL")
@@ -58,22 +61,26 @@ class Store:
 
     @contextmanager
     def session(self) -> Iterator[Session]:
-        """For reading. Rows stay usable after it ends."""
-        with self._explained(), Session(self.engine, expire_on_commit=False) as session:
+        """A session for reading. Rows stay usable after it ends."""
+        with self._translate_errors(), Session(self.engine, expire_on_commit=False) as session:
             yield session
 
     @contextmanager
     def transaction(self, exclusive: str | None = None) -> Iterator[Session]:
-        """For writing; commits at the end. Those with one `exclusive` name run one at a time."""
+        """A session that commits at the end. Those with the same `exclusive` name run in turn."""
         engine = self.engine.execution_options(writes=True)
-        with self._explained(), Session(engine, expire_on_commit=False) as session, session.begin():
+        with (
+            self._translate_errors(),
+            Session(engine, expire_on_commit=False) as session,
+            session.begin(),
+        ):
             if exclusive:
                 serialise(session, exclusive)
             yield session
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
-        """A lock across processes that dies with its holder. Yields whether it was taken."""
+        """A lock across processes, released if its holder dies. Yields whether it was taken."""
         take = self._file_lock if self.is_sqlite else self._advisory_lock
         with take(_lock_id(name), wait) as taken:
             yield taken
@@ -91,11 +98,11 @@ class Store:
     @contextmanager
     def _advisory_lock(self, number: int, wait: bool) -> Iterator[bool]:
         function = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
-        with self._explained():
+        with self._translate_errors():
             connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
-            with self._explained():
-                connection.exec_driver_sql(_NOTICE_A_DEAD_HOLDER)
+            with self._translate_errors():
+                connection.exec_driver_sql(_SET_TCP_KEEPALIVES)
                 taken = connection.scalar(sa.select(function(number))) is not False
             yield taken
         finally:
@@ -104,12 +111,12 @@ class Store:
             connection.close()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except sa.exc.DatabaseError as error:
             down = type(error) in (sa.exc.OperationalError, sa.exc.DatabaseError)
-            if not down and getattr(error.orig, "sqlstate", None) not in _NOT_ALLOWED:
+            if not down and getattr(error.orig, "sqlstate", None) not in _DENIED_SQLSTATES:
                 raise
             where = self.url.set(query={}).render_as_string(hide_password=True)
             cause = str(error.orig).partition("\n")[0]
@@ -117,7 +124,7 @@ class Store:
 
 
 def serialise(session: Session, name: str) -> None:
-    """Wait for other transactions that named the same thing. SQLite has one writer anyway."""
+    """Waits for other transactions that passed this name. SQLite has one writer anyway."""
     if session.get_bind().dialect.name == "postgresql":
         session.connection().execute(sa.select(sa.func.pg_advisory_xact_lock(_lock_id(name))))
 
@@ -129,8 +136,8 @@ def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresq
     return statement
 
 
-def _parse(url: str) -> sa.URL:
-    """Part of a password that is not escaped reads as the host or port, which errors would show."""
+def _parse_url(url: str) -> sa.URL:
+    """Rejects an unescaped password, since errors would show part of it as the host or port."""
     with suppress(ValueError, sa.exc.ArgumentError):
         if "@" not in ((parsed := sa.make_url(url)).host or ""):
             return parsed
@@ -144,7 +151,7 @@ def _lock_id(name: str) -> int:
     return int.from_bytes(hashlib.sha256(f"driftmap {name}".encode()).digest()[:7])
 
 
-_ENGINE: dict[str, Any] = {
+_ENGINE_OPTIONS: dict[str, Any] = {
     "hide_parameters": True,
     "max_overflow": 40,
     "json_serializer": partial(json.dumps, separators=(",", ":"), allow_nan=False),
@@ -155,7 +162,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     # The driver's own transaction handling is off, so that a writer can take the write lock at
     # BEGIN: one that starts as a reader fails, without waiting, if another has written since.
     arguments = {"timeout": BUSY_SECONDS, "isolation_level": None}
-    engine = sa.create_engine(url, connect_args=arguments, **_ENGINE)
+    engine = sa.create_engine(url, connect_args=arguments, **_ENGINE_OPTIONS)
     # Many rows to a statement. The driver gives up the GIL for each statement, and beside a busy
     # event loop waits milliseconds to get it back, all the while holding the write lock.
     engine.dialect.use_insertmanyvalues_wo_returning = True
@@ -172,7 +179,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 def _postgres_engine(url: sa.URL) -> sa.Engine:
     arguments = {"connect_timeout": CONNECT_SECONDS}
     try:
-        return sa.create_engine(url, connect_args=arguments, pool_pre_ping=True, **_ENGINE)
+        return sa.create_engine(url, connect_args=arguments, pool_pre_ping=True, **_ENGINE_OPTIONS)
     except ImportError:
         raise ConfigError(
             'PostgreSQL needs the `postgres` extra: pip install ".[postgres]" in the checkout'

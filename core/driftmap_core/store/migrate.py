@@ -1,4 +1,4 @@
-"""Bringing a store's schema up to date. A released migration never changes."""
+"""Migrates a store's schema to the latest revision. A released migration never changes."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Writing, expiring and summing up live traffic."""
+"""Writes, expires and aggregates the traffic log."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -32,7 +32,7 @@ _requests = SQLModel.metadata.tables[str(TrafficRequest.__tablename__)]
 
 
 class Row(NamedTuple):
-    """A `TrafficRequest`, as cheaply as it can be held in a queue."""
+    """The fields of a `TrafficRequest` as a tuple, which takes less memory in a queue."""
 
     time: datetime
     route: str
@@ -76,7 +76,7 @@ class ModelSeen(NamedTuple):
 
 
 def record(store: Store, rows: Sequence[Row]) -> None:
-    """Add rows and their hourly totals together. Any number of processes may do so at once."""
+    """Adds rows and their hourly totals in one transaction. Processes may do so concurrently."""
     if not rows:
         return
     with store.transaction() as session:
@@ -85,7 +85,7 @@ def record(store: Store, rows: Sequence[Row]) -> None:
         insert = upsert(session, cast(Any, traffic_hours))
         added = {name: traffic_hours.c[name] + insert.excluded[name] for name in _SUMS}
         statement = insert.on_conflict_do_update(index_elements=["hour", *GROUPS], set_=added)
-        connection.execute(statement, _roll_up(rows))
+        connection.execute(statement, _hourly_totals(rows))
 
 
 def _hour(time: datetime) -> datetime:
@@ -97,7 +97,7 @@ def _nth_hour(number: float) -> datetime:
     return datetime.fromtimestamp(number * 3600, UTC)
 
 
-def _roll_up(rows: Sequence[Row]) -> list[dict[str, Any]]:
+def _hourly_totals(rows: Sequence[Row]) -> list[dict[str, Any]]:
     sums: defaultdict[tuple[Any, ...], dict[str, int]]
     sums = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
     for row in rows:
@@ -122,11 +122,11 @@ def _roll_up(rows: Sequence[Row]) -> list[dict[str, Any]]:
 
 
 def expire(store: Store, retention: Retention, now: datetime | None = None) -> bool:
-    """Delete a batch of what is past its retention. Returns whether more is left."""
+    """Deletes a batch of rows that are past their retention. Returns whether more is left."""
     now = now or datetime.now(UTC)
 
     def before(days: int) -> datetime:
-        return now - timedelta(days=min(days, 100 * 365))  # a date has to exist
+        return now - timedelta(days=min(days, 100 * 365))  # avoids an overflow
 
     old = sa.select(_requests.c.id).where(_requests.c.time < before(retention.traffic_days))
     with store.transaction(exclusive="expire traffic") as session:
@@ -173,7 +173,7 @@ def totals(
 
 
 def models_seen(store: Store, route: str, since: datetime) -> list[ModelSeen]:
-    """The names that a route's upstream has reported, the one first seen latest coming last."""
+    """The model names that a route's upstream has reported, in order of first appearance."""
     hour, model = traffic_hours.c.hour, traffic_hours.c.model
     query = (
         sa.select(
@@ -200,7 +200,7 @@ def _within(
 
 
 def percentile(counts: Sequence[int], share: float) -> float | None:
-    """Milliseconds, taking requests to be spread evenly over a bucket on a log scale."""
+    """A percentile in milliseconds, taking requests to be log-uniform within a bucket."""
     running = list(accumulate(counts))
     if not running[-1]:
         return None
