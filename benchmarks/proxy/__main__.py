@@ -9,14 +9,14 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.proxy import cost, endurance, servers
+from benchmarks.proxy import cost, endurance, regression, servers
 from benchmarks.proxy.upstream import allow_many_sockets
 
 PARTS = (*cost.LOADS, "streams", "soak")
 QUICK = 0.25
 
 
-async def run(parts: list[str], contenders: list[str], scale: float) -> bool:
+async def run(parts: list[str], contenders: list[str], checkout: Path | None, scale: float) -> bool:
     print(
         f"{os.cpu_count()} cores, {platform.machine()} {platform.system()}, load average "
         f"{os.getloadavg()[0]:.1f} at the start; Python {platform.python_version()}, LiteLLM "
@@ -28,7 +28,10 @@ async def run(parts: list[str], contenders: list[str], scale: float) -> bool:
         def folder() -> Path:
             return Path(tempfile.mkdtemp(dir=scratch))
 
-        if loads := [part for part in cost.LOADS if part in parts]:
+        loads = [part for part in cost.LOADS if part in parts]
+        if checkout:
+            return await regression.compare(folder, upstream, checkout, loads, scale)
+        if loads:
             met &= await cost.compare(folder(), upstream, contenders, loads, scale)
         if "streams" in parts:
             met &= await endurance.open_streams(folder(), upstream, scale)
@@ -43,11 +46,20 @@ def main() -> None:
     peers = [name for name in cost.CONTENDERS if name != cost.OURS]
     parser.add_argument("--peer", action="append", choices=[*peers, "none"], help="likewise")
     parser.add_argument("--quick", action="store_true", help="a short run, for rough figures")
+    parser.add_argument(
+        "--checkout",
+        type=Path,
+        metavar="FOLDER",
+        help="compare CPU with the driftmap in this folder, in place of the other peers",
+    )
     options = parser.parse_args()
+    if options.checkout and (options.peer or set(options.part or ()) - set(cost.LOADS)):
+        parser.error(f"--checkout takes no --peer, and only the parts {', '.join(cost.LOADS)}")
     chosen = [cost.OURS, *(options.peer or peers)]
     contenders = [name for name in cost.CONTENDERS if name in chosen]
     allow_many_sockets()
-    met = uvloop.run(run(options.part or list(PARTS), contenders, QUICK if options.quick else 1))
+    scale = QUICK if options.quick else 1
+    met = uvloop.run(run(options.part or list(PARTS), contenders, options.checkout, scale))
     print("Every target was met." if met else "A target was missed.", file=sys.stderr)
     sys.exit(0 if met else 1)
 

@@ -19,6 +19,8 @@ PORTKEY_VERSION = "1.15.2"
 PORTKEY_PINS = ("@hono/node-server@1.13.8", "@hono/node-ws@1.2.0", "hono@4.9.7")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftmap" / "bench"
 CONFIGS = Path(__file__).parent / "configs"
+CHECKOUT = Path(__file__).resolve().parents[2]
+PACKAGES = ("auditor", "cli", "core", "dashboard", "policies", "proxy")
 KEY = "sk-benchmark-0123456789abcdef"
 START_SECONDS = 180
 
@@ -102,11 +104,16 @@ def upstream(folder: Path) -> Iterator[Server]:
 
 
 @contextmanager
-def driftmap(folder: Path, upstream: Server) -> Iterator[Server]:
+def driftmap(folder: Path, upstream: Server, checkout: Path = CHECKOUT) -> Iterator[Server]:
+    """The proxy from a checkout's source, on this interpreter's libraries."""
+    for name in PACKAGES:  # Python would fall back on the installed package, and say nothing
+        if not (checkout / name / f"driftmap_{name}" / "__init__.py").is_file():
+            raise Missing(f"{checkout} is not a checkout of driftmap: it has no {name} package")
+    source = os.pathsep.join(str(checkout.resolve() / name) for name in PACKAGES)
     port = _free_port()
     config = _config("driftmap.yaml", folder, port, upstream)
     command = [sys.executable, "-m", "driftmap_cli", "serve", "--config", config]
-    with _running(command, port, folder) as server:
+    with _running(command, port, folder, PYTHONPATH=source) as server:
         yield server
 
 

@@ -1,0 +1,66 @@
+"""CPU for each request, beside that of another checkout of driftmap."""
+
+import asyncio
+import statistics
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.proxy import servers
+from benchmarks.proxy.cost import CONNECTIONS, LOADS, MAX_REQUESTS, SETTLE_SECONDS, Load
+from benchmarks.proxy.load import drive, request
+from benchmarks.proxy.servers import Server
+
+ROUNDS = 7
+PASS_SECONDS = 4
+MAX_RATIO = 1.1
+
+
+async def compare(
+    new_folder: Callable[[], Path], upstream: Server, other: Path, loads: list[str], scale: float
+) -> bool:
+    """Prints the table. Returns whether every median ratio is within `MAX_RATIO`."""
+    try:
+        with ExitStack() as stack:
+            theirs = stack.enter_context(servers.driftmap(new_folder(), upstream, other))
+            ours = stack.enter_context(servers.driftmap(new_folder(), upstream))
+            print(f"### CPU for each request, beside {other}\n")
+            print("| | This, ms | Other, ms | Median ratio | Ratios by round |")
+            print("|---|--:|--:|--:|--:|")
+            ratios = [await _print_row(ours, theirs, LOADS[load], scale) for load in loads]
+    except servers.Missing as cause:
+        print(f"The checkouts were not compared: {cause}\n")
+        return False
+    print()
+    return max(ratios) <= MAX_RATIO
+
+
+async def _print_row(ours: Server, theirs: Server, load: Load, scale: float) -> float:
+    """The two take turns at going first, so that a trend in the machine's load favours neither."""
+    seconds = PASS_SECONDS * scale
+    this_ms: list[float] = []
+    other_ms: list[float] = []
+    turns = [(ours, this_ms), (theirs, other_ms)]
+    for server, _ in turns:
+        await _cpu_ms(server, load, seconds)  # warms up
+    for _ in range(ROUNDS):
+        for server, figures in turns:
+            figures.append(await _cpu_ms(server, load, seconds))
+        turns.reverse()
+    ratios = [this / other for this, other in zip(this_ms, other_ms, strict=True)]
+    ratio = statistics.median(ratios)
+    print(
+        f"| {load.title} | {statistics.median(this_ms):.3f} | {statistics.median(other_ms):.3f} "
+        f"| {ratio:.2f} | {min(ratios):.2f} to {max(ratios):.2f} |"
+    )
+    return ratio
+
+
+async def _cpu_ms(server: Server, load: Load, seconds: float) -> float:
+    data = request(server.headers, turns=load.turns, stream=load.stream, model="bot")
+    before = server.cpu_seconds()
+    tally = await drive(server.port, data, CONNECTIONS, MAX_REQUESTS, seconds)
+    await asyncio.sleep(SETTLE_SECONDS)
+    if tally.errors:
+        raise servers.Missing(f"{tally.errors} requests failed")
+    return (server.cpu_seconds() - before) / len(tally.totals) * 1000
