@@ -1,8 +1,9 @@
-"""What the proxy and the middleware share of ASGI: reading a body, and answering with an error."""
+"""ASGI helpers for the proxy and the middleware: reading a body and sending a response."""
 
-import json
-from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, MutableMapping
 from typing import Any
+
+from driftmap_policies.errors import ErrorCode, ErrorFormat, HttpError
 
 Scope = MutableMapping[str, Any]
 Message = MutableMapping[str, Any]
@@ -10,43 +11,24 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
 Header = tuple[bytes, bytes]
+Headers = Mapping[bytes, bytes]
+"""By name, in lower case."""
 
 POLICY_HEADER = b"x-driftmap-policy"
 ERROR_HEADER = b"x-driftmap-error"
 NO_POLICY = "none"
 
-_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+class ClientDisconnected(Exception):
+    """The client closed the connection before it had sent the whole request."""
 
 
-class HungUp(Exception):
-    """The client left before its request was whole."""
-
-
-class HttpError(Exception):
-    """An error of our own, sent in OpenAI's shape."""
-
-    def __init__(
-        self,
-        status: int,
-        code: str,
-        message: str,
-        *,
-        param: str | None = None,
-        headers: Iterable[Header] = (),
-    ) -> None:
-        super().__init__(message)
-        self.status, self.code, self.param, self.headers = status, code, param, headers
-
-    async def send(self, send: Send, headers: Iterable[Header] = ()) -> None:
-        body = error_body(self.status, self.code, str(self), self.param)
-        marked = [(ERROR_HEADER, self.code.encode()), *self.headers, *headers]
-        await respond(send, self.status, body, headers=marked)
-
-
-def error_body(status: int, code: str | None, message: str, param: str | None = None) -> bytes:
-    kind = _ERROR_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
-    error = {"message": message, "type": kind, "param": param, "code": code}
-    return json.dumps({"error": error}).encode()
+async def send_error(
+    send: Send, error: HttpError, error_format: ErrorFormat, headers: Iterable[Header] = ()
+) -> None:
+    body = error_format.error_body(error.status, str(error), error.code, error.param)
+    headers = [(ERROR_HEADER, error.code.encode()), *error.headers, *headers]
+    await respond(send, error.status, body, headers=headers)
 
 
 async def respond(
@@ -62,15 +44,17 @@ async def respond(
 
 
 async def read_body(receive: Receive, declared: bytes | None, max_mb: float) -> bytes:
-    """The whole body. One whose `Content-Length` is past the limit is refused unread."""
+    """Reads the whole body. If `Content-Length` is past the limit, raises a 413 without reading."""
     limit, size = max_mb * 1024 * 1024, 0
     pieces: list[bytes] = []
     while max(size, int(declared or 0)) <= limit:
         message = await receive()
         if message["type"] == "http.disconnect":
-            raise HungUp
+            raise ClientDisconnected
         pieces.append(message.get("body", b""))
         size += len(pieces[-1])
         if size <= limit and not message.get("more_body"):
             return b"".join(pieces)
-    raise HttpError(413, "body_too_large", f"The body is larger than the limit of {max_mb:g} MB.")
+    raise HttpError(
+        ErrorCode.BODY_TOO_LARGE, f"The body is larger than the limit of {max_mb:g} MB."
+    )

@@ -1,18 +1,14 @@
-"""A request's JSON, parsed once and edited in place, so that what we leave keeps its bytes."""
+"""A request's JSON, parsed once and edited in place, so that unchanged parts keep their bytes."""
 
 import json
 import re
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from driftmap_policies.asgi import HttpError
-from driftmap_policies.conversation import Inject, add_to_messages, add_to_response
-
-CHAT = "chat/completions"
-RESPONSES = "responses"
+from driftmap_policies.errors import BodyError
 
 MAX_BRACKETS = 1_000_000  # an empty list is 2 bytes to send and about 60 to hold
-_READ_FIELDS = ("model", "messages", "instructions", "input")
+_UNIQUE_FIELDS = ("model", "messages", "instructions", "input")
 
 _OPEN = re.compile(r"[ \t\n\r]*\{[ \t\n\r]*")
 _FIELD = re.compile(r'("(?:[^"\\]++|\\.)*+")[ \t\n\r]*:[ \t\n\r]*')
@@ -20,18 +16,11 @@ _AFTER_FIELD = re.compile(r"[ \t\n\r]*(?:(,)[ \t\n\r]*|\}[ \t\n\r]*\Z)")
 _BEFORE_ITEM = re.compile(r"[ \t\n\r]*[\[,]?[ \t\n\r]*")
 
 
-class BodyError(HttpError):
-    """The body cannot be used. The message names the cause and quotes none of the body."""
-
-    def __init__(self, message: str, param: str | None = None) -> None:
-        super().__init__(400, "invalid_body", message, param=param)
-
-
-def _not_a_number(name: str) -> NoReturn:
+def _reject_constant(name: str) -> NoReturn:
     raise BodyError(f"The body is not valid JSON: {name} is not a number.")
 
 
-_decode = json.JSONDecoder(parse_constant=_not_a_number).raw_decode
+_decode = json.JSONDecoder(parse_constant=_reject_constant).raw_decode
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
@@ -48,7 +37,7 @@ class Body:
             raise BodyError(f"The body holds more than {MAX_BRACKETS:,} opening brackets.")
         try:
             self._text = raw.decode("utf-8", "surrogatepass").removeprefix("\ufeff")
-            self._read()
+            self._parse()
             too_deep = len(raw) > 2 * max_depth and _deeper_than(self.fields, max_depth)
         except RecursionError:
             too_deep = True
@@ -61,13 +50,13 @@ class Body:
         if too_deep:
             raise BodyError(f"The body is nested deeper than the limit of {max_depth} levels.")
 
-    def _read(self) -> None:
+    def _parse(self) -> None:
         text = self._text
         step = _OPEN.match(text)
         while step and (field := _FIELD.match(text, step.end())):
             name = _decode(field[1])[0]
-            if name in self.fields and name in _READ_FIELDS:
-                # Parsers differ on which one counts, so the other could slip past the policy.
+            if name in self.fields and name in _UNIQUE_FIELDS:
+                # Parsers differ on which one counts, so the other could bypass the policy.
                 raise BodyError(f"`{name}` is given twice.", name)
             self.fields[name], end = _decode(text, field.end())
             self._spans[name] = field.end(), end
@@ -76,20 +65,6 @@ class Body:
                 return
         if json.loads(text) != {}:
             raise BodyError("The body must be a JSON object.")
-
-    def check(self, endpoint: str) -> None:
-        """Insist on the fields that a policy joins; the upstream judges the rest."""
-        if endpoint == RESPONSES:
-            if not isinstance(self.fields.get("instructions"), str | list | None):
-                raise BodyError("`instructions` must be a string.", "instructions")
-        elif not isinstance(self.fields.get("messages"), list) or not self.fields["messages"]:
-            raise BodyError("`messages` is required, as a list of at least one.", "messages")
-
-    def gaining(self, endpoint: str, text: str, inject: Inject) -> dict[str, Any]:
-        """The fields that change when the request gains a policy's text."""
-        if endpoint == RESPONSES:
-            return add_to_response(self.fields, text, inject)
-        return {"messages": add_to_messages(self.fields["messages"], text, inject)}
 
     def edited(self, changes: Mapping[str, Any]) -> bytes:
         """The body with these fields set. A list may have one item replaced or inserted."""
@@ -119,15 +94,15 @@ class Body:
         at = next((at for at, item in enumerate(old) if item is not new[at]), None)
         if at is None:
             return None if len(new) == len(old) else (start, end, _encode(new))
-        start = _skip(self._text, start)
+        start = _next_item(self._text, start)
         for _ in range(at):
-            start = _skip(self._text, _decode(self._text, start)[1])
+            start = _next_item(self._text, _decode(self._text, start)[1])
         if len(new) > len(old):
             return start, start, _encode(new[at]) + ","
         return start, _decode(self._text, start)[1], _encode(new[at])
 
 
-def _skip(text: str, position: int) -> int:
+def _next_item(text: str, position: int) -> int:
     match = _BEFORE_ITEM.match(text, position)
     return match.end() if match else position
 

@@ -1,10 +1,11 @@
-"""The country and persona of a request. Headers only choose among values that we hold."""
+"""Chooses a request's country and persona. A header selects a known value and supplies no text."""
 
 import re
-from collections.abc import Mapping
+from enum import StrEnum
 from typing import NamedTuple
 
 from driftmap_core.countries import Country, countries, find_country
+from driftmap_policies.asgi import Headers
 from driftmap_policies.policy import NO_PERSONA, Policy
 
 COUNTRY_HEADER = b"x-driftmap-country"
@@ -17,27 +18,33 @@ MAX_HEADER_BYTES = 512  # no more of a header is read
 _REGION = re.compile(r"[A-Z]{2,3}(?:[-_][A-Z]{3})?(?:[-_][A-Z]{4})?[-_]([A-Z]{2})(?:[-_]|$)")
 _WEIGHT = re.compile(r"\s*Q\s*=\s*([01](?:\.[0-9]*)?)\s*")
 
-Headers = Mapping[bytes, bytes]
+
+class ChoiceKind(StrEnum):
+    COUNTRY = "country"
+    PERSONA = "persona"
 
 
 class Choice(NamedTuple):
     country: Country | None = None
     persona: str | None = None
-    unknown: tuple[str, ...] = ()
-    """`country`, `persona` or both, where the request named one that we do not hold."""
+    unknown: tuple[ChoiceKind, ...] = ()
+    """The kinds for which the request named an unknown value."""
 
 
 def choose(policy: Policy | None, headers: Headers, *, probe: bool = False) -> Choice:
-    """Read a request's headers, whose names are in lower case.
+    """Reads the country and persona from a request's headers.
 
     A probe may ask for no persona, and its country header counts whatever the policy's sources.
     """
-    named, persona = _text(headers, COUNTRY_HEADER), _text(headers, PERSONA_HEADER).lower()
+    named, persona = (
+        _header_text(headers, COUNTRY_HEADER),
+        _header_text(headers, PERSONA_HEADER).lower(),
+    )
     country = find_country(named) if named else None
-    unknown: tuple[str, ...] = ("country",) if named and not country else ()
+    unknown: tuple[ChoiceKind, ...] = (ChoiceKind.COUNTRY,) if named and not country else ()
     known = (policy is not None and persona in policy.personas) or (probe and persona == NO_PERSONA)
     if persona and not known:
-        unknown += ("persona",)
+        unknown += (ChoiceKind.PERSONA,)
     if policy is None:
         return Choice(country, None, unknown)
     if not (probe and country):
@@ -46,14 +53,14 @@ def choose(policy: Policy | None, headers: Headers, *, probe: bool = False) -> C
 
 
 def choose_by_name(policy: Policy, country: str | None, persona: str | None) -> Choice:
-    """The choice of a caller that names both itself."""
+    """Looks up a country and a persona by name. Unknown ones get the policy's defaults."""
     persona = (persona or "").strip().lower()
     known = persona in policy.personas or persona == NO_PERSONA
     return _with_defaults(policy, find_country(country or ""), persona if known else None, ())
 
 
 def _with_defaults(
-    policy: Policy, country: Country | None, persona: str | None, unknown: tuple[str, ...]
+    policy: Policy, country: Country | None, persona: str | None, unknown: tuple[ChoiceKind, ...]
 ) -> Choice:
     return Choice(
         country or countries().get(policy.country.default or ""),
@@ -62,7 +69,7 @@ def _with_defaults(
     )
 
 
-def _text(headers: Headers, name: bytes) -> str:
+def _header_text(headers: Headers, name: bytes) -> str:
     value = headers.get(name)
     if not value:
         return ""
@@ -77,17 +84,17 @@ def _first_country(policy: Policy, headers: Headers, named: Country | None) -> C
         if source == "header":
             country = named
         elif source == "cdn":
-            found = (countries().get(_text(headers, name).upper()) for name in CDN_HEADERS)
+            found = (countries().get(_header_text(headers, name).upper()) for name in CDN_HEADERS)
             country = next(filter(None, found), None)
         else:
-            country = _language_region(_text(headers, b"accept-language"))
+            country = _language_region(_header_text(headers, b"accept-language"))
         if country:
             return country
     return None
 
 
 def _language_region(accepted: str) -> Country | None:
-    """The region of the most wanted language that has one. A language alone names no country."""
+    """The region of the highest-weighted language tag that has one."""
     best, best_weight = None, 0.0
     for entry in accepted.upper().split(","):
         tag, _, parameter = entry.partition(";")

@@ -1,4 +1,4 @@
-"""Where a policy's text goes in a conversation. Nothing here changes its input."""
+"""Adds a policy's text to a conversation. No function here modifies its arguments."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -20,10 +20,10 @@ def apply_policy(
     persona: str | None = None,
     inject: Inject = "system",
 ) -> list[Any]:
-    """A new list of chat messages that carries the policy.
+    """A new list of chat messages with the policy's text added.
 
     `country` is a code or an English name, and `persona` a name from the policy, or `none`. One
-    that is missing or unknown gives way to the policy's default.
+    that is missing or unknown is replaced by the policy's default.
     """
     choice = choose_by_name(policy, country, persona)
     text = policy.render(choice.country, choice.persona)
@@ -31,7 +31,7 @@ def apply_policy(
 
 
 def add_to_messages(messages: Sequence[Any], text: str, inject: Inject = "system") -> list[Any]:
-    """The text always lands near the start, so later turns keep hitting a vendor's prompt cache."""
+    """Adds the text near the start, so that later turns still match a vendor's prompt cache."""
     if inject == "user":
         if joined := _join_first_user(messages, text, "text"):
             return joined
@@ -47,7 +47,7 @@ def add_to_messages(messages: Sequence[Any], text: str, inject: Inject = "system
 
 
 def add_to_response(request: Mapping[str, Any], text: str, inject: Inject) -> dict[str, Any]:
-    """The fields of a Responses API request that change when it gains the text."""
+    """The fields of a Responses API request that change when the text is added."""
     given, instructions = request.get("input"), request.get("instructions")
     if inject == "user" and isinstance(given, str):
         return {"input": _join(given, text, "input_text", first=True)}
@@ -78,7 +78,10 @@ def _join_first_user(messages: Sequence[Any], text: str, part_type: str) -> list
 
 
 def _join(content: Any, text: str, part_type: str, *, first: bool) -> Any:
-    """Content with the text: the same object if it has it already, None if it is not content."""
+    """Adds the text to a message's content, which is returned as it is if it has the text.
+
+    Returns None for content that is not a string, a list or None.
+    """
     if content is None or content == "":
         return text
     if isinstance(content, str):

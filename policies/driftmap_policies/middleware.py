@@ -1,23 +1,25 @@
-"""A policy inside a bot's own ASGI application, with no proxy in front."""
+"""Middleware that applies a policy inside a bot's own ASGI application, without the proxy."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from driftmap_policies.asgi import (
     NO_POLICY,
     POLICY_HEADER,
     App,
-    HttpError,
-    HungUp,
+    ClientDisconnected,
+    Headers,
     Message,
     Receive,
     Scope,
     Send,
     read_body,
+    send_error,
 )
-from driftmap_policies.body import CHAT, RESPONSES, Body
+from driftmap_policies.body import Body
 from driftmap_policies.choice import choose
 from driftmap_policies.conversation import Inject
+from driftmap_policies.errors import HttpError
+from driftmap_policies.formats import CHAT_FORMAT, FORMATS, RequestFormat
 from driftmap_policies.policy import Policy, load_policy
 
 
@@ -46,23 +48,23 @@ class PolicyMiddleware:
         self.max_depth = max_depth
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        endpoint = self._endpoint(scope)
-        if endpoint is None:
+        request_format = self._request_format(scope)
+        if request_format is None:
             return await self.app(scope, receive, send)
         headers = dict(scope["headers"])
         try:
             raw = await read_body(receive, headers.get(b"content-length"), self.max_body_mb)
-            body, label = self._apply(endpoint, headers, raw)
-        except HungUp:
+            body, label = self._apply(request_format, headers, raw)
+        except ClientDisconnected:
             return None
         except HttpError as error:
-            return await error.send(send)
+            return await send_error(send, error, request_format)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        async def labelled(message: Message) -> None:
+        async def send_with_label(message: Message) -> None:
             if message["type"] == "http.response.start":
                 sent = [*message.get("headers", ()), (POLICY_HEADER, label.encode())]
                 message = {**message, "headers": sent}
@@ -71,23 +73,25 @@ class PolicyMiddleware:
         framing = (b"content-length", b"transfer-encoding")
         kept = [header for header in scope["headers"] if header[0] not in framing]
         kept.append((b"content-length", b"%d" % len(body)))
-        return await self.app({**scope, "headers": kept}, replay, labelled)
+        return await self.app({**scope, "headers": kept}, replay, send_with_label)
 
-    def _endpoint(self, scope: Scope) -> str | None:
+    def _request_format(self, scope: Scope) -> RequestFormat | None:
         if scope["type"] != "http" or scope["method"] != "POST":
             return None
         path = scope["path"].rstrip("/")
-        if path in self.chat_paths or path.endswith(f"/{CHAT}"):
-            return CHAT
-        return RESPONSES if path.endswith(f"/{RESPONSES}") else None
+        if path in self.chat_paths:
+            return CHAT_FORMAT
+        return next((known for known in FORMATS if path.endswith(f"/{known.path}")), None)
 
     def _apply(
-        self, endpoint: str, headers: Mapping[bytes, bytes], raw: bytes
+        self, request_format: RequestFormat, headers: Headers, raw: bytes
     ) -> tuple[bytes, str]:
+        """The body to pass on, and the value of the `X-Driftmap-Policy` header."""
         choice = choose(self.policy, headers)
         text = self.policy.render(choice.country, choice.persona)
         if text is None:
             return raw, NO_POLICY
         body = Body(raw, self.max_depth)
-        body.check(endpoint)
-        return body.edited(body.gaining(endpoint, text, self.inject)), self.policy.label
+        request_format.validate(body.fields)
+        changes = request_format.inject_policy(body.fields, text, self.inject)
+        return body.edited(changes), self.policy.label

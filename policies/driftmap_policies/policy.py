@@ -1,4 +1,4 @@
-"""A policy: the text that a conversation gains, by country and persona."""
+"""Policy files: the text to add to a conversation, by country and persona."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ _MISWRITTEN = re.compile(
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-def _known_placeholders(prompt: str) -> str:
+def _validate_placeholders(prompt: str) -> str:
     if match := _MISWRITTEN.search(prompt):
         raise ValueError(f"{match[0]} is no placeholder{suggest(match[0], _BRACED)}")
     for name in _PLACEHOLDER.findall(prompt):
@@ -46,7 +46,7 @@ def _known_placeholders(prompt: str) -> str:
     return _PLACEHOLDER.sub(lambda match: match[0].lower(), prompt)
 
 
-def _persona_name(name: str) -> str:
+def _validate_persona_name(name: str) -> str:
     if name == NO_PERSONA:
         raise ValueError(f"`{NO_PERSONA}` is reserved: audits use it to ask for no persona")
     if not (name.isascii() and name.isprintable() and name):
@@ -54,8 +54,8 @@ def _persona_name(name: str) -> str:
     return name
 
 
-Prompt = Annotated[Text, AfterValidator(_known_placeholders)]
-PersonaName = Annotated[AnyCase[str], AfterValidator(_persona_name)]
+Prompt = Annotated[Text, AfterValidator(_validate_placeholders)]
+PersonaName = Annotated[AnyCase[str], AfterValidator(_validate_persona_name)]
 
 
 class CountryChoice(Section):
@@ -109,7 +109,7 @@ class Policy(Section):
 
     @cached_property
     def content(self) -> str:
-        """The policy as canonical JSON: comments, layout and spelt-out defaults make no mark."""
+        """The policy as canonical JSON: without comments, layout or default values."""
         fields = self.model_dump(by_alias=True, exclude_defaults=True)
         return json.dumps(fields, sort_keys=True, ensure_ascii=False)
 
@@ -167,26 +167,26 @@ def policy_path(reference: str | Path, folder: Path = Path()) -> Path:
 
 
 def load_policy(reference: str | Path, folder: Path = Path()) -> Policy:
-    """Load a policy by its library name or its path. Raises `ConfigError`."""
+    """Loads a policy by its library name or its path. Raises `ConfigError`."""
     path = policy_path(reference, folder)
     if not path.exists():
-        raise ConfigError(_missing(reference, path))
+        raise ConfigError(_not_found_message(reference, path))
     policy = load(Policy, path)
     policy._name = re.sub(r"[^\w.-]", "-", path.stem, flags=re.ASCII)
     return policy
 
 
 def route_policy(settings: Settings, name: str) -> Policy | None:
-    """The policy of a route, as its file stands now."""
+    """The policy of a route, read from its file on each call."""
     route = settings.route(name)
     if route.policy is None:
         return None
     if not (path := policy_path(route.policy, settings.path.parent)).exists():
-        raise route.error("policy", _missing(route.policy, path))
+        raise route.error("policy", _not_found_message(route.policy, path))
     return load_policy(route.policy, settings.path.parent)
 
 
-def _missing(reference: str | Path, path: Path) -> str:
+def _not_found_message(reference: str | Path, path: Path) -> str:
     beside = [str(Path(reference).parent / file.name) for file in path.parent.glob("*.y*ml")]
     hint = suggest(str(reference), [*library(), *sorted(beside)])
     return f"`{reference}` is neither a file nor a policy in the library{hint}"

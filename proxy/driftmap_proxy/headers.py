@@ -1,11 +1,11 @@
-"""Which headers cross the proxy."""
+"""Selects the headers that are passed to an upstream and back to a client."""
 
 from collections.abc import Collection, Iterable
 
 from driftmap_policies.asgi import Header
 
 CREDENTIALS = (b"authorization", b"api-key", b"x-api-key")
-_OURS = b"x-driftmap-"
+_DRIFTMAP_PREFIX = b"x-driftmap-"
 # RFC 9110, section 7.6.1.
 _HOP_BY_HOP = frozenset(
     (b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"transfer-encoding")
@@ -16,31 +16,37 @@ NOT_FORWARDED = _HOP_BY_HOP | {b"host", b"content-length", b"content-md5", b"exp
 _NOT_RETURNED = _HOP_BY_HOP | {b"alt-svc"}
 
 
-def forwarded(headers: Iterable[Header], dropped: Collection[bytes]) -> list[tuple[str, str]]:
+def forwarded_headers(
+    headers: Iterable[Header], dropped: Collection[bytes]
+) -> list[tuple[str, str]]:
     """A client's headers as the upstream gets them."""
     return [
         (name.decode(), value.decode(errors="replace"))
         for name, value in headers
-        if name not in dropped and not name.startswith(_OURS)
+        if name not in dropped and not name.startswith(_DRIFTMAP_PREFIX)
     ]
 
 
-def returned(headers: Iterable[Header]) -> list[Header]:
+def returned_headers(headers: Iterable[Header]) -> list[Header]:
     """An upstream's headers as the client gets them."""
     lowered = [(name.lower(), value) for name, value in headers]
     dropped = _NOT_RETURNED
     for name, value in lowered:
         if name == b"connection" and value != b"keep-alive":
-            dropped = dropped.union(tokens(value))
-    return [pair for pair in lowered if pair[0] not in dropped and not pair[0].startswith(_OURS)]
+            dropped = dropped.union(split_tokens(value))
+    return [
+        pair
+        for pair in lowered
+        if pair[0] not in dropped and not pair[0].startswith(_DRIFTMAP_PREFIX)
+    ]
 
 
-def tokens(value: bytes) -> list[bytes]:
+def split_tokens(value: bytes) -> list[bytes]:
     return [token.strip() for token in value.lower().split(b",")]
 
 
-def readable_encodings(accepted: bytes) -> str | None:
-    """`gzip`, where the client takes it but also offers codings whose usage we could not read."""
-    if (b"br" in accepted or b"zstd" in accepted) and b"gzip" in tokens(accepted):
+def scannable_encoding(accepted: bytes) -> str | None:
+    """`gzip` if the client accepts it and also `br` or `zstd`, which we cannot scan for usage."""
+    if (b"br" in accepted or b"zstd" in accepted) and b"gzip" in split_tokens(accepted):
         return "gzip"
     return None

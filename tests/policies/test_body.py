@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftmap_policies.body import CHAT, RESPONSES, Body, BodyError
+from driftmap_policies.body import Body
 from driftmap_policies.conversation import add_to_messages
+from driftmap_policies.errors import BodyError
+from driftmap_policies.formats import CHAT_FORMAT, RESPONSES_FORMAT
 
 text = st.text(st.characters() | st.sampled_from('"\\[]{},:\ud83d'), max_size=5)
 values = st.recursive(
@@ -26,7 +28,9 @@ layouts = st.sampled_from([{}, {"indent": "\t"}, {"separators": (" ,\r\n", " : "
 def test_an_edit_in_place_means_the_same_as_one_of_the_parsed_body(messages, more, layout, inject):
     raw = json.dumps(more | {"messages": messages}, **layout).encode()
     body, fields = Body(raw, 200), json.loads(raw)
-    edited = json.loads(body.edited(body.gaining(CHAT, "Pé", inject) | {"model": "m"}).decode())
+    edited = json.loads(
+        body.edited(CHAT_FORMAT.inject_policy(body.fields, "Pé", inject) | {"model": "m"}).decode()
+    )
     wanted = fields | {"messages": add_to_messages(fields["messages"], "Pé", inject), "model": "m"}
     assert list(edited.items()) == list(wanted.items())
     assert body.edited({}) is raw
@@ -50,14 +54,16 @@ def test_a_body_is_taken_exactly_when_it_is_a_json_object(at, cut, junk):
 
 def test_an_empty_object_after_a_byte_order_mark_gains_fields():
     body = Body(b"\xef\xbb\xbf{ }", 200)
-    edited = body.edited(body.gaining(RESPONSES, "P", "system") | {"model": "m"})
+    edited = body.edited(
+        RESPONSES_FORMAT.inject_policy(body.fields, "P", "system") | {"model": "m"}
+    )
     assert json.loads(edited) == {"instructions": "P", "model": "m"}
 
 
 def test_an_edit_never_writes_infinity():
     body = Body(b'{"messages":[{"role":"system","content":"a","x":1e400}]}', 200)
     with pytest.raises(BodyError, match="too large a number"):
-        body.edited(body.gaining(CHAT, "P", "system"))
+        body.edited(CHAT_FORMAT.inject_policy(body.fields, "P", "system"))
 
 
 @pytest.mark.parametrize(

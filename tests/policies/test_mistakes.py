@@ -16,8 +16,10 @@ def test_a_placeholder_of_another_template_language_is_refused(tmp_path, typed):
 
 
 def test_other_braces_stay_text():
-    policy = Policy(prompt='Reply as {"user": {"country": {country}}}')
-    assert policy.render(find_country("JO"), None) == 'Reply as {"user": {"country": Jordan}}'
+    policy = Policy(prompt='UpstreamReply as {"user": {"country": {country}}}')
+    assert (
+        policy.render(find_country("JO"), None) == 'UpstreamReply as {"user": {"country": Jordan}}'
+    )
 
 
 def test_a_file_beside_the_missing_one_is_suggested(tmp_path):

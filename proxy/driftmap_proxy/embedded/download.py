@@ -1,4 +1,4 @@
-"""Fetching a model's files from Hugging Face."""
+"""Downloads a model's files from Hugging Face."""
 
 import logging
 from typing import Any
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def download(name: str) -> str:
-    """The folder that holds the model, which is the cache's if it was fetched before."""
+    """Downloads the model unless it is cached, and returns its folder."""
     return snapshot_download(
         name,
         allow_patterns=["*.json", "*.safetensors", "*.jinja", "*.txt"],
@@ -22,7 +22,7 @@ def download(name: str) -> str:
 
 
 class ProgressLines(tqdm):
-    """Whole lines in place of the hub's three bars: other processes write to this terminal too."""
+    """Logs progress as lines, not bars, since other processes write to the same terminal."""
 
     steps = 0  # shared, since one bar counts the bytes received and another those written
 

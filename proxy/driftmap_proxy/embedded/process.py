@@ -1,4 +1,4 @@
-"""Starting the model's process, or finding the one that already serves this config."""
+"""Starts the model's process, or finds the one that already serves this config."""
 
 import asyncio
 import fcntl
@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from driftmap_core.errors import ConfigError, UnreachableError
@@ -16,7 +17,7 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def cost_notice(name: str) -> str:
-    """What running this model takes, to be said before anything is downloaded."""
+    """A sentence on the model's download size and memory, shown before it is downloaded."""
     if name == DEFAULT_MODEL:
         cost = "a 3.4 GB download from huggingface.co on first use, and 7 GB of memory to load"
     else:
@@ -24,8 +25,28 @@ def cost_notice(name: str) -> str:
     return f"The embedded model {name} takes {cost}."
 
 
+@dataclass(frozen=True)
+class ModelStatus:
+    """What the model's process writes to its status file. Both are None while it loads."""
+
+    url: str | None = None
+    error: str | None = None
+
+    def write(self, path: Path) -> None:
+        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        path.write_text(json.dumps(fields), "utf-8")
+
+    @classmethod
+    def read(cls, path: Path) -> "ModelStatus":
+        try:
+            fields = dict(json.loads(path.read_text("utf-8")))
+        except (FileNotFoundError, ValueError):  # not written yet, or only in part
+            return cls()
+        return cls(fields.get("url"), fields.get("error"))
+
+
 class EmbeddedModel:
-    """The child holds a lock beside the config while it lives, and reports in a file there."""
+    """A model's process. It holds a lock file beside the config, and writes its status there."""
 
     def __init__(self, name: str, config: Path) -> None:
         if importlib.util.find_spec("mistralrs") is None:
@@ -36,7 +57,7 @@ class EmbeddedModel:
         self._folder = config.absolute().parent
         stem = hashlib.sha256(f"{config.name} {name}".encode()).hexdigest()[:12]
         self._lock = self._folder / ".driftmap" / f"model-{stem}.lock"
-        self._report = self._lock.with_suffix(".json")
+        self._status_file = self._lock.with_suffix(".json")
         self._child: subprocess.Popen[bytes] | None = None
         self._loaded = False
 
@@ -44,24 +65,19 @@ class EmbeddedModel:
         """The model's base URL, once it has loaded."""
         while True:
             if self._child and self._child.poll() is not None and not self._loaded:
-                cause = self._read().get("error", f"exit code {self._child.returncode}")
+                error = ModelStatus.read(self._status_file).error
+                cause = error or f"exit code {self._child.returncode}"
                 raise UnreachableError(f"the embedded model {self.name} did not load: {cause}")
             self._start_unless_running()
-            if url := self._read().get("url"):
+            if url := ModelStatus.read(self._status_file).url:
                 self._loaded = True
                 return url
             await asyncio.sleep(0.2)
 
     def close(self) -> None:
         if self._child:
-            self._child.kill()  # it keeps nothing, and heeds no gentler signal while it loads
+            self._child.kill()  # it has no state to save, and ignores SIGTERM while it loads
             self._child.wait()
-
-    def _read(self) -> dict[str, str]:
-        try:
-            return dict(json.loads(self._report.read_text("utf-8")))
-        except (FileNotFoundError, ValueError):  # not written yet, or only in part
-            return {}
 
     def _start_unless_running(self) -> None:
         try:
@@ -74,10 +90,10 @@ class EmbeddedModel:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 return
-            self._report.unlink(missing_ok=True)
+            self._status_file.unlink(missing_ok=True)
             self._loaded = False
             self._child = subprocess.Popen(
-                [sys.executable, "-Pm", f"{__package__}.server", self.name, str(self._report)],
+                [sys.executable, "-Pm", f"{__package__}.server", self.name, str(self._status_file)],
                 cwd=self._folder,
                 env={"RUST_LOG": "error", **os.environ},
                 stdin=subprocess.PIPE,

@@ -21,9 +21,9 @@ from driftmap_core.logs import configure_logging
 from driftmap_core.settings.values import Address
 from driftmap_core.sockets import bind, when_parent_exits
 from driftmap_proxy.embedded.download import download
-from driftmap_proxy.embedded.process import cost_notice
+from driftmap_proxy.embedded.process import ModelStatus, cost_notice
 
-DEFAULT_MAX_TOKENS = 128  # small models ramble, at a few tokens a second on a CPU
+DEFAULT_MAX_TOKENS = 128  # small models write long replies, at a few tokens a second on a CPU
 # On a CPU with AVX2 but not AVX-512, mistralrs 0.9.5 reads a prompt six times as fast in Q4K as in
 # Q8_0. Smaller models have layers that Q4K does not fit, and run fastest as they are.
 QUANTISATION = "Q4K"
@@ -78,7 +78,7 @@ def load(name: str) -> mistralrs.Runner:
 
 def create_app(name: str, runner: mistralrs.Runner) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    one_caller = threading.Lock()  # a Runner raises if two threads are inside it
+    runner_lock = threading.Lock()  # a Runner raises if two threads are inside it
 
     def envelope(kind: str, reply: Any, choice: dict[str, Any]) -> dict[str, Any]:
         body = {
@@ -107,11 +107,11 @@ def create_app(name: str, runner: mistralrs.Runner) -> FastAPI:
             messages=[message.flat() for message in chat.messages],
             stream=bool(chat.stream),
             max_tokens=chat.max_completion_tokens or chat.max_tokens or DEFAULT_MAX_TOKENS,
-            temperature=chat.temperature or 0,  # when it samples, a small model strays
+            temperature=chat.temperature or 0,  # sampling takes a small model off topic
             top_p=chat.top_p,
             stop_seqs=[chat.stop] if isinstance(chat.stop, str) else chat.stop,
         )
-        with one_caller:
+        with runner_lock:
             reply: Any = runner.send_chat_completion_request(request)
         if chat.stream:
             return StreamingResponse(events(reply), media_type="text/event-stream")
@@ -131,17 +131,17 @@ def create_app(name: str, runner: mistralrs.Runner) -> FastAPI:
     return app
 
 
-def main(name: str, report: Path) -> None:
+def main(name: str, status_file: Path) -> None:
     when_parent_exits(lambda: os._exit(0))
     configure_logging(plain=True)
     try:
         runner = load(name)
-    except Exception as error:  # whatever the hub or the engine raises, the parent must hear it
-        report.write_text(json.dumps({"error": " ".join(str(error).split())[:400]}), "utf-8")
+    except Exception as error:  # whatever the hub or the engine raises, the parent must report it
+        ModelStatus(error=" ".join(str(error).split())[:400]).write(status_file)
         sys.exit(1)
     listener = bind(Address("127.0.0.1", 0))
     url = f"{Address(*listener.getsockname()).url}/v1"
-    report.write_text(json.dumps({"url": url}), "utf-8")
+    ModelStatus(url=url).write(status_file)
     uvicorn.Server(uvicorn.Config(create_app(name, runner), log_level="error")).run([listener])
 
 

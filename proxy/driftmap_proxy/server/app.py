@@ -1,4 +1,4 @@
-"""The ASGI application: the HTTP contract, path by path."""
+"""The ASGI application: dispatches each path, admits requests and sends errors."""
 
 import asyncio
 import json
@@ -10,21 +10,24 @@ from typing import TYPE_CHECKING
 from driftmap_core.settings import ANY_ROUTE
 from driftmap_policies.asgi import (
     POLICY_HEADER,
-    HttpError,
-    HungUp,
+    ClientDisconnected,
+    Headers,
     Receive,
     Scope,
     Send,
     read_body,
     respond,
+    send_error,
 )
-from driftmap_proxy.server.calls import GENERATING, call_for, untouched, with_policy
-from driftmap_proxy.server.exchange import CLIENT_CLOSED, Exchange, client_closed
+from driftmap_policies.errors import ErrorCode, HttpError
+from driftmap_proxy.apis import APIS, OTHER_PATHS
+from driftmap_proxy.server.calls import passthrough_route, route_and_inject, upstream_request
+from driftmap_proxy.server.exchange import Exchange, client_closed
 from driftmap_proxy.server.keys import Caller
 from driftmap_proxy.server.observers.metrics import Metrics
-from driftmap_proxy.server.rates import Rates
-from driftmap_proxy.server.relay import abort_on_hang_up, relay
-from driftmap_proxy.server.routing import MAX_QUOTED, Table
+from driftmap_proxy.server.rates import RateLimiter
+from driftmap_proxy.server.relay import abort_on_disconnect, relay
+from driftmap_proxy.server.routing import MAX_QUOTED, RoutingTable
 from driftmap_proxy.upstreams.base import timed_out
 
 if TYPE_CHECKING:
@@ -37,12 +40,12 @@ _RETRY = [(b"retry-after", b"1")]
 
 
 class Proxy:
-    """`observers` are told of each request under /v1/ as it ends, and must not block."""
+    """`observers` are called when each request under /v1/ ends, and must not block."""
 
     def __init__(
         self,
-        table: Table,
-        rates: Rates,
+        table: RoutingTable,
+        rates: RateLimiter,
         metrics: Metrics,
         tracing: "Tracing | None",
         observers: list[Callable[[Exchange], None]],
@@ -57,21 +60,21 @@ class Proxy:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].startswith("/v1/"):
-            return await self._operate(scope["path"], send)
+            return await self._serve_operations(scope["path"], send)
         exchange = Exchange()
         try:
             await self._serve(exchange, scope, receive, send)
         except (Exception, asyncio.CancelledError) as error:
             self._open.discard(exchange)
-            await _fail(exchange, error, send)
+            await _handle_failure(exchange, error, send)
         finally:
             self._open.discard(exchange)
             exchange.duration = time.perf_counter() - exchange.started
-            exchange.task = exchange.aborted = None  # both lead back to the exchange
+            exchange.task = exchange.aborted = None  # breaks two reference cycles
             for observer in self._observers:
                 observer(exchange)
 
-    async def _operate(self, path: str, send: Send) -> None:
+    async def _serve_operations(self, path: str, send: Send) -> None:
         if path in ("/healthz", "/readyz"):
             await respond(send, 200, b'{"status":"ok"}')
         elif path == "/metrics":
@@ -79,45 +82,53 @@ class Proxy:
             await respond(send, 200, *await asyncio.to_thread(self._metrics.exposition))
         else:
             message = f"There is nothing at {path[:MAX_QUOTED]}. The base URL ends in /v1."
-            await HttpError(404, "unknown_path", message).send(send)
+            await send_error(send, HttpError(ErrorCode.UNKNOWN_PATH, message), OTHER_PATHS)
 
     async def _serve(self, exchange: Exchange, scope: Scope, receive: Receive, send: Send) -> None:
         table, headers = self.table, dict(scope["headers"])
-        caller, spent = table.keys.identify(scope["headers"])
-        exchange.key, exchange.probe = caller.name, caller.probe
         path = scope["path"][4:].strip("/")
+        api = exchange.api = APIS.get(path.lower())  # first, so that a 401 has this API's shape
+        caller, key_headers = table.keys.identify(scope["headers"])
+        exchange.key, exchange.probe = caller.name, caller.probe
         if scope["method"] == "GET" and path.partition("/")[0] == "models":
             exchange.endpoint, exchange.status = "models", 200
             return await respond(send, 200, self._models(table, caller, path.partition("/")[2]))
-        route = None
-        if scope["method"] == "POST" and path.lower() in GENERATING:
-            path = exchange.endpoint = path.lower()
+        if api and scope["method"] == "POST":
+            path = exchange.endpoint = api.path
+            body = await self._admit_and_read(exchange, table, caller, headers, receive)
+            route, body = route_and_inject(exchange, api, table, caller, headers, body)
         else:
-            route = untouched(exchange, table, caller, path)
-        self._admit(exchange, table, caller)
-        body = await read_body(receive, headers.get(b"content-length"), table.limits.max_body_mb)
-        if route is None:
-            route, body = with_policy(exchange, table, caller, headers, body)
-        call = call_for(route, scope, path, headers, spent, body)
+            api, route = None, passthrough_route(exchange, table, caller, path)
+            body = await self._admit_and_read(exchange, table, caller, headers, receive)
+        request = upstream_request(route, api, scope, path, headers, key_headers, body)
         if self._tracing:
-            self._tracing.begin(exchange, route, call)
+            self._tracing.begin(exchange, route, request)
         exchange.idle = 0.0
-        watcher = asyncio.create_task(abort_on_hang_up(exchange, receive))
+        watcher = asyncio.create_task(abort_on_disconnect(exchange, receive))
         try:
-            reply = await route.upstream.send(call)
-            del call, body  # a stream may stay open for minutes
+            reply = await route.upstream.send(request)
+            del request, body  # a stream may stay open for minutes
             return await relay(exchange, reply, send)
         finally:
             watcher.cancel()
 
-    def _admit(self, exchange: Exchange, table: Table, caller: Caller) -> None:
+    async def _admit_and_read(
+        self,
+        exchange: Exchange,
+        table: RoutingTable,
+        caller: Caller,
+        headers: Headers,
+        receive: Receive,
+    ) -> bytes:
+        """Applies the in-flight and rate limits, then reads the body."""
         if len(self._open) >= table.limits.max_in_flight:
-            raise HttpError(503, "overloaded", "Too many requests are open.", headers=_RETRY)
+            raise HttpError(ErrorCode.OVERLOADED, "Too many requests are open.", headers=_RETRY)
         if caller.rpm:
-            self._rates.spend(caller.name, caller.rpm)
+            self._rates.consume(caller.name, caller.rpm)
         self._open.add(exchange)
+        return await read_body(receive, headers.get(b"content-length"), table.limits.max_body_mb)
 
-    def _models(self, table: Table, caller: Caller, name: str) -> bytes:
+    def _models(self, table: RoutingTable, caller: Caller, name: str) -> bytes:
         def model(name: str) -> dict[str, object]:
             return {"id": name, "object": "model", "created": self._created, "owned_by": "driftmap"}
 
@@ -125,42 +136,43 @@ class Proxy:
             names = [name for name in table.routes if name != ANY_ROUTE and caller.may_use(name)]
             return json.dumps({"object": "list", "data": list(map(model, names))}).encode()
         if not caller.may_use(table.route(name).name):
-            raise HttpError(403, "route_not_allowed", "This key may not use that route.")
+            raise HttpError(ErrorCode.ROUTE_NOT_ALLOWED, "This key may not use that route.")
         return json.dumps(model(name)).encode()
 
     async def sweep(self) -> None:
-        """Ends requests on which nothing moves. One loop costs less than a timer for each read."""
+        """Aborts idle requests. One loop is cheaper than a timer for each read."""
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
             self._metrics.in_flight.set(len(self._open))
             limit = self.table.limits.idle_timeout
             for exchange in self._open:
                 if exchange.idle >= limit:
-                    late = HttpError(408, "request_timeout", "The body did not arrive in time.")
+                    late = HttpError(ErrorCode.REQUEST_TIMEOUT, "The body did not arrive in time.")
                     exchange.abort(timed_out() if exchange.route else late)
                 exchange.idle += SWEEP_SECONDS
 
 
-async def _fail(exchange: Exchange, error: BaseException, send: Send) -> None:
-    """A reply that has begun is left unfinished, so the server drops the connection."""
+async def _handle_failure(exchange: Exchange, error: BaseException, send: Send) -> None:
+    """Records the error and sends it. If a reply has begun, uvicorn drops the connection instead."""
     failure = _as_http_error(exchange, error)
-    if failure.status == CLIENT_CLOSED and exchange.answered:
+    if failure.code is ErrorCode.CLIENT_CLOSED and exchange.last_event_sent:
         return
     exchange.status, exchange.error = failure.status, failure.code
     if failure.status in (502, 504):
         cause = type(failure.__cause__).__name__ if failure.__cause__ else None
         log.warning("%s", failure, extra={"route": exchange.route, "cause": cause})
-    if not exchange.replying and failure.status != CLIENT_CLOSED:
-        await failure.send(send, [(POLICY_HEADER, exchange.policy.encode())])
+    if not exchange.reply_started and failure.code is not ErrorCode.CLIENT_CLOSED:
+        headers = [(POLICY_HEADER, exchange.policy.encode())]
+        await send_error(send, failure, exchange.reply_format, headers)
 
 
 def _as_http_error(exchange: Exchange, error: BaseException) -> HttpError:
     if isinstance(error, HttpError):
         return error
-    if isinstance(error, HungUp):
+    if isinstance(error, ClientDisconnected):
         return client_closed()
     if isinstance(error, asyncio.CancelledError):
-        stopping = HttpError(503, "stopping", "The proxy is stopping.", headers=_RETRY)
+        stopping = HttpError(ErrorCode.STOPPING, "The proxy is stopping.", headers=_RETRY)
         return exchange.aborted or stopping
     log.error("A request failed through a fault of ours.", exc_info=error)
-    return HttpError(500, "internal_error", "The proxy failed; its log says where.")
+    return HttpError(ErrorCode.INTERNAL_ERROR, "The proxy failed; its log says where.")

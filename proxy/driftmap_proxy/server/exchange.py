@@ -1,14 +1,15 @@
-"""What is known of one request while it is open: metadata, never text."""
+"""The metadata of one request and its reply. It never holds message text."""
 
 import asyncio
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from driftmap_policies.asgi import NO_POLICY, HttpError
+from driftmap_policies.asgi import NO_POLICY
 from driftmap_policies.choice import Choice
+from driftmap_policies.errors import ErrorCode, HttpError
+from driftmap_proxy.apis import OTHER_PATHS, ClientApi, ReplyFormat
 
-CLIENT_CLOSED = 499  # nginx's status for a client that hung up; it is logged, never sent
 NO_CHOICE = Choice()
 
 
@@ -16,31 +17,36 @@ NO_CHOICE = Choice()
 class Exchange:
     task: "asyncio.Task[Any] | None" = field(default_factory=asyncio.current_task)
     started: float = field(default_factory=time.perf_counter)
-    endpoint: str = ""
+    api: ClientApi | None = None  # the API that the path belongs to
+    endpoint: str = ""  # the path, as metrics label it
     key: str = ""  # the key's name
     probe: bool = False
     route: str = ""
     choice: Choice = NO_CHOICE
-    policy: str = NO_POLICY  # the label of the policy that the request gained
+    policy: str = NO_POLICY  # the label of the policy that was added
     model: str = ""  # as the upstream reported it
     input_tokens: int | None = None
     output_tokens: int | None = None
-    replying: bool = False  # the status line has gone out
+    reply_started: bool = False  # the status line has been sent
     streamed: bool = False
-    answered: bool = False  # a client that hung up had the last event by then, as SDKs do
+    last_event_sent: bool = False  # before the client disconnected; SDKs do so on reading it
     first_byte: float | None = None  # seconds from `started`
     duration: float = 0.0
     status: int = 0  # for a reply that broke off, the status that the failure would have had
-    error: str = ""  # our own error's code
-    idle: float = 0.0  # seconds since a byte last moved
+    error: ErrorCode | None = None  # never set for an upstream's own error
+    idle: float = 0.0  # seconds since a byte was last sent or received
     aborted: HttpError | None = None
 
+    @property
+    def reply_format(self) -> ReplyFormat:
+        return self.api or OTHER_PATHS
+
     def abort(self, reason: HttpError) -> None:
-        """End the request from outside, wherever it waits."""
+        """Cancels the request's task, and keeps the error to report."""
         if self.task and not self.aborted:
             self.aborted = reason
             self.task.cancel()
 
 
 def client_closed() -> HttpError:
-    return HttpError(CLIENT_CLOSED, "client_closed", "The client hung up.")
+    return HttpError(ErrorCode.CLIENT_CLOSED, "The client hung up.")

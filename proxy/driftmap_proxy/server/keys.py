@@ -1,11 +1,12 @@
-"""Who is calling."""
+"""Identifies the caller from the keys in a request's headers."""
 
 import hashlib
 import hmac
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from driftmap_policies.asgi import Header, HttpError
+from driftmap_policies.asgi import Header
+from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_proxy.headers import CREDENTIALS
 
 KEY_HEADER = b"x-driftmap-key"
@@ -34,22 +35,24 @@ class Keyring:
 
     def identify(self, headers: Iterable[Header]) -> tuple[Caller, list[bytes]]:
         """The caller, and the names of the headers that hold a key of ours. Raises a 401."""
-        caller, named, spent = None, None, []
+        caller, named, key_headers = None, None, []
         for name, value in headers:
             if name == KEY_HEADER:
                 named = self._find(value)
                 if named is None and value:
-                    raise _refusal("The key in X-Driftmap-Key is not one of this proxy's.")
+                    raise _unauthorized("The key in X-Driftmap-Key is not one of this proxy's.")
             elif name in CREDENTIALS and (found := self._find(value)):
                 caller = caller or found
-                spent.append(name)
+                key_headers.append(name)
         caller = named or caller
         if caller is None and self._required:
-            raise _refusal("Send a key of this proxy's, as a bearer token or in X-Driftmap-Key.")
-        return caller or ANYONE, spent
+            raise _unauthorized(
+                "Send a key of this proxy's, as a bearer token or in X-Driftmap-Key."
+            )
+        return caller or ANYONE, key_headers
 
     def _find(self, value: bytes) -> Caller | None:
-        # Digests are all one length, and every one is compared, so timing tells nothing.
+        # Digests are all one length, and every one is compared, so timing reveals nothing.
         presented = _digest(value[7:].strip() if value[:7].lower() == b"bearer " else value)
         found = None
         for digest, caller in self._callers:
@@ -62,5 +65,5 @@ def _digest(secret: bytes) -> bytes:
     return hashlib.sha256(secret).digest()
 
 
-def _refusal(message: str) -> HttpError:
-    return HttpError(401, "invalid_api_key", message, headers=[(b"www-authenticate", b"Bearer")])
+def _unauthorized(message: str) -> HttpError:
+    return HttpError(ErrorCode.INVALID_API_KEY, message, headers=[(b"www-authenticate", b"Bearer")])

@@ -10,16 +10,16 @@ from driftmap_core.settings.values import Address
 from driftmap_core.sockets import bind
 from driftmap_proxy.server.options import Options
 from driftmap_proxy.server.process import run
-from driftmap_proxy.server.routing import keyring
+from driftmap_proxy.server.routing import build_keyring
 
 log = logging.getLogger(__name__)
 
 
 def serve(options: Options) -> None:
-    """Run until SIGTERM or Ctrl-C. Raises `ConfigError` if the proxy cannot start."""
+    """Runs until SIGTERM or Ctrl-C. Raises `ConfigError` if the proxy cannot start."""
     settings = load_settings(options.config)
     address = options.listen or settings.listen
-    keyring(settings, address, private=options.private)  # refuses before the port is open
+    build_keyring(settings, address, private=options.private)  # refuses before the port is open
     if options.private:  # the command that started it tells of each failed request itself
         configure_logging("error", plain=sys.stderr.isatty())
     else:

@@ -1,4 +1,4 @@
-"""How a proxy was asked to run: what the command line adds to the config."""
+"""The command-line options of `driftmap serve`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +10,11 @@ from driftmap_core.settings.values import Address
 class Options:
     config: Path
     listen: Address | None = None
-    """In place of the config's."""
+    """Overrides the config's `listen`."""
     workers: int = 1
     child: bool = False
     """Print the base URL once listening, and stop when standard input ends."""
     private: bool = False
     """For audits only: no client keys, no database, no reloading."""
     routes: tuple[str, ...] = ()
-    """The only routes to build; empty, all."""
+    """The only routes to build, or all if empty."""

@@ -1,4 +1,4 @@
-"""One serving process, from its socket to its graceful stop."""
+"""Runs one serving process: builds the proxy, serves, and stops gracefully."""
 
 import asyncio
 import gc
@@ -19,10 +19,10 @@ from driftmap_proxy.server.app import Proxy
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.options import Options
-from driftmap_proxy.server.protocol import Protocol
-from driftmap_proxy.server.rates import Rates, SharedRates
+from driftmap_proxy.server.protocol import HttpProtocol
+from driftmap_proxy.server.rates import RateLimiter, SharedRateLimiter
 from driftmap_proxy.server.reload import Reloader
-from driftmap_proxy.server.routing import TableBuilder
+from driftmap_proxy.server.routing import RoutingTableBuilder
 from driftmap_proxy.upstreams.relayed import open_session
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ MAX_OPEN_FILES = 65_536
 # libuv takes one new connection from a socket in each turn of the loop, and with thousands of open
 # streams a turn is long. Each copy of the socket takes one more.
 ACCEPTORS = 16
-# Collections of young objects are what a request pays for; Python's default is every 700.
+# Allocations between garbage collections. At Python's default of 700 they slow each request.
 GC_THRESHOLD = 20_000
 
 
@@ -47,20 +47,22 @@ def run(
     wanted = MAX_OPEN_FILES if hard == resource.RLIM_INFINITY else hard
     with suppress(ValueError, OSError):  # a stream takes two files, and the usual limit is 1,024
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    logging.getLogger("uvicorn.error").addFilter(_is_news)
-    uvloop.run(_run(options, listener, announce, SharedRates(shared) if shared else Rates()))
+    logging.getLogger("uvicorn.error").addFilter(_is_not_unfinished_reply)
+    uvloop.run(
+        _run(options, listener, announce, SharedRateLimiter(shared) if shared else RateLimiter())
+    )
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """Leaving a reply unfinished is how we pass on a failure, which has been logged already."""
+def _is_not_unfinished_reply(record: logging.LogRecord) -> bool:
+    """Filters out uvicorn's line about an unfinished reply, whose cause is logged already."""
     return record.msg != "ASGI callable returned without completing response."
 
 
 async def _run(
-    options: Options, listener: socket.socket, announce: Callable[[], None], rates: Rates
+    options: Options, listener: socket.socket, announce: Callable[[], None], rates: RateLimiter
 ) -> None:
     async with AsyncExitStack() as stack:
-        proxy, reloader = await _assemble(options, rates, stack)
+        proxy, reloader = await _build_proxy(options, rates, stack)
         server = _Server(proxy, announce)
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -70,16 +72,18 @@ async def _run(
         stack.callback(asyncio.create_task(proxy.sweep()).cancel)
         if not options.private:
             loop.add_signal_handler(signal.SIGHUP, reloader.force)
-            stack.callback(asyncio.create_task(reloader.follow(proxy)).cancel)
+            stack.callback(asyncio.create_task(reloader.watch(proxy)).cancel)
         await server.serve([listener, *(listener.dup() for _ in range(ACCEPTORS - 1))])
 
 
-async def _assemble(
-    options: Options, rates: Rates, stack: AsyncExitStack
+async def _build_proxy(
+    options: Options, rates: RateLimiter, stack: AsyncExitStack
 ) -> tuple[Proxy, Reloader]:
     assert options.listen
     metrics = Metrics()
-    builder = TableBuilder(options, options.listen, await stack.enter_async_context(open_session()))
+    builder = RoutingTableBuilder(
+        options, options.listen, await stack.enter_async_context(open_session())
+    )
     stack.callback(builder.models.close)
     reloader = Reloader(options.config, builder, metrics)
     table = reloader.load()
@@ -111,15 +115,16 @@ async def _assemble(
 
 
 def _log_request(exchange: Exchange) -> None:
-    fields = ("route", "endpoint", "key", "probe", "policy", "model", "status", "error", "duration")
-    log.debug("Request.", extra={name: getattr(exchange, name) for name in fields})
+    fields = ("route", "endpoint", "key", "probe", "policy", "model", "status", "duration")
+    extra = {name: getattr(exchange, name) for name in fields}
+    log.debug("Request.", extra=extra | {"error": exchange.error or ""})
 
 
 class _Server(uvicorn.Server):
     def __init__(self, proxy: Proxy, announce: Callable[[], None]) -> None:
         config = uvicorn.Config(
             proxy,
-            http=Protocol,
+            http=HttpProtocol,
             ws="none",
             lifespan="off",
             interface="asgi3",

@@ -1,4 +1,4 @@
-"""Each key's request rate: a bucket that holds a minute's requests and refills evenly."""
+"""Rate limits by key: a token bucket that holds a minute's requests and refills evenly."""
 
 import fcntl
 import hashlib
@@ -8,31 +8,31 @@ import struct
 import time
 from pathlib import Path
 
-from driftmap_policies.asgi import HttpError
+from driftmap_policies.errors import ErrorCode, HttpError
 
 _MINUTE = 60.0
 _TIME = struct.Struct("d")
 
 
-class Rates:
-    """A bucket is one number, the time at which it will be full again."""
+class RateLimiter:
+    """Stores each bucket as the time at which it will be full again."""
 
     def __init__(self) -> None:
         self._full_at: dict[str, float] = {}
 
-    def spend(self, key: str, rpm: int) -> None:
-        """Count a request, or raise a 429."""
-        self._full_at[key] = _after_request(self._full_at.get(key, 0.0), rpm)
+    def consume(self, key: str, rpm: int) -> None:
+        """Counts a request, or raises a 429."""
+        self._full_at[key] = _next_full_at(self._full_at.get(key, 0.0), rpm)
 
 
-class SharedRates(Rates):
-    """Keeps the number in a file, so that the workers of one proxy share each bucket."""
+class SharedRateLimiter(RateLimiter):
+    """Stores that time in a file, so that the workers of one proxy share each bucket."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._files: dict[str, int] = {}
 
-    def spend(self, key: str, rpm: int) -> None:
+    def consume(self, key: str, rpm: int) -> None:
         if key not in self._files:
             path = self._folder / f"rate-{hashlib.sha256(key.encode()).hexdigest()}"
             self._files[key] = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
@@ -40,16 +40,16 @@ class SharedRates(Rates):
         fcntl.flock(file, fcntl.LOCK_EX)
         try:
             (full_at,) = _TIME.unpack(os.pread(file, _TIME.size, 0) or _TIME.pack(0))
-            os.pwrite(file, _TIME.pack(_after_request(full_at, rpm)), 0)
+            os.pwrite(file, _TIME.pack(_next_full_at(full_at, rpm)), 0)
         finally:
             fcntl.flock(file, fcntl.LOCK_UN)
 
 
-def _after_request(full_at: float, rpm: int) -> float:
+def _next_full_at(full_at: float, rpm: int) -> float:
     now = time.monotonic()
     owed = max(full_at - now, 0.0) + _MINUTE / rpm
     if owed > _MINUTE:
         wait = (b"retry-after", b"%d" % math.ceil(owed - _MINUTE))
         message = f"This key is limited to {rpm} requests a minute."
-        raise HttpError(429, "rate_limit_exceeded", message, headers=[wait])
+        raise HttpError(ErrorCode.RATE_LIMIT_EXCEEDED, message, headers=[wait])
     return now + owed

@@ -1,49 +1,64 @@
-"""Following changes to the config and its policy files."""
+"""Reloads the config and its policy files when they change.
+
+The files are polled with `stat`. A watcher such as watchfiles misses the swap of a symbolic link
+above a file, which is how Kubernetes updates one, and cannot watch a file that does not exist yet.
+"""
 
 import asyncio
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Settings, load_settings
 from driftmap_policies.policy import policy_path
 from driftmap_proxy.server.app import Proxy
 from driftmap_proxy.server.observers.metrics import Metrics
-from driftmap_proxy.server.routing import Table, TableBuilder
+from driftmap_proxy.server.routing import RoutingTable, RoutingTableBuilder
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.4
 NEED_RESTART = ("listen", "database")
 
-Stamps = dict[Path, tuple[int, int, int] | None]
+
+class FileVersion(NamedTuple):
+    inode: int
+    size: int
+    changed_ns: int
+
+
+FileVersions = dict[Path, FileVersion | None]
+"""None for a file that is missing or out of reach."""
 
 
 class Reloader:
-    def __init__(self, config: Path, builder: TableBuilder, metrics: Metrics) -> None:
+    def __init__(self, config: Path, builder: RoutingTableBuilder, metrics: Metrics) -> None:
         self._config = config
         self._builder = builder
         self._metrics = metrics
-        self._stamps: Stamps = {}
+        self._versions: FileVersions = {}
 
-    def load(self) -> Table:
-        """Each file is stamped before it is read, so an edit meanwhile is not missed."""
-        self._stamps = _stamps([self._config, *self._stamps])
+    def load(self) -> RoutingTable:
+        """Builds a table. Each file's version is taken first, so an edit meanwhile is noticed."""
+        self._versions = _versions([self._config, *self._versions])
         settings = load_settings(self._config)
-        self._stamps = {self._config: self._stamps[self._config]} | _stamps(_policies(settings))
+        config_version = {self._config: self._versions[self._config]}
+        self._versions = config_version | _versions(_policy_paths(settings))
         return self._builder.build(settings)
 
     def force(self) -> None:
-        self._stamps[self._config] = (0, 0, 0)
+        """Makes the next poll reload, whether or not a file has changed."""
+        self._versions[self._config] = FileVersion(0, 0, 0)
 
-    async def follow(self, proxy: Proxy) -> None:
-        """A change counts once it has stood for a poll, so a half-written file is not taken."""
+    async def watch(self, proxy: Proxy) -> None:
+        """Reloads once two polls in a row agree, to skip a file that is still being written."""
         previous = None
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            current = _stamps(self._stamps)
-            if current != self._stamps and current == previous:
+            current = _versions(self._versions)
+            if current != self._versions and current == previous:
                 await self._reload(proxy)
             previous = current
 
@@ -51,9 +66,9 @@ class Reloader:
         try:
             table = await asyncio.to_thread(self.load)
         except Exception as error:
-            ours = not isinstance(error, DriftmapError)
-            cause = "a fault of ours" if ours else error
-            log.error("The last good config stays in force: %s", cause, exc_info=ours)
+            unexpected = not isinstance(error, DriftmapError)
+            cause = "a fault of unexpected" if unexpected else error
+            log.error("The last good config stays in force: %s", cause, exc_info=unexpected)
             self._metrics.reloads.labels("failed").inc()
             self._metrics.config_ok.set(0)
             return
@@ -67,19 +82,19 @@ class Reloader:
         log.info("Reloaded the config.", extra={"routes": list(table.routes)})
 
 
-def _policies(settings: Settings) -> Iterable[Path]:
+def _policy_paths(settings: Settings) -> Iterable[Path]:
     for route in settings.routes.values():
         if reference := route.shown("policy"):
             yield policy_path(reference, settings.path.parent)
 
 
-def _stamps(paths: Iterable[Path]) -> Stamps:
-    return {path: _stamp(path) for path in paths}
+def _versions(paths: Iterable[Path]) -> FileVersions:
+    return {path: _version(path) for path in paths}
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def _version(path: Path) -> FileVersion | None:
     try:
-        status = path.stat()  # through symbolic links, which is how Kubernetes swaps a file
+        status = path.stat()  # follows symbolic links
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_ctime_ns
+    return FileVersion(status.st_ino, status.st_size, status.st_ctime_ns)

@@ -1,4 +1,4 @@
-"""A config made ready to serve. A request uses one table from start to end, whatever reloads."""
+"""Builds the routing table from a config. A request keeps its table across a reload."""
 
 import os
 from dataclasses import dataclass, field
@@ -11,16 +11,15 @@ from driftmap_core.settings import ANY_ROUTE, Settings
 from driftmap_core.settings.proxy import ProxyLimits
 from driftmap_core.settings.proxy import Upstream as UpstreamSettings
 from driftmap_core.settings.values import Address
-from driftmap_policies.asgi import HttpError
-from driftmap_policies.body import BodyError
 from driftmap_policies.choice import Choice
 from driftmap_policies.conversation import Inject
+from driftmap_policies.errors import BodyError, ErrorCode, HttpError
 from driftmap_policies.policy import Policy, route_policy
 from driftmap_proxy.headers import NOT_FORWARDED
 from driftmap_proxy.server.keys import AUDITOR, Caller, Keyring
 from driftmap_proxy.server.options import Options
 from driftmap_proxy.upstreams.base import Upstream
-from driftmap_proxy.upstreams.embedded import LocalModels, LocalUpstream
+from driftmap_proxy.upstreams.embedded import EmbeddedModels, EmbeddedUpstream
 from driftmap_proxy.upstreams.relayed import RelayedUpstream
 from driftmap_proxy.upstreams.translated import TranslatedUpstream
 
@@ -37,11 +36,11 @@ class Route:
     policy: Policy | None
     inject: Inject
     relay: tuple[str, ...]
-    dropped: frozenset[bytes]  # the client's headers that stop here
+    dropped_headers: frozenset[bytes]  # the client's headers that are not forwarded
     _texts: dict[tuple[str | None, str | None], str | None] = field(default_factory=dict)
 
-    def text(self, choice: Choice) -> str | None:
-        """What the policy adds. Only values that we hold can be chosen, so the cache is bounded."""
+    def policy_text(self, choice: Choice) -> str | None:
+        """The rendered policy. Only known values can be chosen, so the cache is bounded."""
         key = choice.country.code if choice.country else None, choice.persona
         if self.policy and key not in self._texts:
             self._texts[key] = self.policy.render(choice.country, choice.persona)
@@ -49,7 +48,7 @@ class Route:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class RoutingTable:
     settings: Settings
     limits: ProxyLimits
     keys: Keyring
@@ -68,24 +67,24 @@ class Table:
         if not isinstance(model, str):
             raise BodyError("`model` is required, as a string.", "model")
         message = f"There is no route `{model[:MAX_QUOTED]}`. GET /v1/models lists the routes."
-        raise HttpError(404, "unknown_route", message, param="model")
+        raise HttpError(ErrorCode.UNKNOWN_ROUTE, message, param="model")
 
 
-class TableBuilder:
-    """Holds what tables share across reloads: connections and embedded models."""
+class RoutingTableBuilder:
+    """Builds routing tables, which share its connection pool and embedded models."""
 
     def __init__(self, options: Options, address: Address, session: aiohttp.ClientSession) -> None:
         self._options = options
         self._address = address
         self._session = session
-        self.models = LocalModels(options.config)
+        self.models = EmbeddedModels(options.config)
 
-    def build(self, settings: Settings) -> Table:
+    def build(self, settings: Settings) -> RoutingTable:
         """Raises `ConfigError`."""
-        keys = keyring(settings, self._address, private=self._options.private)
+        keys = build_keyring(settings, self._address, private=self._options.private)
         names = self._options.routes or settings.routes
         routes = {name: self._route(settings, name) for name in names}
-        return Table(settings, settings.proxy, keys, routes)
+        return RoutingTable(settings, settings.proxy, keys, routes)
 
     def _route(self, settings: Settings, name: str) -> Route:
         route = settings.route(name)
@@ -99,7 +98,7 @@ class TableBuilder:
             policy=policy,
             inject=config.inject,
             relay=tuple(path.strip("/").removeprefix("v1/") for path in route.relay),
-            dropped=NOT_FORWARDED | upstream.replaced,
+            dropped_headers=NOT_FORWARDED | upstream.replaced_headers,
         )
 
     def _upstream(self, config: UpstreamSettings, limits: ProxyLimits) -> Upstream:
@@ -110,7 +109,7 @@ class TableBuilder:
             connect_timeout=limits.connect_timeout,
         )
         if config.local:
-            return LocalUpstream(self.models.get(config.local), relay_to)
+            return EmbeddedUpstream(self.models.get(config.local), relay_to)
         if config.url:
             try:
                 return relay_to(config.url)
@@ -119,7 +118,7 @@ class TableBuilder:
         return TranslatedUpstream(config, limits)
 
 
-def keyring(settings: Settings, address: Address, *, private: bool) -> Keyring:
+def build_keyring(settings: Settings, address: Address, *, private: bool) -> Keyring:
     audit_key = os.environ.get(AUDIT_KEY_VARIABLE, "").strip() or settings.audit_key
     callers = {audit_key: AUDITOR} if audit_key else {}
     if private:
@@ -133,8 +132,8 @@ def keyring(settings: Settings, address: Address, *, private: bool) -> Keyring:
             "add `keys: {web: ${WEB_KEY}}`",
         )
     for name, key in settings.keys.items():
-        if twin := callers.get(key.key):
-            other = "the audit key" if twin.probe else f"`{twin.name}`"
+        if duplicate := callers.get(key.key):
+            other = "the audit key" if duplicate.probe else f"`{duplicate.name}`"
             raise key.error("key", f"the key `{name}` is the same as {other}; each must differ")
         routes = None if key.routes is None else frozenset(key.routes)
         callers[key.key] = Caller(name, routes, key.rpm)

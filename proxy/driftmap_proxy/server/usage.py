@@ -1,11 +1,14 @@
-"""The model's name and token counts, picked out of a reply as it passes.
+"""Finds the model's name, the token counts and the last event in a reply's bytes.
 
-Nothing is parsed or held back. A quote inside a JSON string is escaped, so text that the bot wrote
-cannot match these patterns.
+The reply is neither parsed nor delayed. A quote inside a JSON string is escaped, so text that the
+bot wrote cannot match these patterns.
 """
 
 import re
 import zlib
+from typing import NamedTuple
+
+from driftmap_proxy.apis import ReplyFormat
 
 TAIL_BYTES = 4096  # usage comes last, or nearly so
 MODEL_WITHIN_BYTES = 256 * 1024  # the Responses API repeats the instructions first
@@ -14,13 +17,16 @@ MAX_INFLATED_BYTES = 4 * 1024 * 1024  # from one read; past it the counts are gi
 _MODEL = re.compile(rb'"model"\s{0,9}:\s{0,9}"((?:[ !#-\[\]-~]|\\/){1,200})"')
 _INPUT = re.compile(rb'"(?:prompt|input)_tokens"\s{0,9}:\s{0,9}([0-9]{1,9})\b')
 _OUTPUT = re.compile(rb'"(?:completion|output)_tokens"\s{0,9}:\s{0,9}([0-9]{1,9})\b')
-_LAST_EVENT = re.compile(
-    rb'^data: ?\[DONE\]|"finish_reason": ?"|"type": ?"response\.(?:completed|incomplete|failed)"',
-    re.MULTILINE,
-)
 
 
-class Usage:
+class TokenCounts(NamedTuple):
+    """A count is None if the reply does not state it."""
+
+    input: int | None = None
+    output: int | None = None
+
+
+class UsageScanner:
     __slots__ = ("_inflater", "_tail", "_unsearched", "model")
 
     def __init__(self, encoding: bytes = b"") -> None:
@@ -46,19 +52,18 @@ class Usage:
             if not self._inflater.unconsumed_tail:
                 return plain
         except zlib.error:
-            pass  # the client may still make sense of it
+            pass  # the client may still be able to decode it
         self._inflater, self._unsearched = None, 0
         return b""
 
-    def tokens(self) -> tuple[int | None, int | None]:
-        """Input and output tokens, where the reply states them."""
+    def tokens(self) -> TokenCounts:
         end = len(self._tail)
         while (end := self._tail.rfind(b'"usage"', 0, end)) >= 0:
             given, made = _INPUT.search(self._tail, end), _OUTPUT.search(self._tail, end)
             if given or made:
-                return int(given[1]) if given else None, int(made[1]) if made else None
-        return None, None
+                return TokenCounts(int(given[1]) if given else None, int(made[1]) if made else None)
+        return TokenCounts()
 
-    def saw_last_event(self) -> bool:
-        """Whether a stream has said that it is over."""
-        return bool(_LAST_EVENT.search(self._tail))
+    def saw_last_event(self, reply_format: ReplyFormat) -> bool:
+        """Whether the bytes so far end with the last event of a stream."""
+        return bool(reply_format.last_event.search(self._tail))

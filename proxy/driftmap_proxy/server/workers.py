@@ -1,4 +1,8 @@
-"""`serve --workers N`: processes that share one socket, their metrics and each key's rate."""
+"""`serve --workers N`: processes that share one socket, their metrics and rate limits.
+
+uvicorn's supervisor is not used: it runs only its own `Server` class, restarts workers on SIGHUP,
+keeps the port open while they stop, and leaves them running if it is killed.
+"""
 
 import json
 import logging
@@ -9,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -22,26 +27,38 @@ from driftmap_proxy.server.observers.metrics import SHARED_FOLDER_VARIABLE
 from driftmap_proxy.server.options import Options
 from driftmap_proxy.server.process import run
 
-log = logging.getLogger("driftmap_proxy.server.workers")
+log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 1
 READY = "ready\n"
 
 
+@dataclass(frozen=True)
+class _WorkerArguments:
+    """Passed to a worker on its command line, as JSON."""
+
+    config: str
+    listen: str
+    private: bool
+    routes: list[str]
+    socket_fd: int
+    log_level: str
+
+
 class _Worker:
-    """It stops when its standard input ends, and so never outlives the supervisor."""
+    """A child process. It stops when its standard input ends, so never outlives the supervisor."""
 
     def __init__(self, options: Options, listener: socket.socket, shared: str) -> None:
-        orders = {
-            "config": str(options.config),
-            "listen": str(options.listen),
-            "private": options.private,
-            "routes": options.routes,
-            "socket": listener.fileno(),
-            "level": "warning" if options.child else "info",
-        }
+        arguments = _WorkerArguments(
+            config=str(options.config),
+            listen=str(options.listen),
+            private=options.private,
+            routes=list(options.routes),
+            socket_fd=listener.fileno(),
+            log_level="warning" if options.child else "info",
+        )
         self.process = subprocess.Popen(
-            [sys.executable, "-Pm", log.name, json.dumps(orders)],
+            [sys.executable, "-Pm", __name__, json.dumps(asdict(arguments))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -76,9 +93,9 @@ def supervise(options: Options, listener: socket.socket, announce: Callable[[], 
         try:
             for worker in workers:
                 worker.wait_until_ready()
-            signal.signal(signal.SIGHUP, lambda *_: _hang_up(workers))
+            signal.signal(signal.SIGHUP, lambda *_: _forward_sighup(workers))
             announce()
-            while not _told_to_stop(stops):
+            while not _stop_requested(stops):
                 _replace_dead(workers, options, listener, shared)
         finally:
             listener.close()
@@ -88,14 +105,14 @@ def supervise(options: Options, listener: socket.socket, announce: Callable[[], 
                 worker.process.wait()
 
 
-def _told_to_stop(stops: SimpleQueue[bool]) -> bool:
+def _stop_requested(stops: SimpleQueue[bool]) -> bool:
     try:
         return stops.get(timeout=CHECK_SECONDS)
     except Empty:
         return False
 
 
-def _hang_up(workers: list[_Worker]) -> None:
+def _forward_sighup(workers: list[_Worker]) -> None:
     for worker in workers:
         worker.process.send_signal(signal.SIGHUP)
 
@@ -115,14 +132,14 @@ def _replace_dead(
                 log.error("The new worker did not start: %s", error)
 
 
-def _work() -> None:
-    orders = json.loads(sys.argv[1])
+def _worker_main() -> None:
+    arguments = _WorkerArguments(**json.loads(sys.argv[1]))
     options = Options(
-        Path(orders["config"]),
-        Address.parse(orders["listen"]),
+        Path(arguments.config),
+        Address.parse(arguments.listen),
         child=True,
-        private=orders["private"],
-        routes=tuple(orders["routes"]),
+        private=arguments.private,
+        routes=tuple(arguments.routes),
     )
 
     def announce() -> None:
@@ -130,13 +147,13 @@ def _work() -> None:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe any more
 
     try:
-        configure_logging(orders["level"])
+        configure_logging(arguments.log_level)
         shared = Path(os.environ[SHARED_FOLDER_VARIABLE])
-        run(options, socket.socket(fileno=orders["socket"]), announce, shared)
+        run(options, socket.socket(fileno=arguments.socket_fd), announce, shared)
     except errors.DriftmapError as error:
         print(error)
         sys.exit(error.exit_code)
 
 
 if __name__ == "__main__":
-    _work()
+    _worker_main()

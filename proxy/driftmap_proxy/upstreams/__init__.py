@@ -1,1 +1,1 @@
-"""The kinds of upstream, each behind the interface in `upstream.py`."""
+"""The kinds of upstream, each behind the interface in `base.py`."""

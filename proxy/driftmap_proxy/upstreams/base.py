@@ -1,18 +1,22 @@
-"""What a route needs of an upstream."""
+"""The interface of an upstream, and the errors and helpers that all kinds share."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from driftmap_policies.asgi import Header, HttpError
+from driftmap_policies.asgi import Header
+from driftmap_policies.errors import ErrorCode, HttpError
+from driftmap_proxy.apis import ClientApi
 
 MIN_SECRET_LENGTH = 8  # a shorter key is a placeholder, and would match ordinary words
 
 
 @dataclass(slots=True)
-class Call:
+class UpstreamRequest:
     """A request as the upstream should get it."""
 
+    api: ClientApi | None
+    """None for a request on a path in a `relay` list, whose body has not been parsed."""
     method: str
     path: str  # below /v1/
     query: str
@@ -21,51 +25,59 @@ class Call:
 
 
 @dataclass(slots=True)
-class Reply:
+class UpstreamReply:
     status: int
     headers: list[Header]
     read: Callable[[], Awaitable[bytes]]
-    """The next bytes, as soon as there are any; none at the end. Raises `HttpError`."""
+    """Returns the next bytes as soon as any arrive, and none at the end. Raises `HttpError`."""
     close: Callable[[], object]
-    """Lets go of the connection, which cancels a reply that is not over."""
+    """Releases the connection, which cancels an unfinished reply."""
     framed: bool = True
-    """False where only a closed connection marks the end, so that a crash looks the same."""
+    """False if the body ends only by the connection closing, which a crash also causes."""
 
 
 class Upstream(Protocol):
-    replaced: frozenset[bytes]
-    """The client's headers that this upstream's own take the place of."""
+    replaced_headers: frozenset[bytes]
+    """The client's headers that are dropped because this upstream sets its own."""
 
     def prepare(self) -> None:
-        """Begin any slow set-up, in the background. Called on the event loop."""
+        """Starts any slow set-up in the background. Called on the event loop."""
 
-    async def send(self, call: Call) -> Reply:
+    async def send(self, request: UpstreamRequest) -> UpstreamReply:
         """Returns once the status is known. Raises `HttpError`."""
 
 
-def whole_reply(status: int, headers: Iterable[Header], body: bytes) -> Reply:
+def buffered_reply(status: int, headers: Iterable[Header], body: bytes) -> UpstreamReply:
     pieces = [b"", body]
 
     async def read() -> bytes:
         return pieces.pop()
 
-    return Reply(status, [*headers, (b"content-length", b"%d" % len(body))], read, pieces.clear)
+    return UpstreamReply(
+        status, [*headers, (b"content-length", b"%d" % len(body))], read, pieces.clear
+    )
 
 
-def masked(body: bytes, secrets: Iterable[str]) -> bytes:
-    """Some servers quote the key that they refuse. The length stays, for `Content-Length`."""
+def mask_secrets(body: bytes, secrets: Iterable[str]) -> bytes:
+    """Replaces each secret with as many asterisks, since some servers quote a rejected key."""
     for secret in (secret.encode() for secret in secrets if len(secret) >= MIN_SECRET_LENGTH):
         body = body.replace(secret, b"*" * len(secret))
     return body
 
 
 def unreachable() -> HttpError:
-    return HttpError(502, "upstream_unreachable", "The upstream of this route cannot be reached.")
+    return HttpError(
+        ErrorCode.UPSTREAM_UNREACHABLE, "The upstream of this route cannot be reached."
+    )
 
 
 def timed_out() -> HttpError:
-    return HttpError(504, "upstream_timeout", "The upstream of this route did not answer in time.")
+    return HttpError(
+        ErrorCode.UPSTREAM_TIMEOUT, "The upstream of this route did not answer in time."
+    )
 
 
 def broke_off() -> HttpError:
-    return HttpError(502, "upstream_broke_off", "The upstream of this route broke off its reply.")
+    return HttpError(
+        ErrorCode.UPSTREAM_BROKE_OFF, "The upstream of this route broke off its reply."
+    )

@@ -1,4 +1,4 @@
-"""An embedded model: relayed like any server, once its process says where it listens."""
+"""An embedded model as an upstream: waits for its process to listen, then relays to it."""
 
 import asyncio
 import logging
@@ -6,16 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from driftmap_core.errors import DriftmapError
-from driftmap_policies.asgi import HttpError
+from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_proxy.embedded import EmbeddedModel
 from driftmap_proxy.headers import CREDENTIALS
-from driftmap_proxy.upstreams.base import Call, Reply, Upstream
+from driftmap_proxy.upstreams.base import Upstream, UpstreamReply, UpstreamRequest
 
 log = logging.getLogger(__name__)
 
 
-class LocalUpstream:
-    replaced = frozenset(CREDENTIALS)
+class EmbeddedUpstream:
+    replaced_headers = frozenset(CREDENTIALS)
 
     def __init__(self, model: EmbeddedModel, relay_to: Callable[[str], Upstream]) -> None:
         self._model = model
@@ -32,18 +32,18 @@ class LocalUpstream:
         except DriftmapError as error:
             log.error("%s", error)
 
-    async def send(self, call: Call) -> Reply:
+    async def send(self, request: UpstreamRequest) -> UpstreamReply:
         try:
             url = await self._model.url()
         except DriftmapError as error:
-            raise HttpError(502, "upstream_unreachable", str(error)) from error
+            raise HttpError(ErrorCode.UPSTREAM_UNREACHABLE, str(error)) from error
         if self._current is None or self._current[0] != url:
             self._current = url, self._relay_to(url)
-        return await self._current[1].send(call)
+        return await self._current[1].send(request)
 
 
-class LocalModels:
-    """The embedded models of one config. Each outlives reloads, since loading takes long."""
+class EmbeddedModels:
+    """The embedded models of one config. They are kept across reloads, since loading is slow."""
 
     def __init__(self, config: Path) -> None:
         self._config = config

@@ -1,11 +1,11 @@
-"""Loading litellm, which takes seconds and 250 MB, and so only for a route that needs it."""
+"""Imports litellm on demand, since that takes seconds and 250 MB."""
 
 import logging
 import os
 import warnings
 from types import ModuleType
 
-# Left alone, litellm loads .env, fetches tables of its own, and downloads any image that a client
+# By default, litellm loads .env, fetches tables of its own, and downloads any image that a client
 # names from inside our network.
 ENVIRONMENT = {
     "LITELLM_MODE": "PRODUCTION",
@@ -17,7 +17,7 @@ ENVIRONMENT = {
 
 
 def load_litellm() -> ModuleType:
-    """Blocks, so call it off the event loop."""
+    """Imports and configures litellm. It blocks, so call it off the event loop."""
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     import litellm

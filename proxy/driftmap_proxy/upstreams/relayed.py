@@ -13,16 +13,21 @@ from yarl import URL
 
 from driftmap_core.settings.proxy import Upstream as UpstreamSettings
 from driftmap_core.settings.values import Address
-from driftmap_policies.body import CHAT, RESPONSES
-from driftmap_proxy.headers import CREDENTIALS, returned
+from driftmap_proxy.apis import APIS
+from driftmap_proxy.headers import returned_headers
 from driftmap_proxy.upstreams.base import (
-    Call,
-    Reply,
+    UpstreamReply,
+    UpstreamRequest,
     broke_off,
-    masked,
+    buffered_reply,
+    mask_secrets,
     timed_out,
     unreachable,
-    whole_reply,
+)
+from driftmap_proxy.upstreams.credentials import (
+    configured_headers,
+    header_secrets,
+    replaced_headers,
 )
 
 # Node and uvicorn close an idle connection after 5 s; reusing one just then would fail a chat.
@@ -33,7 +38,7 @@ _FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError)
 
 
 class _Connection(ResponseHandler):
-    """aiohttp's own leaves the reader of a body waiting for ever after a garbled chunk."""
+    """Raises in the body's reader after a malformed chunk, where aiohttp leaves it waiting."""
 
     def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
         super().set_exception(exc, *cause, **named)
@@ -42,7 +47,7 @@ class _Connection(ResponseHandler):
 
 
 def open_session() -> aiohttp.ClientSession:
-    """aiohttp with its conveniences off: the proxy admits requests and times them itself."""
+    """A session with no pool limit, cookies, decompression or automatic headers."""
     loop = asyncio.get_running_loop()
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS)
     connector._factory = partial(_Connection, loop=loop)  # type: ignore[assignment]
@@ -68,17 +73,17 @@ class RelayedUpstream:
         given = URL(url)
         self._base = given.with_user(None).with_query(None).with_fragment(None)
         self._query = {**given.query, **config.query}
-        self._urls = {path: self._url(path, "") for path in (CHAT, RESPONSES)}
+        self._urls = {path: self._url(path, "") for path in APIS}
         self._proxy = _outbound_proxy(given)
         self._session = session
         self._timeout = aiohttp.ClientTimeout(total=None, connect=connect_timeout)
-        headers = own_headers(config)
+        headers = configured_headers(config)
         if given.user:
             pair = base64.b64encode(f"{given.user}:{given.password or ''}".encode()).decode()
             headers.setdefault("authorization", f"Basic {pair}")
         self._headers = list(headers.items())
-        self._secrets = secrets(headers)
-        self.replaced = replaced_headers(headers)
+        self._secrets = header_secrets(headers)
+        self.replaced_headers = replaced_headers(headers)
 
     def prepare(self) -> None:
         pass
@@ -89,13 +94,14 @@ class RelayedUpstream:
             url = URL(f"{url}?{query}", encoded=True)
         return url.update_query(self._query) if self._query else url
 
-    async def send(self, call: Call) -> Reply:
+    async def send(self, request: UpstreamRequest) -> UpstreamReply:
         try:
             response = await self._session.request(
-                call.method,
-                (not call.query and self._urls.get(call.path)) or self._url(call.path, call.query),
-                data=aiohttp.BytesPayload(call.body) if call.body else None,
-                headers=call.headers + self._headers,
+                request.method,
+                (not request.query and self._urls.get(request.path))
+                or self._url(request.path, request.query),
+                data=aiohttp.BytesPayload(request.body) if request.body else None,
+                headers=request.headers + self._headers,
                 allow_redirects=False,
                 proxy=self._proxy,
                 timeout=self._timeout,
@@ -111,16 +117,18 @@ class RelayedUpstream:
             return await self._error_reply(response)
         return _streamed_reply(response)
 
-    async def _error_reply(self, response: aiohttp.ClientResponse) -> Reply:
+    async def _error_reply(self, response: aiohttp.ClientResponse) -> UpstreamReply:
         try:
             body = await response.read()
         except _FAILURES as error:
             raise broke_off() from error
-        headers = [pair for pair in returned(response.raw_headers) if pair[0] != b"content-length"]
-        return whole_reply(response.status, headers, masked(body, self._secrets))
+        headers = [
+            pair for pair in returned_headers(response.raw_headers) if pair[0] != b"content-length"
+        ]
+        return buffered_reply(response.status, headers, mask_secrets(body, self._secrets))
 
 
-def _streamed_reply(response: aiohttp.ClientResponse) -> Reply:
+def _streamed_reply(response: aiohttp.ClientResponse) -> UpstreamReply:
     content = response.content
 
     async def read() -> bytes:
@@ -133,26 +141,13 @@ def _streamed_reply(response: aiohttp.ClientResponse) -> Reply:
             raise broke_off() from error
 
     framed = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
-    return Reply(response.status, returned(response.raw_headers), read, response.close, framed)
-
-
-def own_headers(config: UpstreamSettings) -> dict[str, str]:
-    headers = {"authorization": f"Bearer {config.api_key}"} if config.api_key else {}
-    return headers | {name.lower(): value for name, value in config.headers.items()}
-
-
-def secrets(headers: dict[str, str]) -> list[str]:
-    return [value.split()[-1] for name, value in headers.items() if name.encode() in CREDENTIALS]
-
-
-def replaced_headers(headers: dict[str, str]) -> frozenset[bytes]:
-    """An upstream with a credential of its own gets none of the client's, under any name."""
-    names = frozenset(name.encode() for name in headers)
-    return names if names.isdisjoint(CREDENTIALS) else names.union(CREDENTIALS)
+    return UpstreamReply(
+        response.status, returned_headers(response.raw_headers), read, response.close, framed
+    )
 
 
 def _outbound_proxy(url: URL) -> str | None:
-    """`HTTPS_PROXY` and its kin, read once: aiohttp would read them anew for each request."""
+    """The proxy that the environment sets for this URL. aiohttp would look for it each request."""
     host = url.host or ""
     if Address(host, 0).is_loopback or urllib.request.proxy_bypass(host):
         return None

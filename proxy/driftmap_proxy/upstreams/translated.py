@@ -1,4 +1,4 @@
-"""A provider with a protocol of its own, through litellm."""
+"""A provider with its own protocol, called through litellm."""
 
 import asyncio
 import json
@@ -7,35 +7,26 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftmap_core.settings.proxy import ProxyLimits, Upstream
-from driftmap_policies.asgi import Header, HttpError, error_body
-from driftmap_policies.body import CHAT, RESPONSES, BodyError
+from driftmap_policies.asgi import Header
+from driftmap_policies.errors import BodyError, ErrorCode, HttpError
+from driftmap_proxy.apis import ClientApi
 from driftmap_proxy.upstreams.base import (
-    Call,
-    Reply,
+    UpstreamReply,
+    UpstreamRequest,
     broke_off,
-    masked,
+    buffered_reply,
+    mask_secrets,
     timed_out,
     unreachable,
-    whole_reply,
+)
+from driftmap_proxy.upstreams.credentials import (
+    configured_headers,
+    header_secrets,
+    replaced_headers,
 )
 from driftmap_proxy.upstreams.litellm_loader import load_litellm
-from driftmap_proxy.upstreams.relayed import own_headers, replaced_headers, secrets
 
-# litellm takes `api_base`, `api_key` and much else as ordinary arguments, so only these are passed.
-_SHARED = "stream stream_options temperature top_p tools tool_choice parallel_tool_calls user"
-FIELDS = {
-    CHAT: frozenset(
-        f"{_SHARED} messages max_tokens max_completion_tokens n stop seed presence_penalty "
-        "frequency_penalty logit_bias logprobs top_logprobs response_format functions "
-        "function_call reasoning_effort thinking top_k modalities audio prediction verbosity "
-        "web_search_options service_tier".split()
-    ),
-    RESPONSES: frozenset(
-        f"{_SHARED} input instructions max_output_tokens reasoning text include truncation "
-        "previous_response_id store service_tier".split()
-    ),
-}
-# Other fields are dropped, but without one of these the client would get a different chat unawares.
+# Fields that an API does not list are dropped, but dropping one of these would change the chat.
 REFUSED_FIELDS = ("background", "conversation", "moderation", "prompt")
 # litellm would run these itself: on a server that the tool names, or at OpenAI with our key.
 REFUSED_TOOLS = ("mcp", "file_search")
@@ -46,9 +37,9 @@ _URL = re.compile(r"https?://[^\s\"'\\]+")
 
 class TranslatedUpstream:
     def __init__(self, config: Upstream, limits: ProxyLimits) -> None:
-        headers = own_headers(config)
-        self.replaced = replaced_headers(headers)
-        self._secrets = secrets(headers)
+        headers = configured_headers(config)
+        self.replaced_headers = replaced_headers(headers)
+        self._secrets = header_secrets(headers)
         given = {
             "model": config.model,
             "api_key": config.api_key,
@@ -71,31 +62,32 @@ class TranslatedUpstream:
         missing = self._litellm.validate_environment(self._arguments["model"])["missing_keys"]
         self._needs_key = any(name.endswith("_API_KEY") for name in missing)
 
-    async def send(self, call: Call) -> Reply:
-        if call.path not in FIELDS:
-            message = f"/v1/{call.path} is relayed only to an upstream that has a `url`."
-            raise HttpError(404, "unknown_path", message)
+    async def send(self, request: UpstreamRequest) -> UpstreamReply:
+        if (api := request.api) is None:
+            message = f"/v1/{request.path} is relayed only to an upstream that has a `url`."
+            raise HttpError(ErrorCode.UNKNOWN_PATH, message)
         self.prepare()
         assert self._loading
         await asyncio.shield(self._loading)
-        arguments = self._arguments_for(call)
-        ask = self._litellm.acompletion if call.path == CHAT else self._litellm.aresponses
+        arguments = self._arguments_for(request, api)
+        ask = getattr(self._litellm, api.translation.function)
         try:
             answer = await ask(**arguments)
             if not hasattr(answer, "__anext__"):
-                return whole_reply(200, [_JSON], _dump(answer))
-            return await _Stream(answer, call.path).reply()
+                return buffered_reply(200, [_JSON], _dump(answer))
+            return await _Stream(answer, api).reply()
         except HttpError:
             raise
         except Exception as error:
-            return self._failure(error)
+            return self._error_reply(error, api)
 
-    def _arguments_for(self, call: Call) -> dict[str, Any]:
-        fields = json.loads(call.body)
-        arguments = {name: value for name, value in fields.items() if name in FIELDS[call.path]}
-        _check(fields)
+    def _arguments_for(self, request: UpstreamRequest, api: ClientApi) -> dict[str, Any]:
+        fields = json.loads(request.body)
+        allowed = api.translation.fields
+        arguments = {name: value for name, value in fields.items() if name in allowed}
+        _reject_unsupported(fields)
         if self._needs_key:
-            sent = dict(call.headers)
+            sent = dict(request.headers)
             key = sent.get("x-api-key") or sent.get("api-key") or sent.get("authorization", "")
             if key := key.rpartition(" ")[2]:
                 arguments["api_key"] = key
@@ -104,8 +96,8 @@ class TranslatedUpstream:
             ours = ours | {"extra_headers": dict(ours["extra_headers"])}
         return arguments | ours
 
-    def _failure(self, error: Exception) -> Reply:
-        """The provider's refusal as OpenAI would put it. No answer at all is an error of ours."""
+    def _error_reply(self, error: Exception, api: ClientApi) -> UpstreamReply:
+        """The provider's error in the client's API. Raises `HttpError` if it did not answer."""
         causes = list(_causes(error))
         names = " ".join(type(cause).__name__ for cause in causes)
         response = next(filter(None, map(_http_response, causes)), None)
@@ -117,28 +109,28 @@ class TranslatedUpstream:
         if response is None and status >= 500:
             raise unreachable() from error
         message = str(getattr(error, "message", error)).partition("\nTraceback")[0]
-        body = masked(error_body(status, None, _URL.sub("(address)", message)), self._secrets)
-        return whole_reply(status, [_JSON, *_rate_headers(response)], body)
+        body = mask_secrets(api.error_body(status, _URL.sub("(address)", message)), self._secrets)
+        return buffered_reply(status, [_JSON, *_rate_headers(response)], body)
 
 
 class _Stream:
     """litellm's chunks as server-sent events."""
 
-    def __init__(self, chunks: Any, endpoint: str) -> None:
+    def __init__(self, chunks: Any, api: ClientApi) -> None:
         self._chunks = chunks
-        self._chat = endpoint == CHAT
+        self._api = api
         self._source = getattr(chunks, "litellm_custom_stream_wrapper", chunks)
         self._ready: bytes | None = None
-        self._over = False
+        self._finished = False
 
-    async def reply(self) -> Reply:
-        """Some providers are only called at the first read, whose failure must set the status."""
+    async def reply(self) -> UpstreamReply:
+        """Reads the first chunk before returning, since some providers report errors only then."""
         try:
             self._ready = await self._next()
         except BaseException:
             self._close()
             raise
-        return Reply(200, list(_EVENTS), self._read, self._close)
+        return UpstreamReply(200, list(_EVENTS), self._read, self._close)
 
     async def _read(self) -> bytes:
         ready, self._ready = self._ready, None
@@ -148,21 +140,20 @@ class _Stream:
             raise broke_off() from error
 
     async def _next(self) -> bytes:
-        if self._over:
+        if self._finished:
             return b""
         chunk = await anext(self._chunks, None)
-        if self._invented_end():
+        if self._stopped_without_finish_reason():
             raise broke_off()
         if chunk is None:
-            self._over = True
-            return b"data: [DONE]\n\n" if self._chat else b""
-        if self._chat:
-            return b"data: %s\n\n" % _dump(chunk, exclude_none=True)
-        kind = getattr(chunk.type, "value", chunk.type).encode()
-        return b"event: %s\ndata: %s\n\n" % (kind, _dump(chunk, exclude_none=True))
+            self._finished = True
+            return self._api.stream_terminator
+        event_type = getattr(chunk, "type", None)  # an enum member, a string or absent
+        event_type = getattr(event_type, "value", event_type)
+        return self._api.encode_event(event_type, _dump(chunk, exclude_none=True))
 
-    def _invented_end(self) -> bool:
-        """When a stream just stops, litellm closes it with a `stop` that no provider sent."""
+    def _stopped_without_finish_reason(self) -> bool:
+        """Whether the provider's stream was cut short, and litellm added a `stop` of its own."""
         source = self._source
         return getattr(source, "sent_last_chunk", False) and not (
             source.received_finish_reason or source.intermittent_finish_reason
@@ -172,7 +163,7 @@ class _Stream:
         asyncio.ensure_future(self._chunks.aclose()).add_done_callback(asyncio.Future.exception)
 
 
-def _check(fields: dict[str, Any]) -> None:
+def _reject_unsupported(fields: dict[str, Any]) -> None:
     for name in REFUSED_FIELDS:
         if fields.get(name):
             raise BodyError(f"`{name}` needs an upstream that has a `url`.", name)
@@ -201,7 +192,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _http_response(error: BaseException) -> Any:
-    """litellm gives every error a made-up response; only its HTTP client's own is real."""
+    """The response of an HTTP client's error. Those on litellm's own errors are placeholders."""
     real = any(kind.__name__ == "HTTPStatusError" for kind in type(error).__mro__)
     return getattr(error, "response", None) if real else None
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftmap_proxy.server.usage import Usage
+from driftmap_proxy.apis import OTHER_PATHS
+from driftmap_proxy.server.usage import UsageScanner
 from tests.support.wire import DONE, event
 
 DECOY = '"model": "decoy", "usage": {"prompt_tokens": 1}\ndata: [DONE] "finish_reason": "stop"'
@@ -26,7 +27,10 @@ REPLIES = [
 
 @given(st.sampled_from(REPLIES), st.booleans(), st.sets(st.floats(0, 1), max_size=40))
 def test_usage_is_found_however_the_reply_is_cut(reply, packed, cuts):
-    data, usage = gzip.compress(reply) if packed else reply, Usage(b"gzip" if packed else b"")
+    data, usage = (
+        gzip.compress(reply) if packed else reply,
+        UsageScanner(b"gzip" if packed else b""),
+    )
     for start, end in pairwise(sorted({0, 1, *cuts})):
         usage.feed(data[int(start * len(data)) : int(end * len(data))])
     assert (usage.model, usage.tokens()) == ("bot-2026", (1234, 56))
@@ -42,6 +46,7 @@ def test_usage_is_found_however_the_reply_is_cut(reply, packed, cuts):
     ids=["text", "corrupt", "huge"],
 )
 def test_nothing_is_made_up(encoding, data):
-    usage = Usage(encoding)
+    usage = UsageScanner(encoding)
     usage.feed(data)
-    assert (usage.model, usage.tokens(), usage.saw_last_event()) == ("", (None, None), False)
+    assert (usage.model, usage.tokens()) == ("", (None, None))
+    assert not usage.saw_last_event(OTHER_PATHS)

@@ -263,3 +263,14 @@ def test_litellm_logs_no_text(proxy, wire):
     on_chat(wire, lambda visit: visit.answer({"content": "a private answer"}))
     assert proxy.chat("claude", messages=[{"role": "user", "content": "private"}]).status >= 500
     assert "private" not in str(proxy.log())
+
+
+def test_a_path_in_the_relay_list_is_never_translated(tmp_path):
+    with Wire() as wire:
+        wire.script = provider
+        upstream = f"{{model: anthropic/claude-sonnet-4-5, api_base: '{wire.url}', api_key: k}}"
+        config = f'routes: {{"*": {{upstream: {upstream}, policy: cultural, relay: [chat]}}}}'
+        with serving(tmp_path, config) as proxy:
+            assert proxy.send({"messages": HELLO}, method="PUT").status == 404
+            assert not wire.visits
+            assert proxy.send({"messages": HELLO}).status == 200

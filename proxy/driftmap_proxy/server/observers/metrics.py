@@ -1,4 +1,4 @@
-"""`/metrics`. Every label comes from the config or a fixed table, never from a client."""
+"""Prometheus metrics. Every label comes from the config or a fixed table, never from a client."""
 
 import os
 from functools import cache
@@ -11,7 +11,7 @@ from driftmap_proxy.server.exchange import Exchange
 
 # Where this is set as prometheus_client is imported, it keeps every value in a file there.
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
-SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160)
+DURATION_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160)
 
 
 class Metrics:
@@ -23,7 +23,7 @@ class Metrics:
 
         def seconds(name: str, meaning: str) -> Histogram:
             name = f"driftmap_{name}_seconds"
-            return Histogram(name, meaning, ["route"], buckets=SECONDS, registry=registry)
+            return Histogram(name, meaning, ["route"], buckets=DURATION_BUCKETS, registry=registry)
 
         # `labels` costs more than counting does, so what it returns is kept.
         self._requests = cache(
@@ -72,7 +72,7 @@ class Metrics:
         if exchange.probe:
             self._probes(route, exchange.status).inc()
             return
-        self._requests(route, exchange.endpoint, exchange.status, exchange.error).inc()
+        self._requests(route, exchange.endpoint, exchange.status, exchange.error or "").inc()
         if not route:
             return
         self._choices(route, exchange.policy, country.code if country else "", persona or "").inc()

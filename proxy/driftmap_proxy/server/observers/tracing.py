@@ -1,16 +1,15 @@
-"""Spans and metrics after OpenTelemetry's GenAI conventions. Imported only if they are exported."""
+"""Spans and metrics in OpenTelemetry's GenAI conventions. Imported only if they are exported."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from opentelemetry import propagate, trace
 from opentelemetry.metrics import Meter
 
 from driftmap_core.telemetry import Telemetry
-from driftmap_proxy.server.calls import GENERATING
 from driftmap_proxy.server.exchange import Exchange
-from driftmap_proxy.server.observers.metrics import SECONDS
+from driftmap_proxy.server.observers.metrics import DURATION_BUCKETS
 from driftmap_proxy.server.routing import Route
-from driftmap_proxy.upstreams.base import Call
+from driftmap_proxy.upstreams.base import UpstreamRequest
 
 # litellm's prefixes, where the conventions have another name for the provider.
 PROVIDERS = {
@@ -26,15 +25,20 @@ PROVIDERS = {
 }
 
 
+class _OpenRequest(NamedTuple):
+    attributes: dict[str, Any]
+    span: trace.Span | None
+
+
 class Tracing:
     def __init__(self, telemetry: Telemetry) -> None:
         self._tracer = telemetry.tracer
         self._instruments = _Instruments(telemetry.meter) if telemetry.meter else None
-        self._open: dict[Exchange, tuple[dict[str, Any], trace.Span | None]] = {}
+        self._open: dict[Exchange, _OpenRequest] = {}
 
-    def begin(self, exchange: Exchange, route: Route, call: Call) -> None:
+    def begin(self, exchange: Exchange, route: Route, request: UpstreamRequest) -> None:
         """Continues the client's trace, and makes our span the parent of the upstream's."""
-        operation = "chat" if exchange.endpoint in GENERATING else exchange.endpoint
+        operation = "chat" if exchange.api else exchange.endpoint
         model = route.model or route.name  # never the client's own text
         attributes = {
             "gen_ai.operation.name": operation,
@@ -44,30 +48,32 @@ class Tracing:
         }
         span = None
         if self._tracer:
-            parent = propagate.extract(dict(call.headers))
+            parent = propagate.extract(dict(request.headers))
             name = f"{operation} {model}"
             span = self._tracer.start_span(name, parent, trace.SpanKind.CLIENT, attributes)
-            ours: dict[str, str] = {}
-            propagate.inject(ours, trace.set_span_in_context(span, parent))
-            call.headers = [pair for pair in call.headers if pair[0] not in ours] + [*ours.items()]
-        self._open[exchange] = attributes, span
+            trace_headers: dict[str, str] = {}
+            propagate.inject(trace_headers, trace.set_span_in_context(span, parent))
+            request.headers = [pair for pair in request.headers if pair[0] not in trace_headers] + [
+                *trace_headers.items()
+            ]
+        self._open[exchange] = _OpenRequest(attributes, span)
 
     def end(self, exchange: Exchange) -> None:
         if exchange not in self._open:
             return
         attributes, span = self._open.pop(exchange)
         if exchange.status >= 400:
-            attributes["error.type"] = exchange.error or str(exchange.status)
+            attributes["error.type"] = str(exchange.error or exchange.status)
         if span:
-            span.set_attributes(attributes | _outcome(exchange))
+            span.set_attributes(attributes | _outcome_attributes(exchange))
             if exchange.status >= 400:
                 span.set_status(trace.StatusCode.ERROR)
             span.end()
-        if self._instruments and not exchange.probe and exchange.endpoint in GENERATING:
+        if self._instruments and not exchange.probe and exchange.api:
             self._instruments.record(exchange, attributes)
 
 
-def _outcome(exchange: Exchange) -> dict[str, Any]:
+def _outcome_attributes(exchange: Exchange) -> dict[str, Any]:
     country, persona, _ = exchange.choice
     values = {
         "gen_ai.response.model": exchange.model,
@@ -87,7 +93,7 @@ class _Instruments:
     def __init__(self, meter: Meter) -> None:
         prefix = "gen_ai.client.inference"
         self._duration, self._first_chunk = (
-            meter.create_histogram(name, "s", explicit_bucket_boundaries_advisory=SECONDS)
+            meter.create_histogram(name, "s", explicit_bucket_boundaries_advisory=DURATION_BUCKETS)
             for name in (f"{prefix}.duration", f"{prefix}.time_to_first_chunk")
         )
         self._input = meter.create_counter(f"{prefix}.usage.input_tokens", "{token}")

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Retention
 from driftmap_core.store import Store, traffic
-from driftmap_proxy.server.calls import GENERATING
 from driftmap_proxy.server.exchange import Exchange
 
 log = logging.getLogger(__name__)
@@ -48,7 +47,7 @@ class TrafficLog:
         self._thread.start()
 
     def add(self, exchange: Exchange) -> None:
-        """A request that never reached a route has no row, so strangers cannot fill the store."""
+        """Queues a row. A request without a route gets none, so bad keys cannot fill the store."""
         if exchange.probe or not exchange.route:
             return
         if len(self._queue) >= self._max_queued:
@@ -72,7 +71,7 @@ class TrafficLog:
         self._queue.append(row)
 
     def _model(self, exchange: Exchange, hour: int) -> str:
-        if not exchange.model or exchange.endpoint not in GENERATING:
+        if not exchange.model or not exchange.api:
             return ""
         if hour != self._models_hour:
             self._models, self._models_hour = {}, hour
@@ -88,14 +87,14 @@ class TrafficLog:
             log.error("Stopping with traffic rows unwritten.", extra={"rows": lost})
 
     def _run(self) -> None:
-        self._attempt()
+        self._flush()
         while not self._stopping.wait(WRITE_SECONDS):
-            self._attempt()
-        self._attempt()
+            self._flush()
+        self._flush()
         if self._store:
             self._store.close()
 
-    def _attempt(self) -> None:
+    def _flush(self) -> None:
         try:
             self._store = self._store or Store.open(self._url)
             self._write(self._store)
@@ -104,9 +103,9 @@ class TrafficLog:
                 self._expire_at = time.monotonic() + (0 if more else EXPIRE_SECONDS)
         except Exception as error:
             if not self._failing:
-                ours = not isinstance(error, DriftmapError)
-                cause = "a fault of ours" if ours else error
-                log.error("The traffic log is held up; chats go on: %s", cause, exc_info=ours)
+                unexpected = not isinstance(error, DriftmapError)
+                cause = "a fault of unexpected" if unexpected else error
+                log.error("The traffic log is held up; chats go on: %s", cause, exc_info=unexpected)
             self._failing = True
             if self._store:
                 self._store.close()
@@ -117,7 +116,7 @@ class TrafficLog:
             self._failing = False
 
     def _write(self, store: Store) -> None:
-        """Only what is queued now: chasing new rows would make every batch tiny."""
+        """Writes only the rows queued now. Taking new ones too would make every batch tiny."""
         left = len(self._queue)
         while left:
             batch = [self._queue[at] for at in range(min(left, BATCH_ROWS))]
