@@ -153,7 +153,7 @@ class Proxy:
 
 
 async def _handle_failure(exchange: Exchange, error: BaseException, send: Send) -> None:
-    """Records the error and sends it. If a reply has begun, uvicorn drops the connection instead."""
+    """Records the error and sends it. If a reply has begun, uvicorn drops the connection."""
     failure = _as_http_error(exchange, error)
     if failure.code is ErrorCode.CLIENT_CLOSED and exchange.last_event_sent:
         return
