@@ -21,6 +21,8 @@ UNREADABLE = (ValueError, TypeError, AttributeError)  # from a value that its co
 SINGLE_ROWS = ("policy_versions", "decisions", "alert_events")
 """Tables in which each row has an entry of its own."""
 
+ADDED_EMPTY = {"probes": ["history"], "tallies": ["numbers"], "grades": ["name"]}
+"""By part, the columns that a migration added with no value for the results before it."""
 _OF_RUN = ("run_id", "revision")
 _tables = cache(lambda: metadata().tables)
 
@@ -65,16 +67,17 @@ class Subject:
         return Part(list(columns), keys, rows)
 
     def filled_since(self, session: Session, seals: Mapping[str, Any]) -> Iterator[str]:
-        """The tables and columns that are newer than a result's seals, yet hold values for it."""
-        for name in result_tables():
-            columns, keys = _columns(name)
-            newer = [c for c in columns if name not in seals or c not in seals[name]["columns"]]
-            try:
-                rows = self.read(session, name, newer, keys).rows if newer else []
-                if any(value is not None for row in rows for value in row):
+        """The parts with a value in a column that the result's seals are too old to cover."""
+        for name, columns in ADDED_EMPTY.items():
+            sealed = seals.get(name, {}).get("columns", ())
+            if newer := [column for column in columns if column not in sealed]:
+                try:
+                    rows = self.read(session, name, newer, 0).rows
+                    filled = any(value is not None for row in rows for value in row)
+                except UNREADABLE:
+                    filled = True
+                if filled:
                     yield name
-            except UNREADABLE:
-                yield name
 
     def _condition(self, session: Session, source: sa.Table) -> sa.ColumnElement[bool]:
         if source.name == "texts":

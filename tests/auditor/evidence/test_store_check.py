@@ -161,12 +161,12 @@ def test_a_stopped_run_verifies_before_during_and_after_its_resumption(empty):
     assert empty.faults() == []
     midway = []
 
-    class WatchedMeasure(SimulatedBot):
+    class Watched(SimulatedBot):
         def ask(self, probes, save):
             super().ask(probes, save)
             midway.append(empty.faults())
 
-    assert empty.audit(1, WatchedMeasure(), resume=run).revision == 2
+    assert empty.audit(1, Watched(), resume=run).revision == 2
     assert midway == [[]]
     assert empty.faults() == []
     empty.sql("UPDATE probes SET reply = 'x' WHERE revision = 1")

@@ -6,9 +6,10 @@ from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import ivs
+from tests.support.plugins import replaced
 
 
-def test_a_newer_reader_adds_a_revision_and_makes_no_call(project, database, monkeypatch):
+def test_a_newer_reader_adds_a_revision_and_makes_no_call(project, database):
     project.config["database"] = database
     today, bot = ivs.SUITE, SimulatedBot()
 
@@ -16,8 +17,7 @@ def test_a_newer_reader_adds_a_revision_and_makes_no_call(project, database, mon
         return UNREADABLE if probe.item == "F063" else today.read(probe, text)
 
     auditor = project.simulated(bot)
-    with monkeypatch.context() as patch:
-        patch.setattr(ivs, "SUITE", replace(today, read=older, reader_version=0))
+    with replaced(replace(today, read=older, reader_version=0)):
         first = auditor.carry_out(auditor.begin(Request("bot", ["ivs"])).id)
     assert first.body["ivs"][0]["x"] is None
     with auditor.store.session() as session:
