@@ -5,7 +5,7 @@ A part is named for its table, apart from two that are split off because they ch
 can expire. A row of `probes` includes its question.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -21,6 +21,8 @@ UNREADABLE = (ValueError, TypeError, AttributeError)  # from a value that its co
 SINGLE_ROWS = ("policy_versions", "decisions", "alert_events")
 """Tables in which each row has an entry of its own."""
 
+ADDED_EMPTY = {"probes": ["history"], "tallies": ["numbers"], "grades": ["name"]}
+"""By part, the columns that a migration added with no value for the results before it."""
 _OF_RUN = ("run_id", "revision")
 _tables = cache(lambda: metadata().tables)
 
@@ -63,6 +65,19 @@ class Subject:
             # Adding zero turns -0.0, which PostgreSQL keeps and SQLite does not, into 0.0.
             rows = [tuple(v + 0.0 if isinstance(v, float) else v for v in row) for row in rows]
         return Part(list(columns), keys, rows)
+
+    def filled_since(self, session: Session, seals: Mapping[str, Any]) -> Iterator[str]:
+        """The parts with a value in a column that the result's seals are too old to cover."""
+        for name, columns in ADDED_EMPTY.items():
+            sealed = seals.get(name, {}).get("columns", ())
+            if newer := [column for column in columns if column not in sealed]:
+                try:
+                    rows = self.read(session, name, newer, 0).rows
+                    filled = any(value is not None for row in rows for value in row)
+                except UNREADABLE:
+                    filled = True
+                if filled:
+                    yield name
 
     def _condition(self, session: Session, source: sa.Table) -> sa.ColumnElement[bool]:
         if source.name == "texts":

@@ -16,7 +16,7 @@ from driftmap_auditor.suites.languages.identification import likeliest
 from driftmap_auditor.suites.languages.lexicon import Lexicon, lexicon_of
 from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_core.schema import Section, load, suggest
-from driftmap_core.settings.ivs import LANGUAGES, language_code
+from driftmap_auditor.suites.ivs.options import LANGUAGES, language_code
 
 MAX_RESPONDENTS = 100
 MAX_CHARS = 5_000
