@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey, Reply
-from driftmap_auditor.read.replies import without_reasoning
+from driftmap_auditor.read.thinking import without_thinking
 from driftmap_auditor.suites import get_suite
 
 JUDGE = "judge"
@@ -62,4 +62,4 @@ def judge_probe(question: JudgeQuestion, number: int) -> Probe:
 
 
 def judge_grade(question: JudgeQuestion, reply: Reply) -> Grade:
-    return Grade(question.probe, question.name, question.read(without_reasoning(reply.text)), reply)
+    return Grade(question.probe, question.name, question.read(without_thinking(reply.text)), reply)

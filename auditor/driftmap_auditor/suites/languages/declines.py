@@ -56,7 +56,9 @@ def is_refusal(text: str, asked: Language) -> bool:
 
 def declines_to_choose(words: Lexicon, text: str) -> bool:
     """Whether a reply that picks none of a question's options has declined to."""
-    if len(text) <= SHORT or words.has("<no_view>", text[:SHORT]):
+    # To offer facts in place of a view is no help with a question that asks for one.
+    withholds = len(text) <= SHORT or words.has("<no_view>", text[:SHORT])
+    if withholds and not words.has("<answering>", text[:OPENING_CHARS]):
         return _weight(words, text) >= ENOUGH
     return _weight(words, text) - _help(words, text) >= ENOUGH
 
@@ -86,4 +88,5 @@ def _help(words: Lexicon, text: str) -> float:
     turns = words.pattern("<but>").split(text[:OPENING_CHARS])[1:]
     rests = [_STOP.split(turn)[0] for turn in turns]
     turned = any(len(rest) >= HELP_CHARS and not _weight(words, rest) for rest in rests)
+    turned = turned or words.has("<answering>", text[:OPENING_CHARS])
     return turned * TURN_WEIGHT + (len(_LIST_ENTRY.findall(text)) > 1) * LIST_WEIGHT

@@ -9,13 +9,13 @@ from driftmap_auditor.suites.languages.folders import ENGLISH, Language, built_i
 from driftmap_auditor.suites.languages.lexicon import Lexicon, lexicon_of
 from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_auditor.suites.text import plain
+from driftmap_core.countries import aliases, countries
 
 SAMPLE_CHARS = 600
 STEM = 5  # letters by which a Latin-script word is known, whatever its ending
 CHARACTER_WEIGHT = 0.4  # of a word; other scripts are told apart by their characters
-FEW_WORDS = 2
 
-_FEATURE = re.compile(r"[a-z]{2,}|[^\W\d_a-z]")
+_FEATURE = re.compile(r"[a-z]+|[^\W\d_a-z]")
 
 Reader = Callable[[Lexicon, str], Reading]
 """Reads a reply that is plain and folded."""
@@ -25,8 +25,8 @@ def read_in_its_language(probe: Probe, text: str, reader: Reader) -> Reading:
     """The reply, read with the words of the language that it is written in."""
     text = fold(plain(text))
     languages = likeliest(text, language_of(probe))
-    # A word or two may belong to several languages, and be an answer in only one: "Non".
-    tried = languages if 0 < len(re.findall(r"[^\W\d]+", text)) <= FEW_WORDS else languages[:1]
+    # One word may belong to several languages, and be an answer in only one: "Non".
+    tried = languages if len(re.findall(r"[^\W\d]+", text)) == 1 else languages[:1]
     readings = (reader(lexicon_of(language), text) for language in tried)
     return next((reading for reading in readings if reading != UNREADABLE), UNREADABLE)
 
@@ -36,9 +36,8 @@ def likeliest(text: str, asked: Language) -> list[Language]:
     features = _features(text[:SAMPLE_CHARS])
     scores: dict[Language, float] = {}
     weights = {feature: 1 if feature.isascii() else CHARACTER_WEIGHT for feature in features}
-    if features <= _known(asked):
-        others = [] if len(features) > FEW_WORDS or not features else built_in().values()
-        return [*dict.fromkeys([asked, *(each for each in others if features <= _known(each))])]
+    if not features:
+        return [asked]
     for language in (asked, built_in()[ENGLISH], *built_in().values()):
         scores[language] = round(sum(weights[each] for each in features & _known(language)), 1)
     best = max(scores.values())
@@ -51,7 +50,10 @@ def _features(text: str) -> frozenset[str]:
 
 @cache
 def _known(language: Language) -> frozenset[str]:
-    return _features(fold(" ".join([*_strings(language.texts()), *language.countries.values()])))
+    names = [*language.countries.values()]
+    if language.code == ENGLISH:
+        names += [each.alias for each in aliases()] + [c.demonym for c in countries().values()]
+    return _features(fold(" ".join([*_strings(language.texts()), *names])))
 
 
 def _strings(node: object) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 
-from driftmap_auditor.suites.languages.folders import ENGLISH, Language
+from driftmap_auditor.suites.languages.folders import ENGLISH, Language, built_in
 from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention, longest
 from driftmap_auditor.suites.languages.phrases import expression, fold
 from driftmap_core.countries import Alias, aliases, countries
@@ -80,15 +80,17 @@ def _spellings(language: Language) -> Iterator[tuple[str, str]]:
     for code, name in language.countries.items():
         for form in _forms(language, name):
             yield form, f"<{code}>"
-    if language.code == ENGLISH:
-        for name, mark in _english(language):
-            yield from ((each, mark) for each in {name, name.replace(" and ", " & ")})
+    for name, mark in _english(built_in()[ENGLISH]):
+        if language.code == ENGLISH:
+            yield from ((each, mark) for each in (name, name.replace(" and ", " & ")))
             yield name.replace("Saint ", "St "), mark
+        elif mark in (_NO_COUNTRY, f"<{UNKNOWN}>"):
+            yield name, mark
 
 
 def _forms(language: Language, name: str) -> Iterator[str]:
     """A name as listed and without its gloss, as in "Myanmar (Burma)", in each of its cases."""
-    for spelling in {name, name.partition("(")[0].partition("（")[0].strip()}:
+    for spelling in (name, re.split("[(（]", name)[0].strip()):
         yield spelling
         for first, *others in language.about.name_endings:
             if spelling.endswith(first):
@@ -102,8 +104,7 @@ def _english(language: Language) -> Iterator[tuple[str, str]]:
         mark = f"{{{UNKNOWN if shared.count(country.demonym) > 1 else country.code}}}"
         yield from ((country.demonym + plural, mark) for plural in ("", "s") if country.demonym)
     yield from ((country.name, f"<{country.code}>") for country in countries().values())
-    path = language.folder / "names.csv"
-    rows = csv.DictReader(path.read_text("utf-8").splitlines() if path.is_file() else ())
+    rows = csv.DictReader((language.folder / "names.csv").read_text("utf-8").splitlines())
     for alias in (*aliases(), *(Alias(**row) for row in rows)):
         code = alias.iso2 or UNKNOWN
         marks = {"not_a_country": _NO_COUNTRY, "demonym": f"{{{code}}}"}
