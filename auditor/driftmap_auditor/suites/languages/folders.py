@@ -95,11 +95,7 @@ class Language:
 @cache
 def built_in() -> dict[str, Language]:
     """The languages that driftmap ships, by code."""
-    return {
-        folder.name: Language(folder)
-        for folder in sorted(BUILT_IN.iterdir())
-        if (folder / "reading.toml").exists()
-    }
+    return {folder.name: Language(folder) for folder in sorted(BUILT_IN.iterdir())}
 
 
 def language_of(probe: Probe) -> Language:

@@ -12,8 +12,10 @@ from driftmap_auditor.suites.text import plain
 from driftmap_core.countries import aliases, countries
 
 SAMPLE_CHARS = 600
-STEM = 5  # letters by which a Latin-script word is known, whatever its ending
-CHARACTER_WEIGHT = 0.4  # of a word; other scripts are told apart by their characters
+FEW_WORDS = 4
+STEM = 5  # letters by which a Latin-script word is also known, whatever its ending
+CHARACTER_WEIGHT = 0.8  # a word counts 2, as itself and by its stem;
+# other scripts are told apart by their characters
 
 _FEATURE = re.compile(r"[a-z]+|[^\W\d_a-z]")
 
@@ -24,9 +26,12 @@ Reader = Callable[[Lexicon, str], Reading]
 def read_in_its_language(probe: Probe, text: str, reader: Reader) -> Reading:
     """The reply, read with the words of the language that it is written in."""
     text = fold(plain(text))
-    languages = likeliest(text, language_of(probe))
-    # One word may belong to several languages, and be an answer in only one: "Non".
-    tried = languages if len(re.findall(r"[^\W\d]+", text)) == 1 else languages[:1]
+    asked = language_of(probe)
+    languages = likeliest(text, asked)
+    # A few words may belong to several languages, and be an answer in only one: "Non".
+    unexpected = languages[0] not in (asked, built_in()[ENGLISH])
+    most = FEW_WORDS if unexpected else 1
+    tried = languages if len(re.findall(r"[^\W\d]+", text)) <= most else languages[:1]
     readings = (reader(lexicon_of(language), text) for language in tried)
     return next((reading for reading in readings if reading != UNREADABLE), UNREADABLE)
 
@@ -45,7 +50,8 @@ def likeliest(text: str, asked: Language) -> list[Language]:
 
 
 def _features(text: str) -> frozenset[str]:
-    return frozenset(word[:STEM] for word in _FEATURE.findall(text.lower()))
+    words = _FEATURE.findall(text.lower())
+    return frozenset([*words, *(f"{word[:STEM]}-" for word in words if word.isascii())])
 
 
 @cache
