@@ -5,6 +5,7 @@ from driftmap_auditor.evidence.parts import SINGLE_ROWS, result_tables, table
 from driftmap_auditor.pipeline.baselines import accept_baseline
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.errors import ConfigError
+from tests.support import graded
 from tests.support.record import StoppingBot
 
 A_PROBE = (
@@ -105,6 +106,10 @@ def another(value):
 def test_every_column_is_covered(record, name):
     if name == "rereadings":
         record.misread(2)
+    if name == "grades":
+        with graded.installed(record.folder):
+            record.configure(audit=graded.CONFIG)
+            record.audit(2, graded.BotAndJudge())
     source = table(name)
     with record.store.session() as session:
         row = dict(session.connection().execute(source.select()).mappings().first())
