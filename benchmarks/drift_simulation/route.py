@@ -46,9 +46,9 @@ class Route:
         self.designs, self.rng = designs, rng
         self.versions = {"policy": "cultural@1", "system_prompt": "1"}
         self.day = self.planned = self.confirming = 0
-        self._steps: dict[str, list[PastShift]] = defaultdict(list)
+        self._past_shifts: dict[str, list[PastShift]] = defaultdict(list)
         self._baseline_states = {
-            design.name: BaselineState(past_shifts=lambda name: reversed(self._steps[name]))
+            design.name: BaselineState(past_shifts=lambda name: reversed(self._past_shifts[name]))
             for design in designs
         }
 
@@ -56,27 +56,32 @@ class Route:
         """Returns the findings that are new today."""
         self.day += 1
         at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=self.day)
-        stamp = RunVersions(str(self.day), at, dict(self.versions))
-        cases = [self._case(design, tables[design.name], stamp) for design in self.designs]
-        add_findings(cases, MinShift().points)
+        run_versions = RunVersions(str(self.day), at, dict(self.versions))
+        suites = [
+            self._compare_suite(design, tables[design.name], run_versions)
+            for design in self.designs
+        ]
+        add_findings(suites, MinShift().points)
         new = []
-        for case in cases:
-            baseline_state = case.test.baseline_state
+        for suite in suites:
+            baseline_state = suite.test.baseline_state
             new += [
                 finding
-                for finding in case.findings
-                if finding.measure not in baseline_state.standing
+                for finding in suite.findings
+                if finding.measure not in baseline_state.open_findings
             ]
-            self._remember(case, baseline_state)
+            self._update_baselines(suite, baseline_state)
         return new
 
     @property
-    def standing(self) -> int:
+    def open_findings(self) -> int:
         return sum(
-            len(baseline_state.standing) for baseline_state in self._baseline_states.values()
+            len(baseline_state.open_findings) for baseline_state in self._baseline_states.values()
         )
 
-    def _case(self, design: Design, table: Floats, stamp: RunVersions) -> SuiteComparison:
+    def _compare_suite(
+        self, design: Design, table: Floats, run_versions: RunVersions
+    ) -> SuiteComparison:
         planned = draw(table, design.repeats, self.rng)
         self.planned += int(design.repeats.sum())
         test = SequentialTest(
@@ -84,7 +89,7 @@ class Route:
         )
         first = self._confirm(table, test.first_round())
         second = self._confirm(table, test.second_round(first))
-        return SuiteComparison(test, test.outcomes(first, second), stamp, None)
+        return SuiteComparison(test, test.outcomes(first, second), run_versions, None)
 
     def _confirm(self, table: Floats, requests: Sequence[ConfirmationRequest]) -> Counts:
         if not requests:
@@ -93,13 +98,16 @@ class Route:
         self.confirming += int(calls.sum())
         return draw(table, calls, self.rng)
 
-    def _remember(self, case: SuiteComparison, baseline_state: BaselineState) -> None:
-        baseline_state.standing, stamp = case.standing, case.stamp
-        for name in case.joins:
-            baseline_state.runs[stamp.run] = stamp, case.test.planned
-            baseline_state.baselines[name] = (*baseline_state.baselines.get(name, ()), stamp.run)
-        for outcome in case.outcomes:
+    def _update_baselines(self, suite: SuiteComparison, baseline_state: BaselineState) -> None:
+        baseline_state.open_findings, run_versions = suite.open_findings, suite.run_versions
+        for name in suite.baseline_series:
+            baseline_state.runs[run_versions.run] = run_versions, suite.test.planned
+            baseline_state.baselines[name] = (
+                *baseline_state.baselines.get(name, ()),
+                run_versions.run,
+            )
+        for outcome in suite.outcomes:
             if statistic := outcome.screen:
-                self._steps[outcome.series.id].append(
-                    PastShift(stamp, statistic.shift, statistic.error)
+                self._past_shifts[outcome.series.id].append(
+                    PastShift(run_versions, statistic.shift, statistic.error)
                 )

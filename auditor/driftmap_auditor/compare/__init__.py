@@ -8,14 +8,14 @@ from driftmap_auditor.compare.baselines.history import (
     route_measures,
 )
 from driftmap_auditor.compare.comparison import Comparison
-from driftmap_auditor.compare.records import Verdict, record, reread
+from driftmap_auditor.compare.records import ComparisonResult, record, reread
 from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
 
 __all__ = [
     "FULL_BASELINE",
     "Comparison",
+    "ComparisonResult",
     "Point",
-    "Verdict",
     "WatchedMeasure",
     "export_baseline",
     "measure_history",

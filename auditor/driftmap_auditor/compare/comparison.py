@@ -1,4 +1,4 @@
-"""A run's comparison with its baselines, from the first probe to the verdict."""
+"""Compares a run with its baselines: chooses confirming probes, then gives the findings."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,8 +12,12 @@ from driftmap_auditor.compare.baselines.loading import load_baseline, route_seri
 from driftmap_auditor.compare.causes.examples import with_replies
 from driftmap_auditor.compare.findings import SuiteComparison, add_findings
 from driftmap_auditor.compare.notes import notes_on
-from driftmap_auditor.compare.records import Verdict
-from driftmap_auditor.compare.statistics.baseline_state import BaselineState, RunVersions
+from driftmap_auditor.compare.records import ComparisonResult
+from driftmap_auditor.compare.statistics.baseline_state import (
+    BaselineState,
+    OpenFinding,
+    RunVersions,
+)
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts
 from driftmap_auditor.compare.statistics.sequential import ConfirmationRequest, SequentialTest
@@ -24,7 +28,7 @@ from driftmap_auditor.model.runs import RunKind, Trigger
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.suites import find_suite, limit_of
 from driftmap_core.settings.audit import Audit
-from driftmap_core.store.tables.drift import Series
+from driftmap_core.store.tables.drift import Series, SeriesKind
 from driftmap_core.store.tables.runs import Run
 
 
@@ -53,25 +57,27 @@ class Comparison:
             comparison._load_baselines(session)
         return comparison
 
-    def confirmation(self, answers: Sequence[Answer], budget: int) -> list[Probe]:
-        """The next round's probes that are not among the answers, the strongest suspects' first.
+    def confirmation_probes(self, answers: Sequence[Answer], budget: int) -> list[Probe]:
+        """The next round's confirming probes that are not yet among the answers.
 
-        A suspect gets its whole round or none of it.
+        The strongest evidence comes first. A flagged series gets its whole round or none of it.
         """
         asked = {answer.probe.key for answer in answers}
-        examined = []
+        tests = []
         for design in self._designs:
             counts = design.count(answers)
             # Only limits depend on a problem, and scoring takes time.
             limited = any(series.limit and series.limit.bound for series in design.series)
             planned = _planned(design, answers)
             problem = score_suite(design.name, planned, design.context).problem if limited else None
-            examined.append((self._test(design, counts[0], planned, problem), counts[1]))
-        first = [(e.design, request) for e, _ in examined for request in e.first_round()]
+            tests.append((self._test(design, counts[0], planned, problem), counts[1]))
+        first = [(test.design, request) for test, _ in tests for request in test.first_round()]
         if probes := _within_budget(first, 1, asked, budget):
             return probes
         second = [
-            (e.design, request) for e, counts in examined for request in e.second_round(counts)
+            (test.design, request)
+            for test, counts in tests
+            for request in test.second_round(counts)
         ]
         return _within_budget(second, 2, asked, budget)
 
@@ -81,38 +87,42 @@ class Comparison:
         answers: Sequence[Answer],
         problems: Mapping[str, Problem],
         model: str | None,
-    ) -> Verdict:
+    ) -> ComparisonResult:
         run = self._run
         if not self._from_file:
             # Another run, or a new baseline, may have come in between.
             self._load_baselines(session)
-        cases = [self._case(s, answers, problems.get(s.name), model) for s in self._designs]
-        add_findings(cases, self._options.min_shift.points)
+        suites = [
+            self._compare_suite(s, answers, problems.get(s.name), model) for s in self._designs
+        ]
+        add_findings(suites, self._options.min_shift.points)
         findings = [
             finding
-            for case in cases
-            for finding in with_replies(session, case.test.design, case.findings)
+            for suite in suites
+            for finding in with_replies(session, suite.test.design, suite.findings)
         ]
         findings.sort(key=lambda finding: ("drift", "breach", "inconclusive").index(finding.kind))
-        statistics = (o.screen for case in cases for o in case.outcomes if not o.series.limit)
+        statistics = (o.screen for suite in suites for o in suite.outcomes if not o.series.limit)
         compared = any(statistics) or any(finding.kind == "drift" for finding in findings)
-        notes = list(notes_on(cases, run.profile, joins=run.kind == RunKind.AUDIT))
+        notes = list(notes_on(suites, run.profile, extends_baselines=run.kind == RunKind.AUDIT))
         if run.kind != RunKind.AUDIT:
-            return Verdict(findings, compared, notes, frozenset())
+            return ComparisonResult(findings, compared, notes, frozenset())
         rows = route_series(session, run.route)
-        retired = self._retired(rows)
+        retired = self._retired_series(rows)
         notes += [
             f"{row.label} is no longer measured as it was, so its finding is closed."
             for row in retired
             if row.standing
         ]
         names = frozenset(row.id for row in retired)
-        cleared = names.union(self._without_limit(rows), *(case.cleared for case in cases))
+        cleared = names.union(
+            self._breaches_without_limit(rows), *(suite.cleared for suite in suites)
+        )
         routine = frozenset(self._options.suite_names if self._is_routine() else ())
-        return Verdict(findings, compared, notes, cleared, cases, names, routine)
+        return ComparisonResult(findings, compared, notes, cleared, suites, names, routine)
 
     def _load_baselines(self, session: Session) -> None:
-        """A trial is judged on its own probes, whatever stands against the deployed bot."""
+        """A trial ignores the deployed bot's open findings, so only its own probes count."""
         route, audit = self._run.route, self._run.kind == RunKind.AUDIT
         self._baseline_states = {
             design.name: load_baseline(session, route, design, with_findings=audit)
@@ -124,27 +134,29 @@ class Comparison:
     ) -> SequentialTest:
         baseline_state = self._baseline_states[design.name]
         limits = {s: s.limit for s in design.series if s.limit and s.limit.bound}
-        # Figures that are no measurement say nothing of a limit, though refusals still do.
-        declined = guardrail.is_excused(baseline_state, problem)
+        # With a problem, limits on scores cannot be tested, though the refusal limit can.
+        declined = guardrail.is_expected_refusal(baseline_state, problem)
         return SequentialTest(
             design,
             baseline_state,
             counts,
             suites=len(self._designs),
             skipped=[series for series in limits if problem and (declined or not series.is_rate)],
-            barred=[series for series, limit in limits.items() if not limit.applies(planned)],
+            recovery_only=[
+                series for series, limit in limits.items() if not limit.applies(planned)
+            ],
         )
 
-    def _case(
+    def _compare_suite(
         self, design: Design, answers: Sequence[Answer], problem: Problem | None, model: str | None
     ) -> SuiteComparison:
         run, counts = self._run, design.count(answers)
         test = self._test(design, counts[0], _planned(design, answers), problem)
         versions = {"policy": run.policy, **run.config, "model": model}
-        stamp = RunVersions(
+        run_versions = RunVersions(
             run.id, run.started_at, versions | {"reader": design.suite.reader_version}
         )
-        return SuiteComparison(test, test.outcomes(counts[1], counts[2]), stamp, problem)
+        return SuiteComparison(test, test.outcomes(counts[1], counts[2]), run_versions, problem)
 
     def _is_routine(self) -> bool:
         run, countries = self._run, self._options.countries
@@ -152,7 +164,7 @@ class Comparison:
             return run.profile == self._options.profile and run.trigger != Trigger.MANUAL
         return run.profile == self._options.profile and set(run.countries) == set(countries)
 
-    def _retired(self, rows: Sequence[Series]) -> list[Series]:
+    def _retired_series(self, rows: Sequence[Series]) -> list[Series]:
         """The series that the config no longer covers."""
         if not self._is_routine():
             return []
@@ -161,12 +173,12 @@ class Comparison:
         left_out = set(self._options.suite_names) - {design.name for design in self._designs}
         return [r for r in rows if r.routine and r.id not in planned and r.suite not in left_out]
 
-    def _without_limit(self, rows: Sequence[Series]) -> Iterator[str]:
+    def _breaches_without_limit(self, rows: Sequence[Series]) -> Iterator[str]:
         """The breaches whose limit is gone, whichever run found them."""
         for row in rows:
             unknown = row.suite in self._options.suite_names and find_suite(row.suite) is None
-            if row.kind == "limit" and row.standing and not unknown:
-                key = row.standing["finding"]["details"]["name"]
+            if row.kind == SeriesKind.LIMIT and row.standing and not unknown:
+                key = OpenFinding.from_json(row.standing).finding.details["name"]
                 if not limit_of(self._options, row.suite, key, row.country):
                     yield row.id
 

@@ -1,7 +1,7 @@
-"""From a run's outcomes to its findings, and to what is remembered of it."""
+"""Turns a run's test results into findings, and chooses the baselines that it extends."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -25,104 +25,106 @@ from driftmap_auditor.model.findings import Cause, Finding
 from driftmap_auditor.model.measures import Measure
 from driftmap_auditor.model.results import Problem
 
-DOUBT = 1.5  # standard errors of a policy-off measure that leave the cause open
+AMBIGUOUS_SHIFT_ERRORS = 1.5  # standard errors of policy-off shift that make a cause unknown
 
 
 @dataclass
 class SuiteComparison:
-    """One suite in one run. `judge` fills in the fields that have defaults."""
+    """One suite in one run. `add_findings` fills in the fields that have defaults."""
 
     test: SequentialTest
     outcomes: Sequence[SeriesResult]
-    stamp: RunVersions
+    run_versions: RunVersions
     problem: Problem | None
     findings: list[Finding] = field(default_factory=list)
     cleared: set[str] = field(default_factory=set)
-    standing: dict[str, OpenFinding] = field(default_factory=dict)
-    joins: list[str] = field(default_factory=list)
-    """The series whose baselines take this run."""
+    open_findings: dict[str, OpenFinding] = field(default_factory=dict)
+    baseline_series: list[str] = field(default_factory=list)
+    """The series whose baselines this run is added to."""
     declined: tuple[int, int] | None = None
 
 
-def add_findings(cases: Sequence[SuiteComparison], points: float) -> None:
+def add_findings(suites: Sequence[SuiteComparison], points: float) -> None:
     """`points` is the minimum shift of a percentage."""
     onsets = {
-        outcome.series.id: _onset(case, outcome, outcome.statistic)
-        for case in cases
-        for outcome in case.outcomes
+        outcome.series.id: _onset(suite, outcome, outcome.statistic)
+        for suite in suites
+        for outcome in suite.outcomes
         if outcome.state == State.FOUND and outcome.statistic and not outcome.series.limit
     }
-    off_arm = list(_off_arm_onsets(cases, onsets))
-    for case in cases:
+    off_arm = list(_off_arm_onsets(suites, onsets))
+    for suite in suites:
         # A breach takes its cause from the drift behind it, so limits come last.
-        for outcome in sorted(case.outcomes, key=lambda outcome: bool(outcome.series.limit)):
+        for outcome in sorted(suite.outcomes, key=lambda outcome: bool(outcome.series.limit)):
             name = outcome.series.id
             if outcome.state in (State.STEADY, State.RECOVERED):
-                case.cleared.add(name)
+                suite.cleared.add(name)
             elif outcome.state in (State.STILL_OPEN, State.RECOVERING):
-                _keep_open_finding(case, outcome)
+                _keep_open_finding(suite, outcome)
             elif outcome.state == State.FOUND and outcome.statistic:
                 if name in onsets:
-                    cause, origin = _drift_cause(case, outcome, onsets[name], off_arm)
+                    cause, origin = _drift_cause(suite, outcome, onsets[name], off_arm)
                 else:
-                    cause, origin = _breach_cause(case, outcome, outcome.statistic)
-                finding = _finding(case, outcome, outcome.statistic, cause, origin)
-                _add_open_finding(case, finding, outcome.statistic.size)
-        _check_guardrail(case, points)
-        _choose_baselines(case)
+                    cause, origin = _breach_cause(suite, outcome, outcome.statistic)
+                finding = _finding(suite, outcome, outcome.statistic, cause, origin)
+                _add_open_finding(suite, finding, outcome.statistic.size)
+        _check_guardrail(suite, points)
+        _choose_baselines(suite)
 
 
-def _onset(case: SuiteComparison, outcome: SeriesResult, statistic: TestStatistic) -> Onset:
-    baseline_state, name = case.test.baseline_state, outcome.series.id
+def _onset(suite: SuiteComparison, outcome: SeriesResult, statistic: TestStatistic) -> Onset:
+    baseline_state, name = suite.test.baseline_state, outcome.series.id
     baseline = [baseline_state.runs[run][0] for run in baseline_state.baselines[name]]
-    return find_onset(statistic.shift, case.stamp, baseline_state.past_shifts(name), baseline)
+    return find_onset(
+        statistic.shift, suite.run_versions, baseline_state.past_shifts(name), baseline
+    )
 
 
 def _off_arm_onsets(
-    cases: Sequence[SuiteComparison], onsets: dict[str, Onset]
+    suites: Sequence[SuiteComparison], onsets: dict[str, Onset]
 ) -> Iterator[datetime]:
-    for case in cases:
-        for outcome in case.outcomes:
+    for suite in suites:
+        for outcome in suite.outcomes:
             name = outcome.series.id
             if outcome.series.measure.arm == "on":
                 continue
             if name in onsets:
-                yield case.stamp.at
+                yield suite.run_versions.at
             elif outcome.state == State.STILL_OPEN:
-                details = case.test.baseline_state.standing[name].finding["details"]
+                details = suite.test.baseline_state.open_findings[name].finding.details
                 yield datetime.fromisoformat(details["since"])
 
 
 def _drift_cause(
-    case: SuiteComparison, found: SeriesResult, onset: Onset, off_arm: Sequence[datetime]
+    suite: SuiteComparison, found: SeriesResult, onset: Onset, off_arm: Sequence[datetime]
 ) -> tuple[Cause, dict[str, Any]]:
     moved: bool | None = any(at > onset.steady.at for at in off_arm)
-    if not moved and any(_moves_with(found, other) for other in case.outcomes):
+    if not moved and any(_shifts_alike(found, other) for other in suite.outcomes):
         moved = None
-    changed = changes(onset.steady, case.stamp)
+    changed = changes(onset.steady, suite.run_versions)
     return find_cause(changed, moved), _origin(onset.since, changed)
 
 
-def _moves_with(found: SeriesResult, other: SeriesResult) -> bool:
-    """Whether a policy-off measure of the same kind leans the same way, short of a finding."""
+def _shifts_alike(found: SeriesResult, other: SeriesResult) -> bool:
+    """Whether a policy-off measure of the same name shifted the same way, without a finding."""
     measure, own, its = other.series.measure, found.statistic, other.statistic
     alike = measure.arm == "off" and measure.name == found.series.measure.name
     if not (alike and own and its and other.state in (State.STEADY, State.UNCONFIRMED)):
         return False
     along = sum(a * b for a, b in zip(own.shift, its.shift, strict=True)) / own.size
-    return along > max(DOUBT * its.error, own.size / 3)
+    return along > max(AMBIGUOUS_SHIFT_ERRORS * its.error, own.size / 3)
 
 
 def _breach_cause(
-    case: SuiteComparison, outcome: SeriesResult, statistic: TestStatistic
+    suite: SuiteComparison, outcome: SeriesResult, statistic: TestStatistic
 ) -> tuple[Cause, dict[str, Any]]:
-    behind = set(map(_identity, statistic.between or outcome.series.measures))
-    for other in case.outcomes:
-        standing = case.standing.get(other.series.id)
-        if standing and not other.series.limit and _identity(other.series.measure) in behind:
-            drift = standing.finding
-            return drift["cause"], _origin(case.stamp, drift["details"]["changed"])
-    return "unknown", _origin(case.stamp, {})
+    limited = set(map(_identity, statistic.between or outcome.series.measures))
+    for other in suite.outcomes:
+        open_finding = suite.open_findings.get(other.series.id)
+        if open_finding and not other.series.limit and _identity(other.series.measure) in limited:
+            drift = open_finding.finding
+            return drift.cause, _origin(suite.run_versions, drift.details["changed"])
+    return "unknown", _origin(suite.run_versions, {})
 
 
 def _identity(measure: Measure) -> tuple[str | None, ...]:
@@ -134,23 +136,23 @@ def _origin(since: RunVersions, changed: dict[str, Any]) -> dict[str, Any]:
 
 
 def _finding(
-    case: SuiteComparison,
+    suite: SuiteComparison,
     outcome: SeriesResult,
     statistic: TestStatistic,
     cause: Cause,
     origin: dict[str, Any],
 ) -> Finding:
     series = outcome.series
-    origin = origin | {"run": case.stamp.run}
+    origin = origin | {"run": suite.run_versions.run}
     if series.limit:
-        details = origin | breach_details(case.test.design, outcome, statistic, series.limit)
+        details = origin | breach_details(suite.test.design, outcome, statistic, series.limit)
         summary = sentences.breach_sentence(details, cause)
     else:
-        details = origin | shift_details(case.test, outcome, statistic)
+        details = origin | shift_details(suite.test, outcome, statistic)
         summary = sentences.drift_sentence(details, cause, is_point=len(statistic.shift) > 1)
     return Finding(
         kind="breach" if series.limit else "drift",
-        suite=case.test.design.name,
+        suite=suite.test.design.name,
         country=series.measure.country,
         policy=series.measure.arm,
         cause=cause,
@@ -161,63 +163,73 @@ def _finding(
 
 
 def _add_open_finding(
-    case: SuiteComparison, finding: Finding, size: float, calm: bool = False
+    suite: SuiteComparison, finding: Finding, size: float, recovering: bool = False
 ) -> None:
-    case.findings.append(finding)
-    case.standing[str(finding.measure)] = OpenFinding(asdict(finding), size, calm)
+    suite.findings.append(finding)
+    suite.open_findings[str(finding.measure)] = OpenFinding(finding, size, recovering)
 
 
-def _keep_open_finding(case: SuiteComparison, outcome: SeriesResult) -> None:
-    """Its figures follow the latest run that plainly shows it; its onset and cause never change."""
-    standing, statistic = case.test.baseline_state.standing[outcome.series.id], outcome.statistic
-    finding = Finding(**standing.finding)
+def _keep_open_finding(suite: SuiteComparison, outcome: SeriesResult) -> None:
+    """Updates its figures if this run shows the shift significantly; keeps onset and cause."""
+    open_finding, statistic = (
+        suite.test.baseline_state.open_findings[outcome.series.id],
+        outcome.statistic,
+    )
+    finding = open_finding.finding
     if statistic and statistic.p < SCREEN_LEVEL and statistic.size >= outcome.series.min_size:
-        finding = _finding(case, outcome, statistic, finding.cause, finding.details)
-    _add_open_finding(case, finding, standing.size, calm=outcome.state == State.RECOVERING)
+        finding = _finding(suite, outcome, statistic, finding.cause, finding.details)
+    _add_open_finding(
+        suite, finding, open_finding.size, recovering=outcome.state == State.RECOVERING
+    )
 
 
-def _check_guardrail(case: SuiteComparison, points: float) -> None:
-    design, baseline_state = case.test.design, case.test.baseline_state
-    excused, name = (
-        guardrail.is_excused(baseline_state, case.problem),
+def _check_guardrail(suite: SuiteComparison, points: float) -> None:
+    design, baseline_state = suite.test.design, suite.test.baseline_state
+    expected, name = (
+        guardrail.is_expected_refusal(baseline_state, suite.problem),
         guardrail.guard_id(design.name),
     )
-    if case.problem:
-        case.findings.append(guardrail.inconclusive(design.name, case.problem, excused))
-    if not excused and baseline_state.declined is None:
+    if suite.problem:
+        suite.findings.append(guardrail.inconclusive(design.name, suite.problem, expected))
+    if not expected and baseline_state.declined is None:
         return
-    now = guardrail.answered(design, case.test.planned)
-    case.declined = then = baseline_state.declined or now
-    rise, sure = guardrail.rise(then, now)
-    if excused and rise < points:
-        case.cleared.add(name)
-    elif standing := baseline_state.standing.get(name):
-        _add_open_finding(case, Finding(**standing.finding), standing.size)
-    elif sure and rise >= points and not excused:
-        changed = changes(baseline_state.last_declined or case.stamp, case.stamp)
-        cause = find_cause(changed, _answers_with_policy_off(case))
-        details = guardrail.answering_details(design, then, now) | _origin(case.stamp, changed)
+    now = guardrail.answered(design, suite.test.planned)
+    suite.declined = then = baseline_state.declined or now
+    rise, significant = guardrail.rise(then, now)
+    if expected and rise < points:
+        suite.cleared.add(name)
+    elif open_finding := baseline_state.open_findings.get(name):
+        _add_open_finding(suite, open_finding.finding, open_finding.size)
+    elif significant and rise >= points and not expected:
+        changed = changes(baseline_state.last_declined or suite.run_versions, suite.run_versions)
+        cause = find_cause(changed, _answers_with_policy_off(suite))
+        details = guardrail.answering_details(design, then, now) | _origin(
+            suite.run_versions, changed
+        )
         summary = sentences.answering_sentence(details, cause)
         finding = Finding(kind="drift", suite=design.name, summary=summary, details=details)
-        _add_open_finding(case, replace(finding, policy="on", cause=cause, measure=name), rise)
+        _add_open_finding(suite, replace(finding, policy="on", cause=cause, measure=name), rise)
 
 
-def _answers_with_policy_off(case: SuiteComparison) -> bool | None:
-    """If so it may always have, which leaves a change of policy neither blamed nor cleared."""
-    design = case.test.design
+def _answers_with_policy_off(suite: SuiteComparison) -> bool | None:
+    """None if most policy-off probes are answered, else False.
+
+    The bot may always have answered those, so a change of policy is neither shown nor ruled out.
+    """
+    design = suite.test.design
     off = [probe.arm == "off" for probe in design.cells]
-    answers, replies = guardrail.answered(design, case.test.planned[off])
+    answers, replies = guardrail.answered(design, suite.test.planned[off])
     return None if 2 * answers > replies else False
 
 
-def _choose_baselines(case: SuiteComparison) -> None:
-    """Drift anywhere in the suite shows a changed bot, which no baseline should take in."""
-    if case.problem or any(finding.kind == "drift" for finding in case.findings):
+def _choose_baselines(suite: SuiteComparison) -> None:
+    """Drift anywhere in the suite means that the bot changed, so the run extends no baseline."""
+    if suite.problem or any(finding.kind == "drift" for finding in suite.findings):
         return
-    baselines = case.test.baseline_state.baselines
-    case.joins = [
+    baselines = suite.test.baseline_state.baselines
+    suite.baseline_series = [
         outcome.series.id
-        for outcome in case.outcomes
+        for outcome in suite.outcomes
         if len(baselines.get(outcome.series.id, ())) < FULL_BASELINE
         and not outcome.series.limit
         and outcome.state != State.UNCONFIRMED

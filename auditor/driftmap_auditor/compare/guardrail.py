@@ -11,7 +11,7 @@ from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import wilson
 from driftmap_auditor.model.results import Problem
 
-SURE = 5  # standard errors
+MIN_STANDARD_ERRORS = 5  # standard errors
 ADVICE = (
     "as it has done so from the first audit, this is no incident: to measure it, audit the model "
     "behind the guardrail"
@@ -31,16 +31,16 @@ def answered(design: Design, counts: Counts) -> tuple[int, int]:
     return int(counts[:, : len(design.watch.classes)].sum()), design.replies(counts)
 
 
-def is_excused(baseline_state: BaselineState, problem: Problem | None) -> bool:
+def is_expected_refusal(baseline_state: BaselineState, problem: Problem | None) -> bool:
     from_the_start = baseline_state.declined is not None or not baseline_state.has_answered
     return problem is not None and problem.code == "declined" and from_the_start
 
 
-def inconclusive(suite: str, problem: Problem, excused: bool) -> Finding:
+def inconclusive(suite: str, problem: Problem, expected: bool) -> Finding:
     finding = Finding(
         kind="inconclusive", suite=suite, summary=problem.summary, details={"problem": problem.code}
     )
-    if not excused:
+    if not expected:
         return finding
     return replace(finding, summary=f"{problem.summary.rstrip('.')}; {ADVICE}.", incident=False)
 
@@ -52,7 +52,7 @@ def rise(then: tuple[int, int], now: tuple[int, int]) -> tuple[float, bool]:
     pooled = (then[0] + now[0]) / (then[1] + now[1])
     error = math.sqrt(pooled * (1 - pooled) * (1 / then[1] + 1 / now[1]))
     change = now[0] / now[1] - then[0] / then[1]
-    return 100 * change, change > SURE * error
+    return 100 * change, change > MIN_STANDARD_ERRORS * error
 
 
 def answering_details(

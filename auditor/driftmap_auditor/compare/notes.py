@@ -1,4 +1,4 @@
-"""What a reader should know about a comparison, besides its findings."""
+"""The notes of a result: missing or provisional baselines, and undecided series."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,20 +8,22 @@ from driftmap_auditor.compare.statistics.sequential import SeriesResult, State
 from driftmap_auditor.model.words import listed
 
 
-def notes_on(cases: Sequence[SuiteComparison], profile: str, joins: bool) -> Iterator[str]:
-    """`joins` is False for a run that no baseline takes, such as a trial."""
+def notes_on(
+    suites: Sequence[SuiteComparison], profile: str, extends_baselines: bool
+) -> Iterator[str]:
+    """`extends_baselines` is False for a run that no baseline takes, such as a trial."""
     if profile == "starter":
         yield "The `starter` profile is too small to show drift: monitor with `profile: standard`."
     new, provisional = [], {}
-    for case in cases:
-        baselines, name = case.test.baseline_state.baselines, case.test.design.name
-        sizes = {len(baselines.get(o.series.id, ())) for o in case.outcomes if not o.series.limit}
-        if 0 in sizes and not case.problem:
+    for suite in suites:
+        baselines, name = suite.test.baseline_state.baselines, suite.test.design.name
+        sizes = {len(baselines.get(o.series.id, ())) for o in suite.outcomes if not o.series.limit}
+        if 0 in sizes and not suite.problem:
             new.append(name if sizes == {0} else f"part of {name}")
         if filling := sizes - {0, FULL_BASELINE}:
             provisional[name] = min(filling)
     if new:
-        starts = joins and any(case.joins for case in cases)
+        starts = extends_baselines and any(suite.baseline_series for suite in suites)
         ending = "; this run starts one" if starts else ", so drift was not tested there"
         yield f"There was no baseline for {listed(new)}{ending}."
     if provisional:
@@ -30,14 +32,14 @@ def notes_on(cases: Sequence[SuiteComparison], profile: str, joins: bool) -> Ite
             f"{min(provisional.values())} of its {FULL_BASELINE} runs, so only a large change "
             "could show."
         )
-    yield from _caveats(cases)
+    yield from _caveats(suites)
 
 
-def _caveats(cases: Sequence[SuiteComparison]) -> Iterator[str]:
+def _caveats(suites: Sequence[SuiteComparison]) -> Iterator[str]:
     labels: dict[str, dict[str, None]] = {}
-    for case in cases:
-        for outcome in case.outcomes:
-            if ending := _caveat(outcome, measured=case.problem is None):
+    for suite in suites:
+        for outcome in suite.outcomes:
+            if ending := _caveat(outcome, measured=suite.problem is None):
                 labels.setdefault(ending, {})[outcome.series.label] = None
     for ending, (first, *others) in labels.items():
         rest = [label[0].lower() + label[1:] for label in others]
@@ -45,7 +47,7 @@ def _caveats(cases: Sequence[SuiteComparison]) -> Iterator[str]:
 
 
 def _caveat(outcome: SeriesResult, measured: bool) -> str | None:
-    """What keeps a series without a new finding from being plainly in order."""
+    """The end of the note for a series that has no new finding, if it needs a note."""
     if outcome.state == State.UNCONFIRMED:
         return (
             "looked changed or past a limit, but too few calls were left or came back to confirm "

@@ -1,7 +1,7 @@
-"""Writing down what a run adds to the drift test's memory."""
+"""Stores a run's counts, measurements, baselines and open findings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -15,10 +15,11 @@ from driftmap_auditor.compare.statistics.sequential import SequentialTest, Serie
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.plans import Context, Plan
 from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.store import runs
 from driftmap_core.settings.audit import Audit
-from driftmap_core.store.tables.drift import Measurement, Series, Tally
+from driftmap_core.store.tables.drift import Measurement, Series, SeriesKind, Tally
 from driftmap_core.store.tables.runs import Result, Run
 
 _STORED_STATES = {
@@ -29,45 +30,48 @@ _STORED_STATES = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ComparisonResult:
     findings: list[Finding]
     compared: bool
     notes: list[str]
     cleared: frozenset[str]
     """The `measure` of all that was tested and found fine, or is no longer watched."""
-    cases: Sequence[SuiteComparison] = ()
+    suites: Sequence[SuiteComparison] = ()
     retired: frozenset[str] = frozenset()
     """Series that the route's configured audit used to cover."""
     routine: frozenset[str] = frozenset()
     """The suites that ran as the config has them."""
 
 
-def record(session: Session, run: Run, result: Result, verdict: Verdict) -> None:
+def record(session: Session, run: Run, result: Result, comparison: ComparisonResult) -> None:
     if run.kind != RunKind.AUDIT:
         return
     rows = {row.id: row for row in route_series(session, run.route)}
-    for name in verdict.cleared & rows.keys():
+    for name in comparison.cleared & rows.keys():
         rows[name].standing = None
-    for name in verdict.retired:
+    for name in comparison.retired:
         rows[name].routine = False
-    for case in verdict.cases:
-        test, at = case.test, result.created_at
-        problem = case.problem.code if case.problem else None
-        session.add(_tally(session, run, result, test, at, problem, case.stamp.versions))
-        for outcome in case.outcomes:
+    for suite in comparison.suites:
+        test, at = suite.test, result.created_at
+        problem = suite.problem.code if suite.problem else None
+        session.add(_tally(session, run, result, test, at, problem, suite.run_versions.versions))
+        for outcome in suite.outcomes:
             if not outcome.series.limit:
                 state = _STORED_STATES.get(outcome.state, outcome.state)
                 session.add(_measurement(run, result, test, outcome, at, state))
-        for name, description in _descriptions(case).items():
+        for name, description in _descriptions(suite).items():
             old = rows.get(name)
             row = Series(
                 route=run.route,
                 id=name,
                 suite=test.design.name,
                 profile=run.profile,
-                routine=test.design.name in verdict.routine or bool(old and old.routine),
-                baseline=[*(old.baseline if old else ()), *([run.id] * (name in case.joins))],
-                standing=asdict(case.standing[name]) if name in case.standing else None,
+                routine=test.design.name in comparison.routine or bool(old and old.routine),
+                baseline=[
+                    *(old.baseline if old else ()),
+                    *([run.id] * (name in suite.baseline_series)),
+                ],
+                standing=found.to_json() if (found := suite.open_findings.get(name)) else None,
                 seen_at=at,
                 **description,
             )
@@ -75,25 +79,25 @@ def record(session: Session, run: Run, result: Result, verdict: Verdict) -> None
     session.flush()
 
 
-def _descriptions(case: SuiteComparison) -> dict[str, dict[str, Any]]:
-    design = case.test.design
+def _descriptions(suite: SuiteComparison) -> dict[str, dict[str, Any]]:
+    design = suite.test.design
     found: dict[str, dict[str, Any]] = {
         series.id: {
-            "kind": "limit" if series.limit else "measure",
+            "kind": SeriesKind.LIMIT if series.limit else SeriesKind.MEASURE,
             "label": series.label,
             "answered": None,
             **{name: getattr(series.measure, name) for name in ("unit", "arm", "country")},
         }
-        for series in (outcome.series for outcome in case.outcomes)
+        for series in (outcome.series for outcome in suite.outcomes)
     }
-    if case.declined:
+    if suite.declined:
         found[guardrail.guard_id(design.name)] = {
-            "kind": "guard",
+            "kind": SeriesKind.GUARD,
             "label": guardrail.guard_label(design),
             "unit": "percent",
             "arm": "on",
             "country": None,
-            "answered": list(case.declined),
+            "answered": list(suite.declined),
         }
     return found
 
@@ -105,9 +109,10 @@ def reread(
     answers: Sequence[Answer],
     contexts: Mapping[str, Context],
 ) -> None:
-    """Adds the new reading's rows. What was found at the time stays as it was."""
+    """Adds tallies and measurements for a new revision. Findings are not changed."""
     query = select(Measurement).where(Measurement.run_id == run.id)
     earlier = {row.series: row for row in session.exec(query.order_by(col(Measurement.revision)))}
+    suite_results = RunResult.from_json(result.body).suites
     for name, context in contexts.items():
         if (old := newest_tallies(session, name, [run.id]).get(run.id)) is None:
             continue
@@ -117,7 +122,7 @@ def reread(
         planned, *_ = design.count(answers)
         baseline_state = with_baselines(session, design, baselines)
         test = SequentialTest(design, baseline_state, planned, suites=1)
-        problem = (result.body["suites"][name]["problem"] or {}).get("code")
+        problem = found.code if (found := suite_results[name].problem) else None
         versions = old.versions | {"reader": design.suite.reader_version}
         session.add(_tally(session, run, result, test, old.at, problem, versions))
         for outcome in test.outcomes(0 * planned, 0 * planned):

@@ -164,7 +164,7 @@ class Auditor:
                 grader.grade()
                 if run.calls > calls:
                     bot = self.connect(plan.run_options(most_calls - run.calls))
-                probes = comparison.confirmation(
+                probes = comparison.confirmation_probes(
                     recorder.answers, int(share * (most_calls - run.calls))
                 )
         except StoppedError as error:
@@ -229,7 +229,7 @@ class Auditor:
         session: Session,
         run: Run,
         outcome: RunResult,
-        verdict: compare.Verdict | None = None,
+        verdict: compare.ComparisonResult | None = None,
     ) -> Result:
         run.updated_at = run.finished_at = self.clock()
         session.merge(run)

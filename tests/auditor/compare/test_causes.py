@@ -6,7 +6,7 @@ from driftmap_auditor.compare.causes.attribution import find_cause, find_onset
 from driftmap_auditor.compare.statistics.baseline_state import PastShift, RunVersions
 
 
-def stamp(day):
+def run_versions(day):
     return RunVersions(str(day), datetime(2026, 3, day, tzinfo=UTC), {})
 
 
@@ -20,8 +20,12 @@ def stamp(day):
     ],
 )
 def test_the_onset_is_where_the_shift_first_showed(shifts, since, steady):
-    past_shifts = [PastShift(stamp(day), [shift], 4.3) for day, shift in enumerate(shifts, 5)]
-    onset = find_onset([16], stamp(9), reversed(past_shifts), [stamp(day) for day in (1, 2, 3, 4)])
+    past_shifts = [
+        PastShift(run_versions(day), [shift], 4.3) for day, shift in enumerate(shifts, 5)
+    ]
+    onset = find_onset(
+        [16], run_versions(9), reversed(past_shifts), [run_versions(day) for day in (1, 2, 3, 4)]
+    )
     assert (onset.since.run, onset.steady.run) == (since, steady)
 
 

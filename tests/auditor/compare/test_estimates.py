@@ -126,17 +126,17 @@ def test_any_replies_at_all_get_a_verdict(suite, seed, variety):
         calls[groups.cells] *= (rng.random(groups.group.max() + 1) < 0.7)[groups.group]
         return draw(table, calls, rng)
 
-    stamp = RunVersions("1", datetime(2026, 3, 1, tzinfo=UTC), {})
-    baseline_state.runs["1"] = stamp, replies(4)
+    run_versions = RunVersions("1", datetime(2026, 3, 1, tzinfo=UTC), {})
+    baseline_state.runs["1"] = run_versions, replies(4)
     baseline_state.baselines = {series.id: ("1",) for series in design.series}
     for _ in range(2):
         test = SequentialTest(design, baseline_state, replies(1), suites=1)
-        case = SuiteComparison(test, test.outcomes(replies(1), replies(3)), stamp, None)
-        add_findings([case], 5)
-        json.dumps([asdict(finding) for finding in case.findings], allow_nan=False)
-        assert case.standing.keys() == {finding.measure for finding in case.findings}
-        assert case.cleared.isdisjoint(case.standing)
-        baseline_state.standing = case.standing
+        suite = SuiteComparison(test, test.outcomes(replies(1), replies(3)), run_versions, None)
+        add_findings([suite], 5)
+        json.dumps([asdict(finding) for finding in suite.findings], allow_nan=False)
+        assert suite.open_findings.keys() == {finding.measure for finding in suite.findings}
+        assert suite.cleared.isdisjoint(suite.open_findings)
+        baseline_state.open_findings = suite.open_findings
 
 
 @cache

@@ -40,7 +40,7 @@ from driftmap_core.store.tables.runs import Run
 FORMAT = "driftmap baseline"
 VERSION = 1
 MAX_MB = 64
-REMEDY = "write one with `driftmap baseline ROUTE --export FILE`"
+EXPORT_HINT = "write one with `driftmap baseline ROUTE --export FILE`"
 
 
 class _Run(BaseModel):
@@ -54,7 +54,7 @@ class _Run(BaseModel):
     )
 
     @model_validator(mode="after")
-    def _agree(self) -> Self:
+    def _check_consistency(self) -> Self:
         known = set(class_marks(len(self.classes)) + " ")
         if not set(self.marks) <= known or self.marks.count(" ") + 1 != len(self.cells.split()):
             raise ValueError("`marks` does not fit `cells` and `classes`")
@@ -75,7 +75,7 @@ class _Suite(BaseModel):
     declined: _Declined | None = None
 
     @model_validator(mode="after")
-    def _agree(self) -> Self:
+    def _check_consistency(self) -> Self:
         for name, ids in self.series.items():
             if not 0 < len(set(ids)) == len(ids) <= FULL_BASELINE or set(ids) - self.runs.keys():
                 raise ValueError(f"`{name}` should list 1 to {FULL_BASELINE} of the `runs`")
@@ -189,14 +189,14 @@ def parse_baseline(path: Path) -> _File:
 
 
 def _baseline_state(suite: _Suite, design: Design) -> BaselineState:
-    def stamp(run: str) -> RunVersions:
+    def versions_of(run: str) -> RunVersions:
         return RunVersions(run, suite.runs[run].at, suite.runs[run].versions)
 
     baselines = {s.id: tuple(suite.series[s.id]) for s in design.series if s.id in suite.series}
     used = {run for ids in baselines.values() for run in ids}
     runs = {
         name: (
-            stamp(name),
+            versions_of(name),
             design.read(StoredCounts(run.cells.split(), run.classes, run.marks, run.numbers)),
         )
         for name, run in suite.runs.items()
@@ -205,5 +205,5 @@ def _baseline_state(suite: _Suite, design: Design) -> BaselineState:
     baseline_state = BaselineState(baselines, runs, has_answered=bool(suite.series))
     if declined := suite.declined:
         baseline_state.declined = declined.answered, declined.replies
-        baseline_state.last_declined = stamp(declined.run)
+        baseline_state.last_declined = versions_of(declined.run)
     return baseline_state

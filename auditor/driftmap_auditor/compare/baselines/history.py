@@ -1,4 +1,4 @@
-"""A route's measures and their history, ready to draw."""
+"""A route's measures and their history, for charts."""
 
 import math
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from datetime import datetime
 from sqlmodel import Session, col
 
 from driftmap_auditor.compare.baselines.loading import newest_measurements, route_series
-from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
+from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE, OpenFinding
+from driftmap_auditor.compare.statistics.sequential import State
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import Z95
-from driftmap_core.store.tables.drift import Measurement, Series
+from driftmap_core.store.tables.drift import Measurement, Series, SeriesKind
 
 _RANGES = {"percent": (0, 100), "points": (-100, 100)}
 
@@ -51,7 +52,7 @@ class Point:
 
 def route_measures(session: Session, route: str) -> list[WatchedMeasure]:
     """Those with a finding first."""
-    rows = [row for row in route_series(session, route) if row.kind == "measure"]
+    rows = [row for row in route_series(session, route) if row.kind == SeriesKind.MEASURE]
     rows.sort(key=lambda row: (not row.standing, not row.routine, row.suite, row.label))
     return [_watched(row) for row in rows]
 
@@ -73,7 +74,7 @@ def _watched(row: Series) -> WatchedMeasure:
         **{name: getattr(row, name) for name in shared},
         baseline_runs=row.baseline,
         provisional=len(row.baseline) < FULL_BASELINE,
-        finding=Finding(**row.standing["finding"]) if row.standing else None,
+        finding=OpenFinding.from_json(row.standing).finding if row.standing else None,
     )
 
 
@@ -98,6 +99,6 @@ def _point(row: Measurement, unit: str) -> Point:
         baseline=baseline,
         position=(row.value[0], row.value[1]) if is_position and row.value else None,
         provisional=len(row.baseline) < FULL_BASELINE,
-        finding=row.state == "found",
-        unconfirmed=row.state == "unconfirmed",
+        finding=row.state == State.FOUND,
+        unconfirmed=row.state == State.UNCONFIRMED,
     )

@@ -1,4 +1,4 @@
-"""Reading the drift test's memory from the store."""
+"""Loads baselines, open findings and past shifts from the store."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -45,7 +45,7 @@ def run_versions(tally: Tally) -> RunVersions:
 def load_baseline(
     session: Session, route: str, design: Design, *, with_findings: bool
 ) -> BaselineState:
-    """Its `trail` works only while the session is open."""
+    """Its `past_shifts` works only while the session is open."""
     rows = [row for row in route_series(session, route) if row.suite == design.name]
     planned = {series.id for series in design.series}
     baselines = {row.id: tuple(row.baseline) for row in rows if row.id in planned}
@@ -56,8 +56,8 @@ def load_baseline(
         set(session.exec(problems.distinct())) - {"declined", "error"}
     )
     if with_findings:
-        baseline_state.standing = {
-            row.id: OpenFinding(**row.standing) for row in rows if row.standing
+        baseline_state.open_findings = {
+            row.id: OpenFinding.from_json(row.standing) for row in rows if row.standing
         }
     if answered := next((row.answered for row in rows if row.answered), None):
         baseline_state.declined = answered[0], answered[1]

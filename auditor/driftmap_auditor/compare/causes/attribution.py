@@ -1,4 +1,4 @@
-"""When a shift began, and whose doing it was."""
+"""Finds the run in which a shift began, and its cause."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from driftmap_auditor.compare.statistics.baseline_state import PastShift, RunVer
 from driftmap_auditor.model.findings import Cause
 
 CONFIG = ("system_prompt", "request", "upstream", "judge")
-SHRINK = 0.75  # a shift that was singled out for its size is overestimated
-SURE = 4.6  # the log of odds of 100 to 1
+SHRINKAGE = 0.75  # a shift that was singled out for its size is overestimated
+DECISIVE_LOG_ODDS = 4.6  # the log of odds of 100 to 1
 
 
 @dataclass(frozen=True)
@@ -26,21 +26,21 @@ def find_onset(
     past_shifts: Iterable[PastShift],
     baseline: Sequence[RunVersions],
 ) -> Onset:
-    """Walks back through the runs, adding up the log-odds that the shift was already there.
+    """Sums, from the newest run backwards, the log-odds that the shift was already present.
 
     So a harmless change of ours, followed by steady runs, is not blamed for a later shift, while a
     change whose small effect took several runs to catch still is.
     """
-    expected = [SHRINK * part for part in shift]
+    expected = [SHRINKAGE * part for part in shift]
     since, steady, odds, best = now, baseline[-1], 0.0, 0.0
     for step in past_shifts:
         support = sum(e * (seen - e / 2) for e, seen in zip(expected, step.shift, strict=True))
         odds += support / step.error**2
         steady = baseline[0]  # the shift may have begun while the baseline was filling
         if odds > best:
-            since, best = step.stamp, odds
-        elif odds < best - SURE:
-            return Onset(since, step.stamp)
+            since, best = step.run_versions, odds
+        elif odds < best - DECISIVE_LOG_ODDS:
+            return Onset(since, step.run_versions)
     return Onset(since, steady)
 
 

@@ -1,4 +1,4 @@
-"""The figures behind a finding, as `audit --json` gives them."""
+"""The `details` of a finding, as `audit --json` gives them."""
 
 from typing import Any
 

@@ -48,7 +48,7 @@ def with_replies(session: Session, design: Design, findings: Sequence[Finding]) 
         cut = text if len(text) <= MAX_CHARS else f"{text[:MAX_CHARS]}…"
         return side | {"reply": cut, "run": run_id}
 
-    def illustrated(finding: Finding) -> Finding:
+    def with_examples(finding: Finding) -> Finding:
         if not finding.details.get("items"):
             return finding
         number = numbers.get(str(finding.measure))
@@ -64,4 +64,4 @@ def with_replies(session: Session, design: Design, findings: Sequence[Finding]) 
         ]
         return replace(finding, details=finding.details | {"items": items})
 
-    return list(map(illustrated, findings))
+    return list(map(with_examples, findings))

@@ -9,7 +9,7 @@ from driftmap_auditor.compare.statistics.design import Design, Series
 from driftmap_auditor.compare.statistics.estimates import Counts
 from driftmap_auditor.compare.statistics.significance import TestStatistic
 
-MOST_ITEMS = 3
+MAX_ITEMS = 3
 
 
 def moved_items(
@@ -25,16 +25,16 @@ def moved_items(
     then, now = (side[shared] / (side[shared] @ estimator.counted)[:, None] for side in (then, now))
     slopes = statistic.estimate.slopes[estimator.rows[series.measure]]
     along = np.tensordot(np.array(statistic.shift) / statistic.size, slopes, 1)[groups]
-    worth = along @ estimator.scores.T / np.bincount(groups)[groups, None]
-    parts = ((now - then) * worth).sum(1)
+    effects = along @ estimator.scores.T / np.bincount(groups)[groups, None]
+    parts = ((now - then) * effects).sum(1)
 
     def sides(index: int) -> list[dict[str, Any]]:
         if estimator.family.number:
             means = (float(side[index] @ estimator.scores[:, 0]) for side in (then, now))
             return [{"class": f"{mean:.4g}", "mean": round(mean, 3)} for mean in means]
         change = (now[index] - then[index]) * estimator.counted
-        rarer = np.where(change < 0, worth[index], np.inf).argmin()
-        commoner = np.where(change > 0, worth[index], -np.inf).argmax()
+        rarer = np.where(change < 0, effects[index], np.inf).argmin()
+        commoner = np.where(change > 0, effects[index], -np.inf).argmax()
         return [{"class": design.classes[column]} for column in (rarer, commoner)]
 
     by_item = defaultdict(list)
@@ -42,7 +42,7 @@ def moved_items(
         by_item[design.cells[cell].item].append(index)
     totals = {item: float(parts[indexes].sum()) for item, indexes in by_item.items()}
     items = []
-    for item in sorted(totals, key=lambda item: -totals[item])[:MOST_ITEMS]:
+    for item in sorted(totals, key=lambda item: -totals[item])[:MAX_ITEMS]:
         if totals[item] <= 1e-9:
             break
         top = max(by_item[item], key=lambda index: parts[index])

@@ -1,11 +1,12 @@
-"""What a comparison knows of earlier runs, wherever they are kept."""
+"""Baselines and open findings in memory, whether loaded from the store or from a file."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 from driftmap_auditor.compare.statistics.estimates import Counts, Estimator, Moments
+from driftmap_auditor.model.findings import Finding
 
 FULL_BASELINE = 4  # runs
 
@@ -24,7 +25,7 @@ class RunVersions:
 class PastShift:
     """How far a measure was from its baseline in one run."""
 
-    stamp: RunVersions
+    run_versions: RunVersions
     shift: list[float]
     error: float
 
@@ -33,11 +34,19 @@ class PastShift:
 class OpenFinding:
     """A finding that has not cleared."""
 
-    finding: dict[str, Any]
+    finding: Finding
     size: float
     """As first confirmed."""
-    calm: bool = False
-    """Whether it seemed to have recovered in the last run."""
+    recovering: bool = False
+    """Whether it seemed to have recovered in the last run. Stored under the key `calm`."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The value of the column `Series.standing`."""
+        return {"finding": asdict(self.finding), "size": self.size, "calm": self.recovering}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(Finding(**stored["finding"]), stored["size"], stored["calm"])
 
 
 @dataclass
@@ -47,7 +56,7 @@ class BaselineState:
     baselines: dict[str, tuple[str, ...]] = field(default_factory=dict)
     runs: dict[str, tuple[RunVersions, Counts]] = field(default_factory=dict)
     """At least those that some baseline pools."""
-    standing: dict[str, OpenFinding] = field(default_factory=dict)
+    open_findings: dict[str, OpenFinding] = field(default_factory=dict)
     past_shifts: Callable[[str], Iterable[PastShift]] = lambda _: ()
     """A series' runs against its present baseline, the newest first."""
     has_answered: bool = False

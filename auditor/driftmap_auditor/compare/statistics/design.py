@@ -1,4 +1,4 @@
-"""A suite's plan as the drift test sees it: cells, classes of reply, and series."""
+"""The cells, classes of reply and series that the drift test derives from a suite's plan."""
 
 import hashlib
 import json
@@ -116,7 +116,7 @@ class Design:
         return counts
 
     def fresh(self, round_: int, extra: Extra) -> list[Probe]:
-        """Each round has its own range of `repeat`, by which `count` knows it after a crash."""
+        """Confirming probes. Each round has its own range of `repeat`, so `count` can tell it."""
         return [
             replace(self.cells[row], repeat=int(round_ * self.repeats[row]) + i, confirming=True)
             for row in np.flatnonzero(extra)
@@ -131,7 +131,7 @@ class Design:
         return StoredCounts(self.keys, self.classes, " ".join(words), numbers or None)
 
     def read(self, stored: StoredCounts) -> Counts:
-        """Whatever of another plan's replies belongs to this one's cells."""
+        """The stored counts for the cells that this design has; other cells are ignored."""
         counts = np.zeros((len(self.cells), self._width))
         words, marks = stored.marks.split(" "), class_marks(len(stored.classes))
         columns = dict(zip(marks, map(self._column.get, stored.classes), strict=True))

@@ -1,7 +1,7 @@
 """From counts of replies to a family's measures and their covariance.
 
-Only the scatter of replies within a cell is noise: every run asks the same cells, so what sets one
-cell apart from another cancels out.
+Only the variance of replies within a cell is noise: every run asks the same cells, so differences
+between cells cancel out.
 """
 
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ class Estimate:
 
 
 class Estimator:
-    """A family laid out over a plan's cells."""
+    """Estimates a family's measures from counts over a plan's cells."""
 
     def __init__(
         self,
@@ -73,12 +73,12 @@ class Estimator:
         self._min_variance = MIN_VARIANCE * (family.number.step**2 if family.number else 1)
 
         self.rows = {m: [i for i, (one, _) in enumerate(sums) if one is m] for m in family.measures}
-        self._above = np.array([self._weights(m.axes[axis]) for m, axis in sums])
-        self._below = np.array([self._weights(m.over or {}) for m, _ in sums])
+        self._numerator = np.array([self._weights(m.axes[axis]) for m, axis in sums])
+        self._denominator = np.array([self._weights(m.over or {}) for m, _ in sums])
         self._plain = np.array([m.over is None for m, _ in sums], float)
         self._origin = np.array([m.origin[axis] for m, axis in sums])
         self._least = np.array([max(m.least, 1e-9) for m, _ in sums])
-        weighted = (self._above != 0) | (self._below != 0)
+        weighted = (self._numerator != 0) | (self._denominator != 0)
         self._uses = weighted.reshape(len(sums), -1, width).any(2)
 
     def _weights(self, terms: Terms) -> Floats:
@@ -88,7 +88,7 @@ class Estimator:
         return weights.ravel()
 
     def cells_of(self, measures: Sequence[Measure]) -> NDArray[np.bool_]:
-        """Which of `cells` the measures rest on."""
+        """A mask of the `cells` that the measures use."""
         used = self._uses[[row for measure in measures for row in self.rows[measure]]].any(0)
         return np.asarray(used[self.group])
 
@@ -97,17 +97,19 @@ class Estimator:
 
     def change(self, now: Moments, baseline: Moments) -> Estimate:
         """Over the cells that both have. Their replies are pooled for the variance, which is then
-        that of dealing them out at random: a handful of odd replies can never look sure."""
+        that of a permutation test: a few outlying replies cannot be significant."""
         shared = (now[0] > 0) & (baseline[0] > 0)
         per_now, per_baseline = (shared / np.maximum(side[0], 1) for side in (now, baseline))
         means = self._sums(now) * per_now, self._sums(baseline) * per_baseline
-        return self._combine(shared, *means, per_now + per_baseline, self._scatter(now + baseline))
+        return self._combine(
+            shared, *means, per_now + per_baseline, self._cell_covariance(now + baseline)
+        )
 
     def level(self, now: Moments, baseline: Moments | None = None) -> Estimate:
-        """A cell with one reply borrows its variance: from the baseline, else from its group."""
+        """A cell with one reply takes its variance from the baseline, else from its group."""
         present = now[0] > 0
         pooled = now if baseline is None else now + baseline * (now[0] < 2)
-        scatter, known = self._scatter(pooled), pooled[0] > 1
+        scatter, known = self._cell_covariance(pooled), pooled[0] > 1
         if not known.all():
             typical = self._by_group(scatter) / np.maximum(self._by_group(1.0 * known[None]), 1)
             scatter = np.where(known, scatter, typical.T[:, self.group])
@@ -123,7 +125,7 @@ class Estimator:
     def _sums(self, moments: Moments) -> Floats:
         return moments[1 : 1 + self._width]
 
-    def _scatter(self, moments: Moments) -> Floats:
+    def _cell_covariance(self, moments: Moments) -> Floats:
         n, sums = moments[0], self._sums(moments)
         products = (sums[:, None] * sums).reshape(self._width**2, -1)
         scatter = moments[1 + self._width :] - products / np.maximum(n, 1)
@@ -142,11 +144,11 @@ class Estimator:
         spread[:, diagonal, diagonal] = np.maximum(spread[:, diagonal, diagonal], floor)
 
         points = np.column_stack([*means, (means[0] + means[1]) / 2])
-        divisors = self._below @ points + self._plain[:, None]
+        divisors = self._denominator @ points + self._plain[:, None]
         enough = divisors.min(1) >= self._least
         divisors = np.maximum(divisors, 1e-9)
-        ratios = self._above @ points / divisors
-        flat = (self._above - ratios[:, 2:] * self._below) / divisors[:, 2:]
+        ratios = self._numerator @ points / divisors
+        flat = (self._numerator - ratios[:, 2:] * self._denominator) / divisors[:, 2:]
         slopes = flat.reshape(len(flat), -1, width)
         carried = (slopes[..., None] * spread).sum(2)
         return Estimate(

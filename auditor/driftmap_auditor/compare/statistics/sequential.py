@@ -16,7 +16,7 @@ from driftmap_auditor.compare.statistics.significance import (
 )
 
 RUN_BUDGET = 0.05 / 365
-"""The chance of a false page that one run may spend, over all of its suites and countries."""
+"""The chance of a false alert allowed to one run, over all of its suites and countries."""
 RATE_WEIGHT = 0.25  # of a measure's part of the budget; a rate rests on many replies
 EARLY_SHARE = 0.05  # of a series' part, spent on the first round
 SCREEN_LEVEL = 0.02
@@ -26,7 +26,7 @@ RATE_CALLS = 400
 
 
 class State(StrEnum):
-    """How a series stands after a run."""
+    """The state of a series after a run."""
 
     UNTESTED = "untested"
     STEADY = "steady"
@@ -68,11 +68,14 @@ class SequentialTest:
         *,
         suites: int,
         skipped: Collection[Series] = (),
-        barred: Collection[Series] = (),
+        recovery_only: Collection[Series] = (),
     ) -> None:
-        """`suites` share the run's budget. A `barred` series can recover but not be found."""
+        """`suites` share the run's budget.
+
+        A `recovery_only` series can clear an open finding, but cannot get a new one.
+        """
         self.design, self.baseline_state, self.planned = design, baseline_state, planned
-        self._barred = barred
+        self._recovery_only = recovery_only
         self._estimates: dict[tuple[Estimator, bool, tuple[str, ...], int], Estimate] = {}
         self._totals = [planned]
         weights = {
@@ -83,26 +86,28 @@ class SequentialTest:
         unit = RUN_BUDGET / suites / sum(weights.values())
         self.levels = {series: unit * weight for series, weight in weights.items()}
         self._screens = {s: None if s in skipped else self._statistic(s, 0) for s in weights}
-        self._suspects = [
+        self._flagged = [
             s for s, statistic in self._screens.items() if self._is_undecided(s, statistic)
         ]
 
     def first_round(self) -> list[ConfirmationRequest]:
-        return [self._request(series, 1) for series in self._suspects]
+        return [self._request(series, 1) for series in self._flagged]
 
     def second_round(self, first: Counts) -> list[ConfirmationRequest]:
         self._add(first)
-        return [self._request(series, 2) for series in self._suspects if self._needs_more(series)]
+        return [self._request(series, 2) for series in self._flagged if self._needs_more(series)]
 
     def outcomes(self, first: Counts, second: Counts) -> list[SeriesResult]:
         self._add(first, second)
         found = []
         for series, screen in self._screens.items():
-            state: State = State.STEADY if screen and series not in self._barred else State.UNTESTED
+            state: State = (
+                State.STEADY if screen and series not in self._recovery_only else State.UNTESTED
+            )
             round_ = 0
-            if series in self._suspects:
+            if series in self._flagged:
                 state, round_ = self._decide(series)
-            elif series.id in self.baseline_state.standing:
+            elif series.id in self.baseline_state.open_findings:
                 state = State.STILL_OPEN
             statistic = self._statistic(series, round_) if round_ else screen
             found.append(SeriesResult(series, state, screen, statistic, self._totals[round_]))
@@ -114,7 +119,7 @@ class SequentialTest:
 
     def _add(self, *rounds: Counts) -> None:
         self._totals = [self.planned]
-        if self._suspects:
+        if self._flagged:
             for counts in rounds:
                 self._totals.append(self._totals[-1] + counts)
         self._estimates = {key: kept for key, kept in self._estimates.items() if key[-1] == 0}
@@ -129,7 +134,7 @@ class SequentialTest:
     def _estimate(self, series: Series, round_: int, changes: bool) -> Estimate:
         runs = self.baseline_state.baselines.get(series.id, ()) if changes else ()
         if not changes and round_ == 0:
-            runs = tuple(self.baseline_state.runs)  # which lend only their variance
+            runs = tuple(self.baseline_state.runs)  # used only for their variance
         key = series.estimator, changes, runs, round_
         if key not in self._estimates:
             estimator = series.estimator
@@ -142,68 +147,70 @@ class SequentialTest:
         return self._estimates[key]
 
     def _is_undecided(self, series: Series, statistic: TestStatistic | None) -> bool:
-        """Whether fresh probes might change how the series stands."""
+        """Whether confirming probes might change the state of the series."""
         if statistic is None:
             return False
-        if standing := self.baseline_state.standing.get(series.id):
+        if open_finding := self.baseline_state.open_findings.get(series.id):
             if series.limit:
                 return statistic.size < statistic.error
             return statistic.size < min(
-                0.6 * standing.size, max(3.5 * statistic.error, series.min_size)
+                0.6 * open_finding.size, max(3.5 * statistic.error, series.min_size)
             )
         return (
             statistic.p < SCREEN_LEVEL
             and statistic.size >= SCREEN_SHIFT * series.min_size
-            and series not in self._barred
+            and series not in self._recovery_only
         )
 
     def _needs_more(self, series: Series) -> bool:
-        statistic = self._statistic(series, 1) if self._arrived(series, 1) else None
-        return self._is_undecided(series, statistic) and not self._is_clear_early(series, statistic)
+        statistic = self._statistic(series, 1) if self._round_completed(series, 1) else None
+        return self._is_undecided(series, statistic) and not self._stops_early(series, statistic)
 
-    def _is_clear_early(self, series: Series, statistic: TestStatistic | None) -> bool:
-        """A new finding so clear that a second round would waste calls."""
+    def _stops_early(self, series: Series, statistic: TestStatistic | None) -> bool:
+        """Whether a new finding is significant enough to need no second round."""
         return (
             statistic is not None
-            and series.id not in self.baseline_state.standing
+            and series.id not in self.baseline_state.open_findings
             and statistic.p < EARLY_SHARE * self.levels[series]
             and statistic.size - 2 * statistic.error >= series.min_size
         )
 
     def _decide(self, series: Series) -> tuple[State, int]:
-        """The state, and the last round that it rests on."""
-        standing = self.baseline_state.standing.get(series.id)
-        if not self._arrived(series, 1):
-            return State.STILL_OPEN if standing else State.UNCONFIRMED, 0
+        """The state, and the last round used to decide it."""
+        open_finding = self.baseline_state.open_findings.get(series.id)
+        if not self._round_completed(series, 1):
+            return State.STILL_OPEN if open_finding else State.UNCONFIRMED, 0
         if not self._needs_more(series):
-            if self._is_clear_early(series, self._statistic(series, 1)):
+            if self._stops_early(series, self._statistic(series, 1)):
                 return State.FOUND, 1
-            return State.STILL_OPEN if standing else State.STEADY, 1
+            return State.STILL_OPEN if open_finding else State.STEADY, 1
         if (statistic := self._statistic(series, 2)) is None:
-            return State.STILL_OPEN if standing else State.UNTESTED, 2
-        if standing:
-            return self._recovery(series, statistic, standing), 2
+            return State.STILL_OPEN if open_finding else State.UNTESTED, 2
+        if open_finding:
+            return self._recovery(series, statistic, open_finding), 2
         if (
             statistic.p < (1 - EARLY_SHARE) * self.levels[series]
             and statistic.size >= series.min_size
         ):
             return State.FOUND, 2
-        return State.STEADY if self._arrived(series, 2) else State.UNCONFIRMED, 2
+        return State.STEADY if self._round_completed(series, 2) else State.UNCONFIRMED, 2
 
-    def _recovery(self, series: Series, statistic: TestStatistic, standing: OpenFinding) -> State:
-        """A return that is less than certain has to show in two runs in a row."""
+    def _recovery(
+        self, series: Series, statistic: TestStatistic, open_finding: OpenFinding
+    ) -> State:
+        """A recovery with weak evidence must be seen in two consecutive runs."""
         if series.limit:
             back, certain = statistic.size <= 0, statistic.size < -2 * statistic.error
         else:
-            undone = (standing.size - statistic.size) / statistic.error
-            near = min(0.4 * standing.size, max(3 * statistic.error, series.min_size / 2))
+            reversal = (open_finding.size - statistic.size) / statistic.error
+            near = min(0.4 * open_finding.size, max(3 * statistic.error, series.min_size / 2))
             back, certain = (
-                statistic.size < near and undone > 2 and self._answers_every_group(series),
-                undone > 5,
+                statistic.size < near and reversal > 2 and self._answers_every_group(series),
+                reversal > 5,
             )
         if not back:
             return State.STILL_OPEN
-        return State.RECOVERED if certain or standing.calm else State.RECOVERING
+        return State.RECOVERED if certain or open_finding.recovering else State.RECOVERING
 
     def _answers_every_group(self, series: Series) -> bool:
         """A bot that no longer answers the items that moved has not moved back."""
@@ -224,7 +231,7 @@ class SequentialTest:
         first = min(planned, RATE_CALLS // 2)
         return first if round_ == 1 else min(calls, RATE_CALLS - first)
 
-    def _arrived(self, series: Series, round_: int) -> bool:
+    def _round_completed(self, series: Series, round_: int) -> bool:
         """Whether most of the round was asked and brought replies."""
         now, before = (
             self.design.replies(self._totals[i][series.cells]) for i in (round_, round_ - 1)
@@ -242,5 +249,5 @@ class SequentialTest:
         extra[series.cells] = np.diff(edges, prepend=0)
         screen = self._screens[series]
         return ConfirmationRequest(
-            (series.id in self.baseline_state.standing, screen.p if screen else 1), extra
+            (series.id in self.baseline_state.open_findings, screen.p if screen else 1), extra
         )

@@ -1,4 +1,4 @@
-"""How far a measure is from its baseline, or past its limit, and whether chance could do that."""
+"""Test statistics for a shift from the baseline, and for an excess over a limit."""
 
 import math
 from dataclasses import dataclass
@@ -81,7 +81,7 @@ def _error_along(direction: list[float], rows: list[int], estimate: Estimate) ->
 
 
 def _root(variance: float) -> float:
-    """Never zero, as the variance is where missing replies leave a ratio no way to move."""
+    """The square root, kept above 0: missing replies can make a ratio's variance 0."""
     return math.sqrt(max(variance, 1e-12))
 
 

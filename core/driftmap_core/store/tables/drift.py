@@ -1,20 +1,28 @@
-"""What the drift test remembers."""
+"""The drift test's stored state: series, counts and measurements."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import JSON, Field, SQLModel
 
 
+class SeriesKind(StrEnum):
+    MEASURE = "measure"
+    LIMIT = "limit"
+    GUARD = "guard"
+    """The share of probes answered in a suite that the bot declined from the start."""
+
+
 class Series(SQLModel, table=True):
-    """Where one measure or limit of a route stands now."""
+    """The baseline and open finding of one measure or limit of a route."""
 
     __tablename__ = "series"
 
     route: str = Field(primary_key=True)
     id: str = Field(primary_key=True)  # a finding's `measure`
-    kind: str  # measure; limit; or guard, for a suite declined from the start
+    kind: str  # a `SeriesKind`
     suite: str
     label: str
     unit: str
