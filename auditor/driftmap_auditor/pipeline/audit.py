@@ -49,7 +49,7 @@ class Auditor:
     settings: Settings
     store: Store
     connect: Callable[[RunOptions], Bot]
-    """Usually `lambda brief: ProxiedBot(endpoint, brief, interrupt)`."""
+    """Usually `lambda options: ProxiedBot(endpoint, options, interrupt)`."""
     interrupt: threading.Event = field(default_factory=threading.Event)
     clock: Callable[[], datetime] = now
 
@@ -70,7 +70,7 @@ class Auditor:
             if run_id and (existing := session.get(Run, run_id)):
                 return existing
             budget.require_budget(session, request.route, plan.route.audit, plan.calls, at)
-            self._keep_policy(session, plan)
+            self._save_policy_version(session, plan)
             run = Run(
                 id=run_id or new_id(at),
                 route=request.route,
@@ -106,13 +106,13 @@ class Auditor:
     def carry_out(
         self, run_id: str, *, against: Path | None = None, progress: Progress = lambda *_: None
     ) -> Result:
-        """Ask whatever the run still lacks, then conclude it. Safe to repeat after a crash.
+        """Asks the run's unanswered probes and stores its result. Safe to repeat after a crash.
 
         A run that could not measure ends with an `inconclusive` result, not an exception. One whose
-        policy or config has changed since it began is given up, and the result is a fresh run's.
+        policy or config has changed since it began is abandoned, and the result is a fresh run's.
         Raises `BusyError`, and `KeyboardInterrupt` once interrupted.
         """
-        with self.holding(run_id, progress) as recorder:
+        with self.lock_run(run_id, progress) as recorder:
             run = recorder.run
             if run.state not in UNFINISHED:
                 with self.store.session() as session:
@@ -122,12 +122,12 @@ class Auditor:
             if plan.digest == run.plan:
                 return self._measure(plan, recorder, against)
             why = "the policy or config changed before it finished, so a new run replaces it"
-            self.give_up(recorder, RunState.ABANDONED, why, incident=False)
+            self.end_inconclusive(recorder, RunState.ABANDONED, why, incident=False)
         return self.carry_out(self.begin(request).id, against=against, progress=progress)
 
     @contextmanager
-    def holding(self, run_id: str, progress: Progress) -> Iterator[Recorder]:
-        """The run, to ourselves. Raises `BusyError`."""
+    def lock_run(self, run_id: str, progress: Progress) -> Iterator[Recorder]:
+        """Locks the run against other processes, and yields its recorder. Raises `BusyError`."""
         with self.store.lock(f"run {run_id}", wait=False) as taken:
             if not taken:
                 raise BusyError(f"another process is already carrying out run {run_id}")
@@ -141,14 +141,14 @@ class Auditor:
             with self.store.session() as session:
                 comparison = compare.Comparison.load(session, run, plan.plans, options, against)
                 allowance = budget.calls_left(session, run, options, self.clock())
-        except ConfigError as error:  # a trial is never resumed, so it would look busy for good
-            self.give_up(recorder, RunState.ABANDONED, str(error), incident=False)
+        except ConfigError as error:  # a trial is never resumed, so it would stay `running`
+            self.end_inconclusive(recorder, RunState.ABANDONED, str(error), incident=False)
             raise
-        most_calls = run.calls + allowance
+        max_calls = run.calls + allowance
         contexts = {name: own.context for name, own in plan.plans.items()}
 
         def connect_judge() -> Bot | None:
-            judge = plan.judge_options(most_calls - run.calls)
+            judge = plan.judge_options(max_calls - run.calls)
             return self.connect(judge) if judge else None
 
         grader = Grader(recorder, contexts, connect_judge)
@@ -163,18 +163,18 @@ class Auditor:
                 calls = run.calls
                 grader.grade()
                 if run.calls > calls:
-                    bot = self.connect(plan.run_options(most_calls - run.calls))
+                    bot = self.connect(plan.run_options(max_calls - run.calls))
                 probes = comparison.confirmation_probes(
-                    recorder.answers, int(share * (most_calls - run.calls))
+                    recorder.answers, int(share * (max_calls - run.calls))
                 )
         except StoppedError as error:
             changed = isinstance(error, PolicyChangedError)
-            return self.give_up(
+            return self.end_inconclusive(
                 recorder, RunState.ABANDONED if changed else RunState.STOPPED, str(error)
             )
         scored = score_run([*recorder.exchanges.values()], contexts)
         failures = [*grader.findings(), *_unusable_suites(plan)]
-        return self.close(
+        return self.commit_result(
             recorder, lambda s: self._conclude(s, recorder, scored, comparison, failures)
         )
 
@@ -188,19 +188,26 @@ class Auditor:
     ) -> Result:
         run = recorder.run
         run.state, run.error = RunState.FINISHED, None
-        verdict = comparison.conclude(session, recorder.answers, scored.problems, scored.model)
-        cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
-        notes = [*verdict.notes, *filter(None, [cached])]
-        findings = [*verdict.findings, *failures]
-        result = run_result(
-            run, recorder.revision, scored, findings, compared=verdict.compared, notes=notes
+        comparison_result = comparison.conclude(
+            session, recorder.answers, scored.problems, scored.model
         )
-        return self.publish(session, run, result, verdict)
+        cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
+        notes = [*comparison_result.notes, *filter(None, [cached])]
+        findings = [*comparison_result.findings, *failures]
+        result = run_result(
+            run,
+            recorder.revision,
+            scored,
+            findings,
+            compared=comparison_result.compared,
+            notes=notes,
+        )
+        return self.store_result(session, run, result, comparison_result)
 
-    def give_up(
+    def end_inconclusive(
         self, recorder: Recorder, state: RunState, why: str, incident: bool = True
     ) -> Result:
-        """What was answered is kept, but part of a run is never scored."""
+        """Stores an inconclusive result. Replies are kept, but a partial run is never scored."""
         summary = f"The audit could not measure: {why}."
         finding = Finding(kind="inconclusive", suite=None, summary=summary, incident=incident)
 
@@ -208,14 +215,14 @@ class Auditor:
             run = recorder.run
             run.state, run.error = state, why
             unscored = Scored([*recorder.exchanges.values()], {})
-            return self.publish(
+            return self.store_result(
                 session, run, run_result(run, recorder.revision, unscored, [finding])
             )
 
-        return self.close(recorder, write)
+        return self.commit_result(recorder, write)
 
-    def close(self, recorder: Recorder, write: Callable[[Session], Result]) -> Result:
-        """Result, baseline, chain and alerts change together or not at all."""
+    def commit_result(self, recorder: Recorder, write: Callable[[Session], Result]) -> Result:
+        """Calls `write` in one transaction, so result, baseline, chain and alerts are atomic."""
         run = recorder.run
 
         def attempt() -> Result:
@@ -224,27 +231,27 @@ class Auditor:
 
         return retry_until_stored(attempt, self.interrupt)
 
-    def publish(
+    def store_result(
         self,
         session: Session,
         run: Run,
         outcome: RunResult,
-        verdict: compare.ComparisonResult | None = None,
+        comparison_result: compare.ComparisonResult | None = None,
     ) -> Result:
         run.updated_at = run.finished_at = self.clock()
         session.merge(run)
         result = add_result(session, outcome, run.finished_at)
         series_before = None
-        if verdict:
+        if comparison_result:
             series_before = series_digest(session, run.route)
-            compare.record(session, run, result, verdict)
+            compare.record(session, run, result, comparison_result)
         chain.append(session, self.settings, result, series_before)
         if run.kind == RunKind.AUDIT:
-            cleared = verdict.cleared if verdict else frozenset()
+            cleared = comparison_result.cleared if comparison_result else frozenset()
             alerts.update(session, self.settings, run, result, outcome.findings, cleared)
         return result
 
-    def _keep_policy(self, session: Session, plan: AuditPlan) -> None:
+    def _save_policy_version(self, session: Session, plan: AuditPlan) -> None:
         if policy := plan.policy:
             serialise(session, "policy versions")
             if session.get(PolicyVersion, policy.label) is None:

@@ -1,4 +1,4 @@
-"""Accepting a run as the new normal."""
+"""Restarts baselines from a run that a reviewer accepts."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -16,7 +16,7 @@ from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError
 from driftmap_core.schema import country_code
 from driftmap_core.settings import Settings
-from driftmap_core.store.tables.decisions import Decision
+from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_core.store.tables.drift import Measurement, Series, Tally
 
 
@@ -43,18 +43,18 @@ def accept_baseline(
     suites, countries = chosen_scope(suites, countries)
     rows = {row.id: row for row in route_series(session, route)}
     series_before = series_digest(session, route)
-    run_id, chosen = _choose(session, route, run_id, rows, suites, countries)
+    run_id, chosen = _choose_run(session, route, run_id, rows, suites, countries)
     accepted = sorted({row.suite for row in chosen})
     for row in chosen:
         row.baseline = [run_id]
     guards = [rows[guard_id(suite)] for suite in accepted if guard_id(suite) in rows]
-    settled = [row.id for row in [*chosen, *guards] if row.standing]
+    cleared = [row.id for row in [*chosen, *guards] if row.standing]
     for row in [*chosen, *guards]:
         row.standing = row.answered = None
     decision = Decision(
         id=new_id(at),
         route=route,
-        kind="baseline",
+        kind=DecisionKind.BASELINE,
         subject=run_id,
         decided_by=by,
         reason=reason,
@@ -63,13 +63,13 @@ def accept_baseline(
             "suites": accepted,
             "countries": countries,
             "series": [row.id for row in chosen],
-            "settled": settled,
+            "settled": cleared,
         },
     )
     session.add(decision)
     session.flush()
     chain.append(session, settings, decision, series_before)
-    alerts.clear(session, settings, route, settled, reason, at)
+    alerts.clear(session, settings, route, cleared, reason, at)
     return decision
 
 
@@ -84,7 +84,7 @@ def chosen_scope(
     return sorted({get_suite(name.strip().lower()).name for name in suites}), codes
 
 
-def _choose(
+def _choose_run(
     session: Session,
     route: str,
     reference: str | None,
@@ -100,14 +100,14 @@ def _choose(
     for run, suite, problem in session.exec(query.order_by(col(Tally.at), col(Tally.revision))):
         problems.setdefault(run, {})[suite] = problem
     for run in reversed(problems):
-        sound = {suite for suite, problem in problems[run].items() if problem is None}
-        if not sound or not sound >= set(suites):
+        conclusive = {suite for suite, problem in problems[run].items() if problem is None}
+        if not conclusive or not conclusive >= set(suites):
             continue
         names = session.exec(select(Measurement.series).where(Measurement.run_id == run))
         chosen = [
             row
             for row in (rows[name] for name in sorted(set(names)))
-            if row.suite in (suites or sound) and (not countries or row.country in countries)
+            if row.suite in (suites or conclusive) and (not countries or row.country in countries)
         ]
         if chosen and {row.country for row in chosen} >= set(countries):
             return run, chosen

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import TypeVar
 
+import tenacity
 from sqlmodel import Session
 
 from driftmap_auditor.ask import Bot, StoppedError
@@ -26,7 +26,7 @@ T = TypeVar("T")
 Progress = Callable[[int, int], None]
 """Gets the probes done and the probes planned."""
 
-DATABASE_PATIENCE = 900  # seconds that an audit waits for its database to come back
+MAX_OUTAGE_SECONDS = 900  # seconds that an audit waits for its database to come back
 
 log = logging.getLogger(__name__)
 
@@ -36,17 +36,22 @@ class PolicyChangedError(StoppedError):
 
 
 def retry_until_stored(action: Callable[[], T], interrupt: threading.Event) -> T:
-    """Repeat an action on the store until the database is back."""
-    deadline = None
-    while True:
-        try:
-            return action()
-        except StoreUnavailableError as error:
-            if deadline is None:
-                log.warning("Waiting, since we %s", error)
-                deadline = time.monotonic() + DATABASE_PATIENCE
-            if time.monotonic() > deadline or interrupt.wait(1):
-                raise
+    """Retries each second while the database is unavailable, until the limit or an interrupt."""
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(StoreUnavailableError),
+        stop=tenacity.stop_after_delay(MAX_OUTAGE_SECONDS)
+        | tenacity.stop_when_event_set(interrupt),
+        wait=tenacity.wait_fixed(1),
+        sleep=tenacity.sleep_using_event(interrupt),
+        before_sleep=_log_first_failure,
+        reraise=True,
+    )
+    return retrying(action)
+
+
+def _log_first_failure(state: tenacity.RetryCallState) -> None:
+    if state.attempt_number == 1 and state.outcome:
+        log.warning("Waiting, since we %s", state.outcome.exception())
 
 
 class Recorder:
@@ -98,7 +103,7 @@ class Recorder:
     def ask(self, bot: Bot, probes: Sequence[Probe]) -> int:
         """Returns how many of the probes were new."""
         if not self._policies:
-            self._note_policies(self.exchanges.values())
+            self._check_policy_labels(self.exchanges.values())
         probes = [probe for probe in probes if probe.key not in self.exchanges]
         if not probes:
             return 0
@@ -112,7 +117,7 @@ class Recorder:
             retry_until_stored(lambda: self._save(batch, question_ids), self._interrupt)
             self.exchanges |= {exchange.answer.probe.key: exchange for exchange in batch}
             self._progress(len(self.exchanges), self.run.planned)
-            self._note_policies(batch)
+            self._check_policy_labels(batch)
 
         with self.counting_calls(bot) as count_calls:
             bot.ask(probes, save)
@@ -147,7 +152,7 @@ class Recorder:
         """A transaction that also stores the run's progress."""
         with self._store.transaction() as session:
             stored = session.get_one(Run, self.run.id, with_for_update=True)
-            # Another process can have ended the run if a database restart cost us its lock.
+            # Another process can have ended the run if a database restart released our lock.
             if stored.state not in UNFINISHED:
                 self.ended_elsewhere = True
                 raise StoppedError("another process has finished this run")
@@ -155,8 +160,8 @@ class Recorder:
             stored.calls, stored.planned = self.run.calls, self.run.planned
             stored.state, stored.updated_at = RunState.RUNNING, self._clock()
 
-    def _note_policies(self, exchanges: Iterable[Exchange]) -> None:
-        """The proxy's word counts: its copy of the policy may not be the one in our config."""
+    def _check_policy_labels(self, exchanges: Iterable[Exchange]) -> None:
+        """Uses the labels that the proxy reports, as its policy may differ from our config's."""
         for exchange in exchanges:
             probe, label = exchange.answer.probe, exchange.reply.policy
             if probe.arm == "off" or label is None:

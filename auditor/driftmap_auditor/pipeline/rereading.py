@@ -74,7 +74,7 @@ def missing_suites(run: Run) -> list[str]:
 def _changed_grades(
     session: Session, run: Run, exchanges: Exchanges, contexts: Mapping[str, Context]
 ) -> list[Grade]:
-    """Computed grades that now come out otherwise. The judge's stand: asking again takes calls."""
+    """Computed grades whose value changed. The judge's are kept: asking again takes calls."""
     if any(exchange.expired for exchange in exchanges.values()):
         return []
     judged, ungraded = grades.judged(session, run.id), dict(exchanges)
@@ -112,7 +112,7 @@ def _row(run: Run, revision: int, answer: Answer) -> Rereading:
 
 
 def _findings(earlier: RunResult, scored: Scored) -> list[Finding]:
-    """Drift and breaches stand as found: confirming them anew would take calls."""
+    """Drift and breaches are kept unchanged, since confirming them again would take calls."""
     kept = [
         finding
         for finding in earlier.findings

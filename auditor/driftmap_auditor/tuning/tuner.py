@@ -49,7 +49,7 @@ def begin(auditor: Auditor, plan: TuningPlan) -> Run:
 def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) -> Result:
     """The result holds `tuning`, unless it is `inconclusive`."""
     options = plan.audit.route.audit
-    with auditor.holding(run_id, progress) as recorder:
+    with auditor.lock_run(run_id, progress) as recorder:
         run = recorder.run
         run.planned = max(run.planned, plan.calls(guarded=1))
         with auditor.store.session() as session:
@@ -62,7 +62,7 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
             search.require_position()
             tuned = [search.country(code) for code in plan.candidates]
         except StoppedError as error:
-            return auditor.give_up(recorder, RunState.STOPPED, str(error))
+            return auditor.end_inconclusive(recorder, RunState.STOPPED, str(error))
 
         def write(session: Session) -> Result:
             run.state, run.error, run.planned = RunState.FINISHED, None, len(recorder.exchanges)
@@ -70,9 +70,9 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
             tuning = Tuning(summary=_overall(tuned), countries=tuned, policy=policy)
             scored = Scored([*recorder.exchanges.values()], {})
             result = run_result(run, recorder.revision, scored, notes=_notes(plan))
-            return auditor.publish(session, run, replace(result, status="ok", tuning=tuning))
+            return auditor.store_result(session, run, replace(result, status="ok", tuning=tuning))
 
-        return auditor.close(recorder, write)
+        return auditor.commit_result(recorder, write)
 
 
 class _Search:

@@ -155,7 +155,7 @@ def test_a_run_is_replaced_if_its_policy_changed_while_it_was_stopped(project):
 def test_one_process_carries_out_a_run_at_a_time(project):
     auditor = project.simulated(SimulatedBot())
     run = auditor.begin(Request("bot"))
-    with auditor.holding(run.id, print), pytest.raises(BusyError):
+    with auditor.lock_run(run.id, print), pytest.raises(BusyError):
         auditor.carry_out(run.id)
 
 

@@ -1,11 +1,19 @@
 """What reviewers decided."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from sqlmodel import JSON, Field, SQLModel
 
 from driftmap_core.clock import new_id, now
+
+
+class DecisionKind(StrEnum):
+    BASELINE = "baseline"
+    ACKNOWLEDGE = "acknowledge"
+    ACCEPT_BREACH = "accept_breach"
+    AUDIT_NOW = "audit_now"
 
 
 class Decision(SQLModel, table=True):
@@ -15,7 +23,7 @@ class Decision(SQLModel, table=True):
 
     id: str = Field(default_factory=new_id, primary_key=True)
     route: str = Field(index=True)
-    kind: str  # baseline, acknowledge, accept_breach or audit_now
+    kind: str  # a `DecisionKind`
     subject: str  # the run or alert that it is about
     decided_by: str
     reason: str
