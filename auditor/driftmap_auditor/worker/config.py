@@ -1,4 +1,4 @@
-"""The config and its policies, as they last stood without a fault."""
+"""Reloads the config and its policies, keeping the last valid version after an error."""
 
 import logging
 import threading
@@ -41,31 +41,31 @@ class Config:
         policy = self.policies[route]
         return policy.label if policy else "none"
 
-    def says_the_same(self, other: "Config") -> bool:
+    def is_equivalent(self, other: "Config") -> bool:
         routes = self.settings.routes
         return self.settings == other.settings and all(
             self.label(route) == other.label(route) for route in routes
         )
 
 
-class FollowedConfig:
+class ConfigReloader:
     def __init__(self, path: Path | None) -> None:
         """Raises `ConfigError`: at the start there is no good config to fall back on."""
         self.current = Config.load(path)
-        self.fault: str | None = None
-        self._seen: Config | str = self.current
+        self.error: str | None = None
+        self._last_read: Config | str = self.current
         self._lock = threading.Lock()
 
     def poll(self) -> None:
-        """A change counts once it has stood for a poll, so a half-written file is not taken."""
+        """Applies a change once two polls in a row read it, so a half-written file is ignored."""
         with self._lock:
-            before, self._seen = self._seen, self._read()
-            if isinstance(self._seen, str):
-                if self._seen == before and self._seen != self.fault:
-                    self.fault = self._seen
-                    log.error("The last good config stays in force: %s", self.fault)
-            elif isinstance(before, Config) and self._seen.says_the_same(before):
-                self._take(self._seen)
+            before, self._last_read = self._last_read, self._read()
+            if isinstance(self._last_read, str):
+                if self._last_read == before and self._last_read != self.error:
+                    self.error = self._last_read
+                    log.error("The last good config stays in force: %s", self.error)
+            elif isinstance(before, Config) and self._last_read.is_equivalent(before):
+                self._apply(self._last_read)
 
     def _read(self) -> Config | str:
         try:
@@ -73,11 +73,11 @@ class FollowedConfig:
         except ConfigError as error:
             return str(error)
 
-    def _take(self, config: Config) -> None:
-        if self.fault is None and config.says_the_same(self.current):
+    def _apply(self, config: Config) -> None:
+        if self.error is None and config.is_equivalent(self.current):
             return
         for key in NEED_RESTART:
             if config.settings.shown(key) != self.current.settings.shown(key):
                 log.warning("The change to `%s` takes effect at the next start.", key)
-        self.current, self.fault = config, None
+        self.current, self.error = config, None
         log.info("Reloaded the config.")

@@ -13,7 +13,7 @@ from driftmap_auditor.alerts import outbox
 from driftmap_auditor.model.findings import Status
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.store.coverage import coverage
-from driftmap_auditor.worker.config import FollowedConfig
+from driftmap_auditor.worker.config import ConfigReloader
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.timetable import next_audit, slot_after
 from driftmap_core.clock import now
@@ -49,7 +49,7 @@ class Sample(NamedTuple):
 
 
 class Gauges(Collector):
-    def __init__(self, store: Store, config: FollowedConfig) -> None:
+    def __init__(self, store: Store, config: ConfigReloader) -> None:
         self._store = store
         self._config = config
 
@@ -58,7 +58,7 @@ class Gauges(Collector):
             samples = [*self._stored(self._config.current.settings), Sample("worker_store_up", 1)]
         except StoreUnavailableError:
             samples = [Sample("worker_store_up", 0)]
-        samples.append(Sample("worker_config_ok", self._config.fault is None))
+        samples.append(Sample("worker_config_ok", self._config.error is None))
         gauges = {name: GaugeMetricFamily(f"driftmap_{name}", text) for name, text in HELP.items()}
         for name, value, labels in samples:
             if value is not None:
@@ -132,8 +132,8 @@ def _times(session: Session, settings: Settings, route: str) -> Iterator[Sample]
 
 
 def _alerts(session: Session, route: str) -> Iterator[Sample]:
-    standing = alerts.list_alerts(session, route)
-    yield Sample("alerts_open", sum(alert.state == "open" for alert in standing))
-    for alert in standing:
+    unresolved = alerts.list_alerts(session, route)
+    yield Sample("alerts_open", sum(alert.state == "open" for alert in unresolved))
+    for alert in unresolved:
         names = ("suite", "kind", "cause", "state")
         yield Sample("alert", 1, {name: getattr(alert, name) or "" for name in names})

@@ -10,57 +10,57 @@ from driftmap_core.clock import now
 from driftmap_core.store import Store
 from driftmap_core.store.tables.workers import Heartbeat
 
-BEAT_SECONDS = 2
-SILENCE_SECONDS = 12  # after which a worker counts as dead
+HEARTBEAT_SECONDS = 2
+EXPIRY_SECONDS = 12  # without a heartbeat, after which a worker counts as dead
 
 
 def live_workers(session: Session) -> list[str]:
     """Their ids; empty if no worker is running."""
-    query = select(Heartbeat.worker).where(Heartbeat.expires_at > _shared_now(session))
+    query = select(Heartbeat.worker).where(Heartbeat.expires_at > _database_now(session))
     return list(session.exec(query))
 
 
-def _shared_now(session: Session) -> datetime:
-    """Machines' clocks can differ by more than the silence that we allow."""
+def _database_now(session: Session) -> datetime:
+    """The database's time: machines' clocks can differ by more than `EXPIRY_SECONDS`."""
     if session.get_bind().dialect.name == "sqlite":
         return now()
     return session.exec(select(sa.func.now())).one()
 
 
-class Pulse:
-    """One worker's own heartbeat."""
+class HeartbeatWriter:
+    """Writes one worker's heartbeat, and checks those of the others."""
 
     def __init__(self, store: Store, worker: str) -> None:
         self._store = store
         self._worker = worker
         self._last = time.monotonic()
-        self._doubt_until = 0.0
+        self._recovering_until = 0.0
 
     @property
     def fresh(self) -> bool:
-        return time.monotonic() - self._last < SILENCE_SECONDS / 2
+        return time.monotonic() - self._last < EXPIRY_SECONDS / 2
 
     @property
-    def steady(self) -> bool:
-        """False in and just after an outage, which silences the living as well as the dead."""
-        return self.fresh and time.monotonic() >= self._doubt_until
+    def can_detect_failures(self) -> bool:
+        """False during and just after a database outage, when live workers' heartbeats expire."""
+        return self.fresh and time.monotonic() >= self._recovering_until
 
     def beat(self) -> None:
         with self._store.transaction(exclusive="heartbeats") as session:
-            at = _shared_now(session)
+            at = _database_now(session)
             session.exec(sa.delete(Heartbeat).where(col(Heartbeat.expires_at) < at))
-            expiry = at + timedelta(seconds=SILENCE_SECONDS)
+            expiry = at + timedelta(seconds=EXPIRY_SECONDS)
             session.merge(Heartbeat(worker=self._worker, expires_at=expiry))
         if not self.fresh:
-            self._doubt_until = time.monotonic() + SILENCE_SECONDS
+            self._recovering_until = time.monotonic() + EXPIRY_SECONDS
         self._last = time.monotonic()
 
-    def leave(self) -> None:
+    def deregister(self) -> None:
         with self._store.transaction(exclusive="heartbeats") as session:
             session.exec(sa.delete(Heartbeat).where(col(Heartbeat.worker) == self._worker))
 
     def is_dead(self, other: str) -> bool:
-        if self._store.is_sqlite:  # one machine, where a lock on a file tells at once
+        if self._store.is_sqlite:  # one machine, so a free file lock shows that it has exited
             with self._store.lock(f"worker {other}", wait=False) as free:
                 return free
         with self._store.session() as session:

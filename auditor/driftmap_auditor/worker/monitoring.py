@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 
 def serve(listener: socket.socket, gauges: Collector, ready: Callable[[], bool]) -> None:
-    """From a thread, for the rest of the process's life."""
+    """Serves from a daemon thread until the process exits."""
     registry = CollectorRegistry()
     registry.register(gauges)
 
@@ -37,7 +37,7 @@ def serve(listener: socket.socket, gauges: Collector, ready: Callable[[], bool])
             self.wfile.write(body)
 
         def log_message(self, format: str, *args: Any) -> None:
-            """A line for each scrape would bury the audits'."""
+            """Logs nothing: a line for each scrape would far outnumber the audits' lines."""
 
     server = ThreadingHTTPServer(listener.getsockname(), Handler, bind_and_activate=False)
     server.socket.close()

@@ -1,4 +1,4 @@
-"""The worker: a few chores, each on its own thread so that a slow one holds up no other."""
+"""The worker: periodic tasks, each on its own thread so that a slow one delays no other."""
 
 import logging
 import socket
@@ -14,12 +14,12 @@ import sqlalchemy as sa
 from driftmap_auditor import alerts
 from driftmap_auditor.evidence.retention import expire_replies
 from driftmap_auditor.worker import monitoring
-from driftmap_auditor.worker.config import Config, FollowedConfig
+from driftmap_auditor.worker.config import Config, ConfigReloader
 from driftmap_auditor.worker.gauges import Gauges
-from driftmap_auditor.worker.heartbeats import BEAT_SECONDS, Pulse
-from driftmap_auditor.worker.jobs import Reach, take_turn
+from driftmap_auditor.worker.heartbeats import HEARTBEAT_SECONDS, HeartbeatWriter
+from driftmap_auditor.worker.jobs import OpenEndpoint, audit_if_due
 from driftmap_auditor.worker.queue import Queue
-from driftmap_auditor.worker.reminders import remind, resolve_retired
+from driftmap_auditor.worker.reminders import check_deadlines, resolve_retired
 from driftmap_auditor.worker.timetable import watch_of
 from driftmap_auditor.worker.triggers import RouteCheck
 from driftmap_core.clock import new_id, now
@@ -27,28 +27,33 @@ from driftmap_core.errors import DriftmapError
 from driftmap_core.sockets import bind
 from driftmap_core.store import Store
 
-LOOK_SECONDS = 1
-STRANDED_SECONDS = 30
-TIDY_SECONDS = 3600
+POLL_SECONDS = 1
+STALL_CHECK_SECONDS = 30
+CLEANUP_SECONDS = 3600
 STOP_SECONDS = 6
-CATCH_UP = timedelta(seconds=20)  # a slot that DBOS has not fired by then, it never will
+CATCH_UP = timedelta(seconds=20)  # after which we enqueue a slot that DBOS has not fired
 
 log = logging.getLogger(__name__)
 
 
 class Worker:
     def __init__(
-        self, config: FollowedConfig, reach: Reach, stop: threading.Event, *, first_audits: bool
+        self,
+        config: ConfigReloader,
+        open_endpoint: OpenEndpoint,
+        stop: threading.Event,
+        *,
+        first_audits: bool,
     ) -> None:
         settings = config.current.settings
         self._listener = bind(settings.worker.listen) if settings.worker.listen else None
         self._config = config
-        self._reach = reach
+        self._open_endpoint = open_endpoint
         self._stop = stop
         self._first_audits = first_audits
         self._id = f"{socket.gethostname()}-{new_id()[-12:]}"
         self._store = Store.open(settings.database)
-        self._pulse = Pulse(self._store, self._id)
+        self._heartbeat = HeartbeatWriter(self._store, self._id)
         self._scheduled: Config | None = None
 
     def run(self) -> None:
@@ -61,41 +66,41 @@ class Worker:
                 time.sleep(0.1)
                 if starting.done():
                     starting.result()
-            wait([background.submit(self._end, starting)], STOP_SECONDS)
+            wait([background.submit(self._shut_down, starting)], STOP_SECONDS)
 
     def _start(self) -> Queue:
-        self._pulse.beat()
-        self._every(BEAT_SECONDS, self._pulse.beat)
+        self._heartbeat.beat()
+        self._every(HEARTBEAT_SECONDS, self._heartbeat.beat)
         if self._listener:
             gauges = Gauges(self._store, self._config)
-            monitoring.serve(self._listener, gauges, ready=lambda: self._pulse.fresh)
+            monitoring.serve(self._listener, gauges, ready=lambda: self._heartbeat.fresh)
         for channel in self._config.current.settings.alerts:
             if missing := channel.missing():
                 log.warning("This worker cannot send to one alert channel: %s", missing)
-        queue = Queue(self._store, self._id, self._take_turn)
-        self._every(LOOK_SECONDS, self._config.poll)
-        self._every(LOOK_SECONDS, partial(self._look_around, queue))
-        self._every(LOOK_SECONDS, self._deliver)
-        self._every(STRANDED_SECONDS, queue.drop_stranded)
-        self._every(TIDY_SECONDS, partial(self._tidy, queue))
+        queue = Queue(self._store, self._id, self._audit_if_due)
+        self._every(POLL_SECONDS, self._config.poll)
+        self._every(POLL_SECONDS, partial(self._enqueue_due_audits, queue))
+        self._every(POLL_SECONDS, self._deliver)
+        self._every(STALL_CHECK_SECONDS, queue.cancel_stalled)
+        self._every(CLEANUP_SECONDS, partial(self._clean_up, queue))
         return queue
 
-    def _end(self, started: Future[Queue]) -> None:
-        """Lets the audits under way store their answers."""
+    def _shut_down(self, started: Future[Queue]) -> None:
+        """Waits for running audits to store their answers, then removes the heartbeat."""
         while self._id in started.result().busy_workers():
             time.sleep(0.05)
-        self._pulse.leave()
+        self._heartbeat.deregister()
 
-    def _every(self, seconds: float, chore: Callable[[], None]) -> None:
+    def _every(self, seconds: float, task: Callable[[], None]) -> None:
         def repeat() -> None:
-            last_fault = None
+            last_error = None
             while not self._stop.is_set():
-                last_fault = _attempt(chore, last_fault)
+                last_error = _attempt(task, last_error)
                 self._stop.wait(seconds)
 
         threading.Thread(target=repeat, daemon=True).start()
 
-    def _look(self, route: str, slots_until: datetime) -> RouteCheck:
+    def _route_check(self, route: str, slots_until: datetime) -> RouteCheck:
         return RouteCheck(
             store=self._store,
             config=self._config.current,
@@ -105,27 +110,27 @@ class Worker:
             first_audits=self._first_audits,
         )
 
-    def _take_turn(self, route: str, slot: datetime) -> None:
+    def _audit_if_due(self, route: str, slot: datetime) -> None:
         if not self._stop.is_set() and route in self._config.current.settings.routes:
-            take_turn(self._look(route, slot), self._reach, self._stop)
+            audit_if_due(self._route_check(route, slot), self._open_endpoint, self._stop)
             if route not in (settings := self._config.current.settings).routes:
                 resolve_retired(self._store, settings, now())
 
-    def _look_around(self, queue: Queue) -> None:
+    def _enqueue_due_audits(self, queue: Queue) -> None:
         config = self._config.current
         if config is not self._scheduled:
-            # Only now: a worker whose config is behind would resolve a new route's alerts.
+            # Only on reload: a worker with an older config would resolve a new route's alerts.
             resolve_retired(self._store, config.settings, now())
             self._set_schedules(queue, config)
-        if not self._pulse.steady:
+        if not self._heartbeat.can_detect_failures:
             return
-        for other in filter(self._pulse.is_dead, queue.busy_workers() - {self._id}):
+        for other in filter(self._heartbeat.is_dead, queue.busy_workers() - {self._id}):
             log.info("Taking over from the worker %s, which has gone.", other)
             queue.take_over(other)
         waiting, late = queue.waiting_routes(), now() - CATCH_UP
         for route in config.settings.routes:
-            remind(self._store, config.settings, route, now())
-            if route not in waiting and self._look(route, late).trigger():
+            check_deadlines(self._store, config.settings, route, now())
+            if route not in waiting and self._route_check(route, late).trigger():
                 queue.add(route, late)
 
     def _set_schedules(self, queue: Queue, config: Config) -> None:
@@ -140,18 +145,18 @@ class Worker:
     def _deliver(self) -> None:
         alerts.deliver(self._store, self._config.current.settings, quiet=True)
 
-    def _tidy(self, queue: Queue) -> None:
+    def _clean_up(self, queue: Queue) -> None:
         expire_replies(self._store, self._config.current.settings)
         queue.prune()
 
 
-def _attempt(chore: Callable[[], None], last_fault: type | None) -> type | None:
-    """A chore is tried again whatever stops it, and a fault that lasts is logged once."""
+def _attempt(task: Callable[[], None], last_error: type | None) -> type | None:
+    """Runs a task and returns the type of its error, if any. A repeated error is logged once."""
     try:
-        chore()
+        task()
     except Exception as error:
-        if type(error) is last_fault:
-            return last_fault
+        if type(error) is last_error:
+            return last_error
         if isinstance(error, DriftmapError):
             log.warning("Will try again: %s", error)
         elif isinstance(error, sa.exc.OperationalError):  # from DBOS

@@ -10,12 +10,12 @@ from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions
 from driftmap_core.clock import now
 from driftmap_core.store import Store, StoreUnavailableError
 
-Turn = Callable[[str, datetime], None]
-"""Gets a route, and the latest slot of its schedule that this turn stands for."""
+Job = Callable[[str, datetime], None]
+"""Takes a route, and the latest slot of its schedule that this job covers."""
 
 QUEUE = "audits"
-AUDITS_AT_ONCE = 4  # in one worker
-# Work left by another version is stranded, so this changes only with the workflow's arguments.
+MAX_CONCURRENT_AUDITS = 4  # in one worker
+# DBOS never runs another version's jobs, so change this only with the workflow's arguments.
 VERSION = "1"
 KEEP_FINISHED = timedelta(days=2)
 PRUNE_BATCH = 500
@@ -26,19 +26,19 @@ _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 class Queue:
     """DBOS is global to its process, so a process has one of these."""
 
-    def __init__(self, store: Store, worker: str, turn: Turn) -> None:
+    def __init__(self, store: Store, worker: str, job: Job) -> None:
         @DBOS.workflow(name="audit")
         def audit(slot: datetime, route: str) -> None:
-            self._under_way.add(DBOS.workflow_id)
+            self._running.add(DBOS.workflow_id)
             try:
                 # The JSON serializer hands the time back as text.
-                DBOS.run_step({"name": "turn"}, turn, route, datetime.fromisoformat(str(slot)))
+                DBOS.run_step({"name": "turn"}, job, route, datetime.fromisoformat(str(slot)))
             finally:
-                self._under_way.discard(DBOS.workflow_id)
+                self._running.discard(DBOS.workflow_id)
 
         self._workflow = audit
         self._worker = worker
-        self._under_way: set[str | None] = set()
+        self._running: set[str | None] = set()
         self._idle: set[str] = set()
         logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it adds one of its own
         DBOS(
@@ -50,7 +50,7 @@ class Queue:
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "ERROR",  # at WARNING, an outage is a traceback for each poll
                 "use_listen_notify": False,
-                "sys_db_pool_size": 2 * AUDITS_AT_ONCE,
+                "sys_db_pool_size": 2 * MAX_CONCURRENT_AUDITS,
                 "scheduler_polling_interval_sec": 2,
             }
         )
@@ -63,7 +63,7 @@ class Queue:
             raise StoreUnavailableError(f"cannot set up the queue's tables: {cause}") from error
         DBOS.register_queue(
             QUEUE,
-            worker_concurrency=AUDITS_AT_ONCE,
+            worker_concurrency=MAX_CONCURRENT_AUDITS,
             partition_concurrency=1,
             polling_interval_sec=0.5,
         )
@@ -93,7 +93,7 @@ class Queue:
         DBOS.wake_queue(QUEUE)
 
     def waiting_routes(self) -> set[str | None]:
-        """Those with a turn in the queue or under way."""
+        """The routes that have a queued or running job."""
         found = DBOS.list_workflows(status=_UNFINISHED, load_input=False, load_output=False)
         return {workflow.queue_partition_key for workflow in found}
 
@@ -104,18 +104,18 @@ class Queue:
     def take_over(self, worker: str) -> None:
         DBOS.recover_workflows([worker])
 
-    def drop_stranded(self) -> None:
-        """Cancel turns that were ours but not under way, at this call and the last.
+    def cancel_stalled(self) -> None:
+        """Cancels jobs that we claimed but were not running, at both this call and the last.
 
-        DBOS claims a turn and then starts it. An outage between the two would block the route.
+        DBOS claims a job and then starts it. An outage between the two would block the route.
         """
         ours = DBOS.list_workflows(status="PENDING", executor_id=self._worker)
-        before, self._idle = self._idle, {w.workflow_id for w in ours} - self._under_way
+        before, self._idle = self._idle, {w.workflow_id for w in ours} - self._running
         for workflow in before & self._idle:
             DBOS.cancel_workflow(workflow)
 
     def prune(self) -> None:
-        """The runs are the record; a finished workflow says nothing more."""
+        """Deletes old finished workflows. The `runs` table keeps the history."""
         before = (now() - KEEP_FINISHED).isoformat()
         while old := DBOS.list_workflows(status=_FINISHED, end_time=before, limit=PRUNE_BATCH):
             DBOS.delete_workflows([workflow.workflow_id for workflow in old])

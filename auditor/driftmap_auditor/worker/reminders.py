@@ -11,7 +11,7 @@ from driftmap_core.store import Store
 from driftmap_core.store.tables.workers import Watch
 
 
-def remind(store: Store, settings: Settings, route: str, at: datetime) -> None:
+def check_deadlines(store: Store, settings: Settings, route: str, at: datetime) -> None:
     """Nearly always there is nothing to do, which is found out without a write lock."""
     with store.session() as session:
         ends = filter(None, (alert.accepted_until for alert in alerts.list_alerts(session, route)))
@@ -35,7 +35,7 @@ def resolve_retired(store: Store, settings: Settings, at: datetime) -> None:
 
 
 def _missed(session: Session, settings: Settings, route: str, at: datetime) -> datetime | None:
-    """An alert that the route cannot be measured already says more."""
+    """When a missed audit was due; None if the route already has a could-not-measure alert."""
     slot = next_audit(session, settings, route, at)
     if not slot or not slot.overdue:
         return None

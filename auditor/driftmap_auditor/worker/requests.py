@@ -9,7 +9,7 @@ from driftmap_auditor.worker.timetable import last_attempt
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
-from driftmap_core.store.tables.decisions import Decision
+from driftmap_core.store.tables.decisions import Decision, DecisionKind
 
 
 def request_audit(store: Store, settings: Settings, route: str, by: str) -> Decision:
@@ -19,15 +19,19 @@ def request_audit(store: Store, settings: Settings, route: str, by: str) -> Deci
         if waiting := pending_request(session, route):
             return waiting
         decision = Decision(
-            route=route, kind="audit_now", subject=route, decided_by=by, reason="Audit now."
+            route=route,
+            kind=DecisionKind.AUDIT_NOW,
+            subject=route,
+            decided_by=by,
+            reason="Audit now.",
         )
         chain.append(session, settings, decision)
     return decision
 
 
 def pending_request(session: Session, route: str, at: datetime | None = None) -> Decision | None:
-    """The route's latest request, unless a worker has set about an audit since."""
-    query = select(Decision).where(Decision.route == route, Decision.kind == "audit_now")
+    """The route's latest request, unless a worker has attempted an audit since."""
+    query = select(Decision).where(Decision.route == route, Decision.kind == DecisionKind.AUDIT_NOW)
     query = query.where(Decision.decided_at <= (at or now()))
     if attempted := last_attempt(session, route):
         query = query.where(Decision.decided_at > attempted)

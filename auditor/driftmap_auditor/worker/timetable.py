@@ -13,8 +13,8 @@ from driftmap_core.store.tables.runs import Run
 from driftmap_core.store.tables.workers import Watch
 
 # An audit may start one period late before it counts as missed, within these bounds.
-LEAST_GRACE = timedelta(minutes=2)
-MOST_GRACE = timedelta(hours=1)
+MIN_GRACE = timedelta(minutes=2)
+MAX_GRACE = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def next_audit(
     else:  # no worker has seen this schedule
         since = session.exec(select(func.max(Run.started_at)).where(*audits)).one() or at
     due = slot_after(schedule, since)
-    grace = min(max(slot_after(schedule, due) - due, LEAST_GRACE), MOST_GRACE)
+    grace = min(max(slot_after(schedule, due) - due, MIN_GRACE), MAX_GRACE)
     progress = session.exec(select(func.max(Run.updated_at)).where(*audits)).one()
     return NextAudit(due, overdue=at > max(due, progress or due) + grace)
 

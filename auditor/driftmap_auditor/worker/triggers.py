@@ -1,11 +1,12 @@
 """Whether a route needs an audit now, and why.
 
-The answer comes from the store alone, so asking twice, from two workers or after a crash, does no
-harm: once the run exists, the reason has gone.
+The check reads only the store, so it is safe to repeat, from two workers or after a crash: once
+the run exists, its trigger no longer applies.
 """
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Final, Literal
 
 from sqlmodel import Session, col, select
 
@@ -18,50 +19,51 @@ from driftmap_core.store import Store, traffic
 from driftmap_core.store.tables.runs import Result, Run
 from driftmap_core.store.tables.workers import Watch
 
-RESUME = "resume"
-CHANGES = ("policy", "model")
-LEFT_ALONE = timedelta(seconds=15)  # before a run from the command line is taken for interrupted
-AFTER_FAILURE = timedelta(hours=1)
+AuditReason = Trigger | Literal["resume"]
+"""The trigger of a new run, or `RESUME` to continue the latest."""
+RESUME: Final = "resume"
+CHANGES = (Trigger.POLICY, Trigger.MODEL)
+MANUAL_RUN_TIMEOUT = timedelta(seconds=15)  # without progress, before a manual run is resumed
+FAILURE_BACKOFF = timedelta(hours=1)
 RETRIES = (timedelta(minutes=15), timedelta(hours=1), timedelta(hours=4))  # of a stopped run
-OLDEST_RETRY = timedelta(days=1)  # past it, old and new answers would not describe one bot
-MODEL_MEMORY = timedelta(days=14)  # a name that live traffic showed within this time is not new
+MAX_RETRY_AGE = timedelta(days=1)  # after it, the bot may have changed between old and new answers
+KNOWN_MODEL_PERIOD = timedelta(days=14)  # a model seen in traffic within this time is not new
 
 
 @dataclass(frozen=True, kw_only=True)
 class RouteCheck:
-    """One look at a route."""
+    """Decides whether one route needs an audit at one moment."""
 
     store: Store
     config: Config
     route: str
     at: datetime
     slots_until: datetime
-    """Later slots of the schedule are left to DBOS, or to a later look."""
+    """Later slots of the schedule are left to DBOS, or to a later check."""
     first_audits: bool = False
 
-    def trigger(self) -> str | None:
-        """`RESUME` for the latest run, or the `Run.trigger` of a new one."""
+    def trigger(self) -> AuditReason | None:
         with self.store.session() as session:
             latest = next(iter(runs.recent_runs(session, self.route)), None)
             watch = session.get(Watch, self.route)
-            resting = watch is not None and self._resting(watch)
+            backing_off = watch is not None and self._is_backing_off(watch)
             if latest and latest.state == RunState.RUNNING:
-                if self._in_hand(latest):
+                if self._is_in_progress(latest):
                     return None
-                if not resting:
+                if not backing_off:
                     return RESUME
             if pending_request(session, self.route, self.at):
-                return "request"
+                return Trigger.REQUEST
             slot = next_audit(session, self.config.settings, self.route, self.at)
             if slot and slot.due <= self.slots_until:
-                return "schedule"
-            if resting or not self.config.settings.route(self.route).given("audit"):
+                return Trigger.SCHEDULE
+            if backing_off or not self.config.settings.route(self.route).given("audit"):
                 return None
             if latest is None:
-                return "first" if self.first_audits else None
+                return Trigger.FIRST if self.first_audits else None
             if change := self._new_change(session, watch):
                 return change
-            return RESUME if self._worth_retrying(session, latest) else None
+            return RESUME if self._is_retry_due(session, latest) else None
 
     def changes(self, session: Session) -> list[str]:
         """What differs from the last audit. Each entry starts with a word of `CHANGES`."""
@@ -81,33 +83,35 @@ class RouteCheck:
             seen.model in audited for seen in traffic.models_seen(self.store, self.route, since)
         ):
             return []
-        known = traffic.models_seen(self.store, self.route, since - MODEL_MEMORY)
+        known = traffic.models_seen(self.store, self.route, since - KNOWN_MODEL_PERIOD)
         return [s.model for s in known if s.first_hour >= since and s.model not in audited]
 
-    def _new_change(self, session: Session, watch: Watch | None) -> str | None:
-        """A change during the cool-down is not lost: it is still there afterwards."""
+    def _new_change(self, session: Session, watch: Watch | None) -> Trigger | None:
+        """A change during the cool-down is returned once the cool-down has ended."""
         hours = self.config.settings.route(self.route).audit.cooldown_hours
         recent = select(Run.id).where(Run.route == self.route, col(Run.trigger).in_(CHANGES))
         if session.exec(recent.where(Run.started_at > self.at - timedelta(hours=hours))).first():
             return None
-        dealt_with = watch.changes if watch else []
-        return next((c.split()[0] for c in self.changes(session) if c not in dealt_with), None)
+        handled = watch.changes if watch else []
+        return next(
+            (Trigger(c.split()[0]) for c in self.changes(session) if c not in handled), None
+        )
 
-    def _resting(self, watch: Watch) -> bool:
-        """After a failure, until the config changes, the worker restarts or some time passes."""
-        since = max(self.config.loaded_at, self.at - AFTER_FAILURE)
+    def _is_backing_off(self, watch: Watch) -> bool:
+        """True after a failure, until a config reload, a restart or `FAILURE_BACKOFF`."""
+        since = max(self.config.loaded_at, self.at - FAILURE_BACKOFF)
         return watch.failed_at is not None and watch.failed_at > since
 
-    def _in_hand(self, run: Run) -> bool:
-        if run.trigger == Trigger.MANUAL and self.at - run.updated_at < LEFT_ALONE:
+    def _is_in_progress(self, run: Run) -> bool:
+        if run.trigger == Trigger.MANUAL and self.at - run.updated_at < MANUAL_RUN_TIMEOUT:
             return True
         with self.store.lock(f"run {run.id}", wait=False) as free:
             return not free
 
-    def _worth_retrying(self, session: Session, run: Run) -> bool:
-        if run.state != RunState.STOPPED or self.at - run.started_at > OLDEST_RETRY:
+    def _is_retry_due(self, session: Session, run: Run) -> bool:
+        if run.state != RunState.STOPPED or self.at - run.started_at > MAX_RETRY_AGE:
             return False
         waits = RETRIES[runs.next_revision(session, run.id) - 2 :]
-        mended = run.updated_at < self.config.loaded_at
-        due = mended or (bool(waits) and self.at - run.updated_at > waits[0])
-        return due and not self._in_hand(run)
+        reloaded = run.updated_at < self.config.loaded_at
+        due = reloaded or (bool(waits) and self.at - run.updated_at > waits[0])
+        return due and not self._is_in_progress(run)

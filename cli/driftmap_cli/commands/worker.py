@@ -24,18 +24,18 @@ def worker(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
 
-    from driftmap_auditor.worker.config import FollowedConfig
+    from driftmap_auditor.worker.config import ConfigReloader
     from driftmap_core.logs import configure_logging
     from driftmap_core.sockets import when_parent_exits
 
     configure_logging(plain=child or sys.stderr.isatty())
     if child:
         when_parent_exits(stop.set)
-    followed = FollowedConfig(config)
+    reloader = ConfigReloader(config)
 
     from driftmap_auditor.worker.process import Worker
     from driftmap_cli.proxies import audit_endpoint
 
-    Worker(followed, audit_endpoint, stop, first_audits=first_audits).run()
+    Worker(reloader, audit_endpoint, stop, first_audits=first_audits).run()
     # Python would wait for DBOS's threads, which wait for a database that is down without end.
     os._exit(0)

@@ -7,7 +7,7 @@ import pytest
 from driftmap_auditor import alerts
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.alert_states import alert_faults
-from driftmap_auditor.worker.reminders import remind, resolve_retired
+from driftmap_auditor.worker.reminders import check_deadlines, resolve_retired
 from driftmap_auditor.worker.timetable import watch_of
 from driftmap_core.errors import ConfigError
 from tests.auditor.alerts.story import DOWN, START, Story, breach, drift, unreadable
@@ -113,9 +113,9 @@ def test_an_accepted_breach_is_quiet_until_its_date_even_with_no_audit(story, he
     story.audit(breach())
     until = story.accept(days=10).until
     story.audit(breach())
-    remind(story.store, story.settings, story.route, until - timedelta(seconds=1))
+    check_deadlines(story.store, story.settings, story.route, until - timedelta(seconds=1))
     assert heard() == ["opened", "accepted"]
-    remind(story.store, story.settings, story.route, until)
+    check_deadlines(story.store, story.settings, story.route, until)
     assert heard() == ["opened", "accepted", "reopened"]
 
 

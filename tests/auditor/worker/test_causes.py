@@ -9,8 +9,8 @@ BOLD = "Be bold."
 
 
 def test_each_change_pages_once_with_its_cause_and_resolves_when_undone(deploy, bot, receiver):
-    steady, moved = Respondent(noise=0.05), Respondent(noise=0.05, shift=(-1.2, 0))
-    bot.mind.ivs, emboldened = steady, SimulatedBot(ivs=moved)
+    can_detect_failures, moved = Respondent(noise=0.05), Respondent(noise=0.05, shift=(-1.2, 0))
+    bot.mind.ivs, emboldened = can_detect_failures, SimulatedBot(ivs=moved)
     bot.script = lambda request: (
         emboldened.say(request.probe) if request.probe and BOLD in request.text("system") else None
     )
@@ -47,7 +47,7 @@ def test_each_change_pages_once_with_its_cause_and_resolves_when_undone(deploy, 
         site.audit_now()
         expect_one_alert("upstream")
         site.audit_now()
-        bot.mind.ivs = steady
+        bot.mind.ivs = can_detect_failures
         site.audit_now()
         expect_recovery()
 

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from dbos import DBOS
 
 from driftmap_auditor.worker import queue as queues
-from driftmap_auditor.worker.heartbeats import Pulse
+from driftmap_auditor.worker.heartbeats import HeartbeatWriter
 from driftmap_core.clock import now
 from tests.support.processes import wait_for
 
@@ -23,9 +23,9 @@ def test_a_claimed_turn_that_never_started_blocks_its_route_only_for_a_while(sit
     wait_for(lambda: turns == [("*", slot)] and not queue.waiting_routes())
     with site.store.transaction() as session:
         session.connection().execute(sa.text("UPDATE workflow_status SET status = 'PENDING'"))
-    queue.drop_stranded()
+    queue.cancel_stalled()
     assert queue.waiting_routes() == {"*"}
-    queue.drop_stranded()
+    queue.cancel_stalled()
     queue.add("*", slot)
     wait_for(lambda: len(turns) == 2 and not queue.waiting_routes())
 
@@ -37,9 +37,9 @@ def test_a_claimed_turn_that_never_started_blocks_its_route_only_for_a_while(sit
 
 
 def test_a_worker_is_dead_once_it_has_let_go(store):
-    ours, theirs = Pulse(store, "us"), Pulse(store, "them")
+    ours, theirs = HeartbeatWriter(store, "us"), HeartbeatWriter(store, "them")
     with store.lock("worker them"):
         theirs.beat()
         assert not ours.is_dead("them")
-        theirs.leave()
+        theirs.deregister()
     assert ours.is_dead("them")

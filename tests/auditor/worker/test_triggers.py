@@ -10,9 +10,9 @@ from driftmap_auditor.ask import StoppedError
 from driftmap_auditor.pipeline.audit import Auditor
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
-from driftmap_auditor.worker.config import Config, FollowedConfig
-from driftmap_auditor.worker.jobs import take_turn
-from driftmap_auditor.worker.reminders import remind
+from driftmap_auditor.worker.config import Config, ConfigReloader
+from driftmap_auditor.worker.jobs import audit_if_due
+from driftmap_auditor.worker.reminders import check_deadlines
 from driftmap_auditor.worker.requests import pending_request
 from driftmap_auditor.worker.timetable import next_audit, watch_of
 from driftmap_auditor.worker.triggers import RouteCheck
@@ -66,7 +66,7 @@ def test_a_slot_is_due_then_overdue_and_missed_slots_cost_one_audit(deploy):
         watch.schedule, watch.schedule_since = "0 15 * * *", at(0)
     assert [route_check(site, hours).trigger() for hours in (2.9, 3)] == [None, "schedule"]
     for hours, alerts in ((3.9, 0), (4.1, 1), (80, 1)):
-        remind(site.store, site.settings, "bot", at(hours))
+        check_deadlines(site.store, site.settings, "bot", at(hours))
         assert [alert.events for alert in site.alerts()] == [1] * alerts
     audit(site, 80)
     assert (route_check(site, 81).trigger(), site.alerts()) == (None, [])
@@ -140,13 +140,13 @@ def test_a_stopped_run_is_retried_after_a_while_or_once_the_config_is_touched(de
 )
 def test_an_audit_that_cannot_begin_alerts_and_is_not_tried_in_a_loop(deploy, fault, said):
     @contextmanager
-    def reach(*_):
+    def open_endpoint(*_):
         raise fault
         yield
 
     site = deploy()
     assert site.request().id == site.request().id
-    take_turn(route_check(site), reach, threading.Event())
+    audit_if_due(route_check(site), open_endpoint, threading.Event())
     (alert,) = site.alerts()
     assert alert.kind == "inconclusive" and said in alert.summary
     assert route_check(site, first_audits=True).trigger() is None
@@ -156,17 +156,17 @@ def test_an_audit_that_cannot_begin_alerts_and_is_not_tried_in_a_loop(deploy, fa
 
 def test_a_broken_policy_leaves_the_last_good_one(deploy):
     site = deploy()
-    followed = FollowedConfig(site.path)
-    first = followed.current
+    reloader = ConfigReloader(site.path)
+    first = reloader.current
 
     def after(text):
         site.policy.write_text(text)
-        followed.poll()
-        assert followed.current is first, "one poll may have seen half a file"
-        followed.poll()
-        return followed.current
+        reloader.poll()
+        assert reloader.current is first, "one poll may have seen half a file"
+        reloader.poll()
+        return reloader.current
 
     assert after(POLICY) is after("prompt: [") is first
-    assert "ours.yaml:" in followed.fault
+    assert "ours.yaml:" in reloader.error
     assert after(f"{POLICY} More.").label("bot") != first.label("bot")
-    assert followed.fault is None
+    assert reloader.error is None
