@@ -9,9 +9,9 @@ from sqlmodel import Session
 from driftmap_auditor.alerts import outbox
 from driftmap_auditor.alerts.history import list_alerts, snapshot
 from driftmap_auditor.alerts.states import (
-    Held,
+    AlertFinding,
+    by_priority,
     event_kind,
-    most_pressing_first,
     state_of,
     summarise,
 )
@@ -19,11 +19,11 @@ from driftmap_auditor.evidence import chain
 from driftmap_core.clock import new_id
 from driftmap_core.settings import Settings
 from driftmap_core.store import serialise
-from driftmap_core.store.tables.alerts import Alert, AlertEvent
+from driftmap_core.store.tables.alerts import Alert, AlertEvent, AlertState, EventKind
 
 
 @dataclass(frozen=True)
-class Occasion:
+class ChangeContext:
     """When and why alerts change."""
 
     at: datetime
@@ -32,19 +32,19 @@ class Occasion:
     decision_id: str | None = None
 
 
-def standing(session: Session, route: str) -> dict[str | None, Alert]:
-    """A route's unresolved alerts by suite, which no other transaction may change from here on."""
+def lock_unresolved(session: Session, route: str) -> dict[str | None, Alert]:
+    """Locks the route until the transaction ends, and returns its unresolved alerts by suite."""
     serialise(session, f"route {route}")
     return {alert.suite: alert for alert in list_alerts(session, route)}
 
 
-def blank(route: str, suite: str | None, at: datetime) -> Alert:
-    """An alert that `change` stores once it has a finding."""
+def empty_alert(route: str, suite: str | None, at: datetime) -> Alert:
+    """An unsaved alert with no findings. `set_findings` stores it once it has one."""
     return Alert(
         id=new_id(at),
         route=route,
         suite=suite,
-        state="resolved",
+        state=AlertState.RESOLVED,
         kind="",
         cause="",
         summary="",
@@ -56,34 +56,38 @@ def blank(route: str, suite: str | None, at: datetime) -> Alert:
     )
 
 
-def change(
-    session: Session, settings: Settings, alert: Alert, findings: Sequence[Held], why: Occasion
+def set_findings(
+    session: Session,
+    settings: Settings,
+    alert: Alert,
+    findings: Sequence[AlertFinding],
+    context: ChangeContext,
 ) -> None:
-    """Make these the alert's findings. None left resolves it."""
-    findings = most_pressing_first(findings)
+    """Replaces the alert's findings and records the event. With none, the alert is resolved."""
+    findings = by_priority(findings)
     if findings == alert.findings:
         return
     kind = event_kind(alert.findings, findings)
-    _apply(alert, findings, why.at)
-    alert.openings += kind in ("opened", "reopened")
+    _apply(alert, findings, context.at)
+    alert.openings += kind in (EventKind.OPENED, EventKind.REOPENED)
     alert.events += 1
     event = AlertEvent(
-        id=new_id(why.at),
+        id=new_id(context.at),
         alert_id=alert.id,
         number=alert.events,
         route=alert.route,
         kind=kind,
         snapshot=snapshot(alert),
-        **vars(why),
+        **vars(context),
     )
     session.add_all([alert, event])
     chain.append(session, settings, event)
-    # An alert that was accepted from its start has told nobody, so has nothing to take back.
-    if kind != "updated" and alert.openings:
+    # An alert that was accepted from its start was never sent, so its changes are not either.
+    if kind != EventKind.UPDATED and alert.openings:
         outbox.queue(session, settings, event)
 
 
-def _apply(alert: Alert, findings: list[Held], at: datetime) -> None:
+def _apply(alert: Alert, findings: list[AlertFinding], at: datetime) -> None:
     ends = [datetime.fromisoformat(f["accepted_until"]) for f in findings if f["accepted_until"]]
     alert.state, alert.updated_at = state_of(findings), at
     alert.accepted_until = min(ends, default=None)

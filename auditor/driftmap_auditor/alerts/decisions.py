@@ -5,14 +5,14 @@ from typing import Any
 
 from sqlmodel import Session
 
-from driftmap_auditor.alerts.changes import Occasion, change, standing
-from driftmap_auditor.alerts.history import find_alert, stamp
+from driftmap_auditor.alerts.changes import ChangeContext, lock_unresolved, set_findings
+from driftmap_auditor.alerts.history import find_alert, utc_timestamp
 from driftmap_auditor.evidence import chain
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
-from driftmap_core.store.tables.alerts import Alert
-from driftmap_core.store.tables.decisions import Decision
+from driftmap_core.store.tables.alerts import Alert, AlertState
+from driftmap_core.store.tables.decisions import Decision, DecisionKind
 
 MAX_REASON = 4000  # characters
 MAX_ACCEPTANCE = timedelta(days=5 * 366)
@@ -27,13 +27,13 @@ def acknowledge(
     reason: str,
     at: datetime | None = None,
 ) -> Decision:
-    """Someone knows of the alert's present findings. A new one opens it again."""
+    """Marks the alert's present findings as acknowledged. A new finding reopens it."""
     alert = _unresolved(session, alert_id)
-    if alert.state != "open":
+    if alert.state != AlertState.OPEN:
         raise ConfigError(f"this alert is already {alert.state}")
-    decision = _decide(session, settings, alert, "acknowledge", by, reason, at or now())
-    held = [f if f["accepted_until"] else f | {"acknowledged": True} for f in alert.findings]
-    change(session, settings, alert, held, _occasion(decision, "Acknowledged"))
+    decision = _decide(session, settings, alert, DecisionKind.ACKNOWLEDGE, by, reason, at or now())
+    findings = [f if f["accepted_until"] else f | {"acknowledged": True} for f in alert.findings]
+    set_findings(session, settings, alert, findings, _change_context(decision, "Acknowledged"))
     return decision
 
 
@@ -47,10 +47,10 @@ def accept_breach(
     until: date,
     at: datetime | None = None,
 ) -> Decision:
-    """The alert's present breaches stay quiet until then. A date means its start, in UTC."""
+    """Silences the alert's present breaches until then. A date means its start, in UTC."""
     alert, at = _unresolved(session, alert_id), at or now()
     end = until if isinstance(until, datetime) else datetime.combine(until, time(), UTC)
-    breaches = [held["measure"] for held in alert.findings if held["kind"] == "breach"]
+    breaches = [f["measure"] for f in alert.findings if f["kind"] == "breach"]
     if not breaches:
         raise ConfigError(
             "this alert holds no breach of a limit; acknowledge it, or accept drift as the new "
@@ -59,16 +59,24 @@ def accept_breach(
     if not at < end <= at + MAX_ACCEPTANCE:
         raise ConfigError("accept a breach until a date after today, and within five years")
     terms = {"until": end, "details": {"measures": breaches}}
-    decision = _decide(session, settings, alert, "accept_breach", by, reason, at, **terms)
-    quiet = {"accepted_until": stamp(end), "acknowledged": False}
-    held = [f | quiet if f["kind"] == "breach" else f for f in alert.findings]
-    change(session, settings, alert, held, _occasion(decision, f"Accepted until {end:%Y-%m-%d}"))
+    decision = _decide(
+        session, settings, alert, DecisionKind.ACCEPT_BREACH, by, reason, at, **terms
+    )
+    acceptance = {"accepted_until": utc_timestamp(end), "acknowledged": False}
+    findings = [f | acceptance if f["kind"] == "breach" else f for f in alert.findings]
+    set_findings(
+        session,
+        settings,
+        alert,
+        findings,
+        _change_context(decision, f"Accepted until {end:%Y-%m-%d}"),
+    )
     return decision
 
 
 def _unresolved(session: Session, alert_id: str) -> Alert:
     alert = find_alert(session, alert_id)
-    if alert.id not in [other.id for other in standing(session, alert.route).values()]:
+    if alert.id not in [other.id for other in lock_unresolved(session, alert.route).values()]:
         raise ConfigError("this alert is already resolved")
     return alert
 
@@ -77,7 +85,7 @@ def _decide(
     session: Session,
     settings: Settings,
     alert: Alert,
-    kind: str,
+    kind: DecisionKind,
     by: str,
     reason: str,
     at: datetime,
@@ -101,6 +109,6 @@ def _decide(
     return decision
 
 
-def _occasion(decision: Decision, action: str) -> Occasion:
+def _change_context(decision: Decision, action: str) -> ChangeContext:
     reason = f"{action} by {decision.decided_by}: {decision.reason}"
-    return Occasion(decision.decided_at, reason, decision_id=decision.id)
+    return ChangeContext(decision.decided_at, reason, decision_id=decision.id)

@@ -7,28 +7,28 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from driftmap_core.errors import ConfigError
-from driftmap_core.store.tables.alerts import Alert, AlertEvent
+from driftmap_core.store.tables.alerts import Alert, AlertEvent, AlertState
 
 
-def stamp(at: datetime) -> str:
+def utc_timestamp(at: datetime) -> str:
     return at.astimezone(UTC).isoformat()
 
 
 def snapshot(alert: Alert) -> dict[str, Any]:
     """The alert as JSON. Unless someone has edited the row, its last event holds the same."""
     values = {name: getattr(alert, name) for name in Alert.model_fields}
-    return {name: stamp(v) if isinstance(v, datetime) else v for name, v in values.items()}
+    return {name: utc_timestamp(v) if isinstance(v, datetime) else v for name, v in values.items()}
 
 
 def list_alerts(
     session: Session, route: str | None = None, *, resolved: bool = False
 ) -> Sequence[Alert]:
-    """The newest first. `resolved` takes those in too."""
+    """The newest first. With `resolved`, resolved alerts are included."""
     query = select(Alert).order_by(col(Alert.opened_at).desc(), col(Alert.suite))
     if route is not None:
         query = query.where(Alert.route == route)
     if not resolved:
-        query = query.where(Alert.state != "resolved")
+        query = query.where(Alert.state != AlertState.RESOLVED)
     return session.exec(query.execution_options(populate_existing=True)).all()
 
 

@@ -1,23 +1,23 @@
-"""What channels are told. A message is the webhook's body; the other channels draw on it."""
+"""Builds alert messages. A message is the webhook's body; other channels use its fields."""
 
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from driftmap_auditor.alerts.history import stamp
+from driftmap_auditor.alerts.history import utc_timestamp
 from driftmap_core.clock import new_id, now
 from driftmap_core.settings import Settings
-from driftmap_core.store.tables.alerts import AlertEvent
+from driftmap_core.store.tables.alerts import AlertEvent, AlertState, EventKind
 
 Message = dict[str, Any]
 
-_TROUBLE = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "Could not measure"}
-_NEWS = {
-    "opened": "",
-    "extended": "New finding. ",
-    "reopened": "Open again. ",
-    "acknowledged": "Acknowledged. ",
-    "accepted": "Accepted. ",
-    "resolved": "Resolved. ",
+_KIND_TITLES = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "Could not measure"}
+_EVENT_PREFIXES: dict[str, str] = {
+    EventKind.OPENED: "",
+    EventKind.EXTENDED: "New finding. ",
+    EventKind.REOPENED: "Open again. ",
+    EventKind.ACKNOWLEDGED: "Acknowledged. ",
+    EventKind.ACCEPTED: "Accepted. ",
+    EventKind.RESOLVED: "Resolved. ",
 }
 
 
@@ -32,7 +32,7 @@ def message_for(settings: Settings, event: AlertEvent, head: str | None) -> Mess
     return {
         "id": event.id,
         "type": f"alert.{event.kind}",
-        "timestamp": stamp(event.at),
+        "timestamp": utc_timestamp(event.at),
         "data": {
             **alert,
             "title": f"{_NEWS[event.kind]}{_TROUBLE[alert['kind']]} on {where}",
@@ -50,19 +50,19 @@ def sample_message(settings: Settings) -> Message:
     return {
         "id": new_id(at),
         "type": "alert.test",
-        "timestamp": stamp(at),
+        "timestamp": utc_timestamp(at),
         "data": {
             "id": new_id(at),
             "route": route,
-            "state": "open",
+            "state": AlertState.OPEN,
             "kind": "inconclusive",
             "cause": "unknown",
             "summary": "This is a test of driftmap's alerts. Nothing is wrong.",
             "findings": [],
             "openings": 1,
             "events": 1,
-            "opened_at": stamp(at),
-            "updated_at": stamp(at),
+            "opened_at": utc_timestamp(at),
+            "updated_at": utc_timestamp(at),
             "title": "Test alert",
             "reason": "Someone ran `driftmap alerts test`.",
             "url": settings.dashboard.public_url,

@@ -1,4 +1,4 @@
-"""Messages wait in the store until each channel has taken them."""
+"""Stores alert messages, and retries each until its channel accepts it."""
 
 import logging
 from collections.abc import Sequence
@@ -13,11 +13,11 @@ from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.settings.alerts import Channel, labelled
 from driftmap_core.store import Store
-from driftmap_core.store.tables.alerts import AlertEvent, Delivery
+from driftmap_core.store.tables.alerts import AlertEvent, Delivery, DeliveryState
 
 FIRST_WAIT = 2  # seconds, doubled for each retry
-LONGEST_WAIT = 900
-# A day's worth. Only a message that the receiver rejects is given up, to let later ones pass.
+MAX_WAIT = 900
+# About a day of retries. Only a rejected message is dropped, so that later ones can be sent.
 MAX_REFUSED_ATTEMPTS = 100
 
 log = logging.getLogger(__name__)
@@ -42,8 +42,10 @@ def queue(session: Session, settings: Settings, event: AlertEvent) -> None:
 
 
 def pending(session: Session, channel: str) -> Sequence[Delivery]:
-    """Each alert's messages come in the order of its events, whatever the writers' clocks said."""
-    query = select(Delivery).where(Delivery.state == "pending", Delivery.channel == channel)
+    """Unsent messages, ordered by alert and event number, since writers' clocks can differ."""
+    query = select(Delivery).where(
+        Delivery.state == DeliveryState.PENDING, Delivery.channel == channel
+    )
     return session.exec(query.order_by(col(Delivery.alert_id), col(Delivery.number))).all()
 
 
@@ -60,7 +62,7 @@ def deliver(
             continue
         if (missing := channel.missing()) is None:
             with store.lock(f"outbox {label}"):
-                sent += _drain(store, label, channel, at or now())
+                sent += _send_due(store, label, channel, at or now())
         elif not quiet:
             log.warning("Alerts for %s wait for a process that can send them: %s", label, missing)
     return sent
@@ -74,12 +76,12 @@ def _next_due(store: Store, label: str, at: datetime) -> Delivery | None:
     return next((d for d in firsts.values() if d.retry_at is None or d.retry_at <= at), None)
 
 
-def _drain(store: Store, label: str, channel: Channel, at: datetime) -> int:
+def _send_due(store: Store, label: str, channel: Channel, at: datetime) -> int:
     """Ends early at a receiver that is down, so that it costs one timeout and not one an alert."""
     sent = 0
     while delivery := _next_due(store, label, at):
         failure = send(channel, delivery.message)
-        _note(delivery, failure, at)
+        _record_attempt(delivery, failure, at)
         with store.transaction() as session:
             session.merge(delivery)
         sent += failure is None
@@ -88,14 +90,14 @@ def _drain(store: Store, label: str, channel: Channel, at: datetime) -> int:
     return sent
 
 
-def _note(delivery: Delivery, failure: Failure | None, at: datetime) -> None:
+def _record_attempt(delivery: Delivery, failure: Failure | None, at: datetime) -> None:
     delivery.attempts += 1
     if failure is None:
-        delivery.state, delivery.sent_at, delivery.error = "sent", at, None
+        delivery.state, delivery.sent_at, delivery.error = DeliveryState.SENT, at, None
         return
-    wait = min(FIRST_WAIT * 2 ** min(delivery.attempts - 1, 20), LONGEST_WAIT)
+    wait = min(FIRST_WAIT * 2 ** min(delivery.attempts - 1, 20), MAX_WAIT)
     delivery.error, delivery.retry_at = failure.cause, at + timedelta(seconds=wait)
     if failure.refused and delivery.attempts >= MAX_REFUSED_ATTEMPTS:
-        delivery.state = "refused"
-    outlook = "is given up" if delivery.state == "refused" else "stays in the outbox"
+        delivery.state = DeliveryState.REFUSED
+    outlook = "is given up" if delivery.state == DeliveryState.REFUSED else "stays in the outbox"
     log.warning("An alert for %s %s: %s", delivery.channel, outlook, failure.cause)

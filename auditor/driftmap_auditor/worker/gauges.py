@@ -20,6 +20,7 @@ from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.settings.alerts import labelled
 from driftmap_core.store import Store, StoreUnavailableError
+from driftmap_core.store.tables.alerts import AlertState
 from driftmap_core.store.tables.runs import Result, Run, Score
 from driftmap_core.store.tables.workers import Watch
 
@@ -133,7 +134,7 @@ def _times(session: Session, settings: Settings, route: str) -> Iterator[Sample]
 
 def _alerts(session: Session, route: str) -> Iterator[Sample]:
     unresolved = alerts.list_alerts(session, route)
-    yield Sample("alerts_open", sum(alert.state == "open" for alert in unresolved))
+    yield Sample("alerts_open", sum(alert.state == AlertState.OPEN for alert in unresolved))
     for alert in unresolved:
         names = ("suite", "kind", "cause", "state")
         yield Sample("alert", 1, {name: getattr(alert, name) or "" for name in names})

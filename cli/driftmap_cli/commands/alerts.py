@@ -62,6 +62,7 @@ def list_alerts(
     from driftmap_cli.terminal import say, say_json, say_table
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
+    from driftmap_core.store.tables.alerts import AlertState
 
     settings = load_settings(config)
     with Store.open(settings.database).session() as session:
@@ -73,7 +74,9 @@ def list_alerts(
         return
     rows = []
     for alert in found:
-        until = f" until {alert.accepted_until:%Y-%m-%d}" if alert.state == "accepted" else ""
+        until = (
+            f" until {alert.accepted_until:%Y-%m-%d}" if alert.state == AlertState.ACCEPTED else ""
+        )
         where = f"{alert.route} ({alert.suite})" if alert.suite else alert.route
         opened = f"{alert.opened_at:%Y-%m-%d %H:%M}"
         rows.append([alert.id[-SHORT_ID:], opened, where, alert.state + until, alert.summary])

@@ -7,12 +7,13 @@ from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
 from driftmap_auditor.alerts.channels.failure import Failure
 from driftmap_auditor.alerts.messages import Message, shorten
 from driftmap_core.settings.alerts import Channel
+from driftmap_core.store.tables.alerts import AlertState
 
 # Characters of a line. Apprise escapes a text, which can double it, and then cuts it to the
 # service's limit: 1,000 for Teams. So the link comes second, where it is sure to fit.
 MAX_LINE = 400
 MAX_FINDINGS = 5
-_TONES = {"open": NotifyType.FAILURE, "resolved": NotifyType.SUCCESS}
+_NOTIFY_TYPES = {AlertState.OPEN: NotifyType.FAILURE, AlertState.RESOLVED: NotifyType.SUCCESS}
 
 
 def send(channel: Channel, message: Message) -> Failure | None:
@@ -24,7 +25,7 @@ def send(channel: Channel, message: Message) -> Failure | None:
         title=alert["title"],
         body=_text(alert),
         body_format=NotifyFormat.TEXT,
-        notify_type=_TONES.get(alert["state"], NotifyType.INFO),
+        notify_type=_NOTIFY_TYPES.get(alert["state"], NotifyType.INFO),
     )
     return None if sent else Failure("the service behind the Apprise URL did not take it")
 
@@ -33,7 +34,7 @@ def _text(alert: dict[str, Any]) -> str:
     lines = [finding["summary"] for finding in alert["findings"]] or [alert["summary"]]
     if len(lines) > MAX_FINDINGS:
         lines[MAX_FINDINGS:] = [f"And {len(lines) - MAX_FINDINGS} more."]
-    if alert["state"] != "open":
+    if alert["state"] != AlertState.OPEN:
         lines = [alert["reason"], f"The alert said: {alert['summary']}"]
     first, *others = (shorten(line, MAX_LINE) for line in lines)
     return "\n".join([first, alert["url"], *others])

@@ -7,10 +7,15 @@ from driftmap_auditor.alerts.channels.failure import Failure
 from driftmap_auditor.alerts.channels.post import post
 from driftmap_auditor.alerts.messages import Message, shorten
 from driftmap_core.settings.alerts import Channel
+from driftmap_core.store.tables.alerts import AlertState
 
 MAX_SUMMARY = 1024  # characters
 MAX_FINDINGS = 50  # with the above, well within an event's 512 KB
-_ACTIONS = {"acknowledged": "acknowledge", "accepted": "resolve", "resolved": "resolve"}
+_ACTIONS = {
+    AlertState.ACKNOWLEDGED: "acknowledge",
+    AlertState.ACCEPTED: "resolve",
+    AlertState.RESOLVED: "resolve",
+}
 _SEVERITIES = {"drift": "error", "breach": "error", "inconclusive": "warning"}
 
 
@@ -28,7 +33,7 @@ def _events(type_: str, alert: dict[str, Any]) -> list[dict[str, Any]]:
     def event(action: str, opening: int = alert["openings"]) -> dict[str, Any]:
         return {"event_action": action, "dedup_key": f"driftmap-{alert['id']}-{opening}"}
 
-    if alert["state"] != "open":
+    if alert["state"] != AlertState.OPEN:
         return [event(_ACTIONS[alert["state"]])]
     trigger = event("trigger") | _description(alert)
     if type_ == "alert.reopened" and alert["openings"] > 1:

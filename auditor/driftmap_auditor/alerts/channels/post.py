@@ -7,7 +7,7 @@ import aiohttp
 
 from driftmap_auditor.alerts.channels.failure import TIMEOUT, Failure
 
-REJECTIONS = (400, 413, 422)  # of the message; any other status may be mended by a fix elsewhere
+REJECTIONS = (400, 413, 422)  # of the message itself; after any other status, a retry may succeed
 
 
 def post(url: str, body: bytes, headers: Mapping[str, str] | None = None) -> Failure | None:

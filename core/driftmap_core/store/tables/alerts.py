@@ -1,10 +1,36 @@
 """Alerts, their history, and the outbox that carries it to each channel."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import JSON, Field, SQLModel
+
+
+class AlertState(StrEnum):
+    OPEN = "open"
+    ACKNOWLEDGED = "acknowledged"
+    ACCEPTED = "accepted"
+    RESOLVED = "resolved"
+
+
+class EventKind(StrEnum):
+    OPENED = "opened"
+    EXTENDED = "extended"
+    """An open alert gained a finding."""
+    REOPENED = "reopened"
+    ACKNOWLEDGED = "acknowledged"
+    ACCEPTED = "accepted"
+    RESOLVED = "resolved"
+    UPDATED = "updated"
+    """Any other change. It is not sent to channels."""
+
+
+class DeliveryState(StrEnum):
+    PENDING = "pending"
+    SENT = "sent"
+    REFUSED = "refused"
 
 
 class Alert(SQLModel, table=True):
@@ -15,7 +41,7 @@ class Alert(SQLModel, table=True):
     id: str = Field(primary_key=True)
     route: str = Field(index=True)
     suite: str | None  # None where no suite could be measured
-    state: str = Field(index=True)  # open, acknowledged, accepted or resolved
+    state: str = Field(index=True)  # an `AlertState`
     kind: str  # of its first finding: drift, breach or inconclusive
     cause: str  # of its first finding
     summary: str
@@ -40,7 +66,7 @@ class AlertEvent(SQLModel, table=True):
     alert_id: str
     number: int  # from 1, within its alert
     route: str = Field(index=True)
-    kind: str  # opened, extended, reopened, acknowledged, accepted, resolved or updated
+    kind: str  # an `EventKind`
     at: datetime
     reason: str
     run_id: str | None = None
@@ -58,7 +84,7 @@ class Delivery(SQLModel, table=True):
     alert_id: str
     number: int  # the event's
     message: dict[str, Any] = Field(sa_type=JSON)
-    state: str = Field(default="pending", index=True)  # pending, sent or refused
+    state: str = Field(default=DeliveryState.PENDING, index=True)  # a `DeliveryState`
     queued_at: datetime
     attempts: int = 0
     retry_at: datetime | None = None
