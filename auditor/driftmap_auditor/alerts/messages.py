@@ -35,7 +35,7 @@ def message_for(settings: Settings, event: AlertEvent, head: str | None) -> Mess
         "timestamp": utc_timestamp(event.at),
         "data": {
             **alert,
-            "title": f"{_NEWS[event.kind]}{_TROUBLE[alert['kind']]} on {where}",
+            "title": f"{_EVENT_PREFIXES[event.kind]}{_KIND_TITLES[alert['kind']]} on {where}",
             "reason": event.reason,
             "run": event.run_id,
             "url": link(settings, event.route, event.alert_id),

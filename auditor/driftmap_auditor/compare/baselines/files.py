@@ -170,22 +170,22 @@ def parse_baseline(path: Path) -> _File:
     try:
         content = json.loads(read_text(path, MAX_MB))
     except json.JSONDecodeError as error:
-        raise ConfigError(f"{path}:{error.lineno}: is not JSON ({error.msg}); {REMEDY}") from None
+        raise ConfigError(f"{path}:{error.lineno}: is not JSON ({error.msg}); {EXPORT_HINT}") from None
     except (RecursionError, ValueError):
         content = None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
-        raise ConfigError(f"{path}: is not a baseline; {REMEDY}")
+        raise ConfigError(f"{path}: is not a baseline; {EXPORT_HINT}")
     if content.get("version") != VERSION:
         raise ConfigError(
             f"{path}: is a baseline of version {content.get('version')!r:.20}, and this driftmap "
-            f"reads version {VERSION}; upgrade driftmap, or {REMEDY}"
+            f"reads version {VERSION}; upgrade driftmap, or {EXPORT_HINT}"
         )
     try:
         return _File.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
         where, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
-        raise ConfigError(f"{path}: is damaged at {where}: {cause}; {REMEDY}") from None
+        raise ConfigError(f"{path}: is damaged at {where}: {cause}; {EXPORT_HINT}") from None
 
 
 def _baseline_state(suite: _Suite, design: Design) -> BaselineState:
