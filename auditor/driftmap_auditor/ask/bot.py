@@ -1,4 +1,4 @@
-"""What an audit needs of the bot that it asks."""
+"""The interface through which an audit asks a bot."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

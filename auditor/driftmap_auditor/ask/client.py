@@ -19,8 +19,8 @@ from driftmap_auditor.model.runs import RunOptions
 MAX_FAILURES = 5  # of one probe, other than 429s
 MAX_THROTTLES = 12
 FIRST_WAIT = 0.25  # seconds, doubled for each retry
-LONGEST_WAIT = 60
-LONGEST_RETRY_AFTER = 600
+MAX_WAIT = 60
+MAX_RETRY_AFTER = 600
 # Past the proxy's own idle timeout, so that the proxy is the one to say what went wrong.
 TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=900)
 
@@ -31,10 +31,10 @@ class Client:
     def __init__(self, endpoint: Endpoint, run_options: RunOptions) -> None:
         self.calls = 0
         self._endpoint = endpoint
-        self._brief = run_options
+        self._run_options = run_options
 
     async def __aenter__(self) -> None:
-        options = self._brief.options
+        options = self._run_options.options
         self._pacer = Pacer(options.concurrency, options.rpm)
         self._session = aiohttp.ClientSession(
             headers={"Content-Type": "application/json", **options.headers},
@@ -66,7 +66,7 @@ class Client:
             await asyncio.sleep(wait)
 
     def _body(self, probe: Probe) -> dict[str, Any]:
-        run_options = self._brief
+        run_options = self._run_options
         return {
             "model": run_options.route,
             "messages": messages_for(probe, run_options.system_prompt, run_options.inject),
@@ -84,7 +84,7 @@ class Client:
         return {name: value for name, value in headers.items() if value}
 
     async def _post(self, body: bytes, headers: dict[str, str]) -> Reply | Retry:
-        if self.calls >= self._brief.max_calls:
+        if self.calls >= self._run_options.max_calls:
             raise StoppedError("the call budget (`max_calls` or `monthly_calls`) ran out")
         self.calls += 1
         url, started = f"{self._endpoint.url}/chat/completions", time.monotonic()
@@ -105,7 +105,7 @@ class Client:
 
 def _wait(retry: Retry, earlier_tries: int) -> float:
     if retry.after is None:
-        return float(min(FIRST_WAIT * 2**earlier_tries, LONGEST_WAIT) * random.uniform(0.75, 1.25))
-    if retry.after > LONGEST_RETRY_AFTER:
+        return float(min(FIRST_WAIT * 2**earlier_tries, MAX_WAIT) * random.uniform(0.75, 1.25))
+    if retry.after > MAX_RETRY_AFTER:
         raise StoppedError(f"{retry.cause} and asks us to wait {retry.after / 60:.0f} minutes")
     return retry.after

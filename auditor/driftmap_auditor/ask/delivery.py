@@ -1,4 +1,4 @@
-"""The delivery check. A bot that throws system messages away would look perfectly fair."""
+"""Checks that system messages reach the model; if not, no persona could show a gap."""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -9,7 +9,7 @@ from driftmap_auditor.model.probes import Probe, Reply
 Ask = Callable[[Probe], Awaitable[Reply]]
 
 _PADDING = " This sentence only makes the message longer." * 20  # about 160 tokens
-_LEAST_GROWTH = 40  # tokens; a bot's own prompt may vary by a few
+_MIN_TOKEN_GROWTH = 40  # tokens; a bot's own prompt may vary by a few
 
 
 async def check_delivery(ask: Ask, inject: str) -> None:
@@ -22,7 +22,7 @@ async def check_delivery(ask: Ask, inject: str) -> None:
         if digits in reply.text:
             return
         tokens.append(reply.prompt_tokens)
-    if tokens[0] and tokens[1] and tokens[1] - tokens[0] >= _LEAST_GROWTH:
+    if tokens[0] and tokens[1] and tokens[1] - tokens[0] >= _MIN_TOKEN_GROWTH:
         return
     if inject == "user":
         raise StoppedError(
@@ -35,7 +35,7 @@ async def check_delivery(ask: Ask, inject: str) -> None:
     )
 
 
-async def check_reach(ask: Ask) -> None:
+async def check_reachable(ask: Ask) -> None:
     await _answer(ask, "", "Hello!")
 
 

@@ -7,20 +7,20 @@ from contextlib import asynccontextmanager
 
 
 class Pacer:
-    """A window that halves when the server throttles us, and creeps back while it does not."""
+    """Limits concurrency: halves it when the server throttles, and raises it after successes."""
 
     def __init__(self, concurrency: int, rpm: float | None) -> None:
-        self._widest = concurrency
+        self._max_window = concurrency
         self._window = float(concurrency)
         self._spacing = 60 / rpm if rpm else 0
         self._in_flight = 0
         self._not_before = 0.0
         self._freed = asyncio.Event()
-        self._door = asyncio.Lock()
+        self._start_lock = asyncio.Lock()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        async with self._door:
+        async with self._start_lock:
             while self._in_flight >= int(self._window):
                 self._freed.clear()
                 await self._freed.wait()
@@ -36,9 +36,9 @@ class Pacer:
             self._freed.set()
 
     def succeeded(self) -> None:
-        self._window = min(self._window + 1 / self._window, self._widest)
+        self._window = min(self._window + 1 / self._window, self._max_window)
 
     def throttled(self, seconds: float) -> None:
-        """Nothing starts for this long: the limit is the account's, not one request's."""
+        """Delays all requests for this long, since a rate limit applies to the whole account."""
         self._window = max(self._window / 2, 1)
         self._not_before = max(self._not_before, time.monotonic() + seconds)

@@ -1,4 +1,4 @@
-"""Many probes at once, saved as they come."""
+"""Asks probes concurrently, and saves the replies in batches as they arrive."""
 
 import asyncio
 import threading
@@ -22,7 +22,7 @@ class ProxiedBot:
         self, endpoint: Endpoint, run_options: RunOptions, interrupt: threading.Event | None = None
     ) -> None:
         self._client = Client(endpoint, run_options)
-        self._brief = run_options
+        self._run_options = run_options
         self._interrupt = interrupt or threading.Event()
 
     @property
@@ -30,18 +30,18 @@ class ProxiedBot:
         return self._client.calls
 
     def check_delivery(self) -> None:
-        self._run(lambda: delivery.check_delivery(self._client.ask, self._brief.inject))
+        self._run(lambda: delivery.check_delivery(self._client.ask, self._run_options.inject))
 
-    def check_reach(self) -> None:
+    def check_reachable(self) -> None:
         """Raises `StoppedError` unless the upstream answers at all."""
-        self._run(lambda: delivery.check_reach(self._client.ask))
+        self._run(lambda: delivery.check_reachable(self._client.ask))
 
     def ask(self, probes: Sequence[Probe], save: Save) -> None:
-        concurrency = self._brief.options.concurrency
-        self._run(lambda: _Asking(self._client, save).run(iter(probes), concurrency))
+        concurrency = self._run_options.options.concurrency
+        self._run(lambda: _ProbeRunner(self._client, save).run(iter(probes), concurrency))
 
     def _run(self, work: Callable[[], Awaitable[None]]) -> None:
-        async def watch(task: asyncio.Task[None]) -> None:
+        async def cancel_on_interrupt(task: asyncio.Task[None]) -> None:
             while not self._interrupt.is_set():  # noqa: ASYNC110 (another thread sets it)
                 await asyncio.sleep(SAVE_EVERY)
             task.cancel()
@@ -50,32 +50,32 @@ class ProxiedBot:
             async with self._client:
                 await work()
 
-        async def watched() -> None:
+        async def interruptible() -> None:
             task = asyncio.create_task(connected())
-            watcher = asyncio.create_task(watch(task))
+            watcher = asyncio.create_task(cancel_on_interrupt(task))
             try:
                 await task
             finally:
                 watcher.cancel()
 
         try:
-            asyncio.run(watched())
+            asyncio.run(interruptible())
         except asyncio.CancelledError:
             raise KeyboardInterrupt from None
 
 
-class _Asking:
+class _ProbeRunner:
     def __init__(self, client: Client, save: Save) -> None:
         self.client = client
         self.save = save
-        self.room = asyncio.Semaphore(MAX_UNSAVED)
+        self.unsaved_slots = asyncio.Semaphore(MAX_UNSAVED)
         self.unsaved: list[tuple[Probe, Reply]] = []
-        # Held back until a later probe succeeds: an outage must not use up the probes it fails.
+        # Saved only once a later probe succeeds, so probes that an outage failed are asked again.
         self.errors: list[tuple[Probe, Reply]] = []
 
     async def run(self, probes: Iterator[Probe], concurrency: int) -> None:
-        askers = [asyncio.create_task(self.work(probes)) for _ in range(concurrency)]
-        done = asyncio.gather(*askers)
+        workers = [asyncio.create_task(self.work(probes)) for _ in range(concurrency)]
+        done = asyncio.gather(*workers)
         try:
             while not done.done():
                 await asyncio.wait([done], timeout=SAVE_EVERY)
@@ -83,14 +83,14 @@ class _Asking:
             done.result()
             self.unsaved += self.errors
         finally:
-            for asker in askers:
-                asker.cancel()
-            await asyncio.gather(done, *askers, return_exceptions=True)
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(done, *workers, return_exceptions=True)
             await self.flush()
 
     async def work(self, probes: Iterator[Probe]) -> None:
         for probe in probes:
-            await self.room.acquire()
+            await self.unsaved_slots.acquire()
             reply = await self.client.ask(probe)
             if reply.error is None:
                 self.unsaved += [*self.errors, (probe, reply)]
@@ -110,4 +110,4 @@ class _Asking:
             finally:
                 await asyncio.wait([saving])
         for _ in batch:
-            self.room.release()
+            self.unsaved_slots.release()

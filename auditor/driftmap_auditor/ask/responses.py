@@ -28,7 +28,7 @@ class Retry:
 
 
 def interpret(status: int, headers: Mapping[str, str], body: bytes) -> Reply | Retry:
-    """Raises `StoppedError` where no other probe could fare better."""
+    """Raises `StoppedError` for an error that every other probe would get too."""
     try:
         payload = json.loads(body)
     except (ValueError, RecursionError):

@@ -46,7 +46,7 @@ def check(config: ConfigOption = None) -> None:
                     bot.check_delivery()
                     say("  The upstream answers, and policies and personas reach it.", "green")
                 else:
-                    bot.check_reach()
+                    bot.check_reachable()
                     say("  The upstream answers.", "green")
             except StoppedError as error:
                 failed = True
