@@ -1,4 +1,4 @@
-"""An alert's row changes, so it has no entry: it must equal its last event, which has one."""
+"""Verifies alerts. The row is mutable and unsigned, so it must equal its last, signed event."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -71,7 +71,7 @@ def add_entry(
     serialise(session, "chain")
     number, previous, last_signer = _last(session) or (0, "", signer)
     if signer != last_signer and not {signer, last_signer} <= set(settings.trusted_keys):
-        # Monitoring goes on; `verify` is what refuses a key that nobody vouched for.
+        # Only a warning, so that monitoring continues; `verify` rejects an untrusted key.
         log.warning(
             "%s holds the key %s, but the record was last signed by %s. Give every machine the "
             "same key file, or list both keys under `trusted_keys`.",

@@ -30,7 +30,7 @@ def _create(path: Path) -> None:
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # A temporary file has mode 0600. A link appears whole, and never replaces a rival's key.
+        # A temporary file has mode 0600. Linking is atomic, and never replaces an existing key.
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:
             draft.write(pem)
             draft.flush()

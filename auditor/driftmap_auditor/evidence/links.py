@@ -15,14 +15,14 @@ _NAMES = {"policy_versions": "policy version", "decisions": "decision"}
 
 
 @dataclass
-class Verdict:
-    """It passes if there are no faults."""
+class VerificationResult:
+    """The outcome of `verify`, which passes if there are no faults."""
 
     faults: list[str] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)
     """What was checked, in sentences."""
     cautions: list[str] = field(default_factory=list)
-    """What was not."""
+    """What could not be checked."""
 
 
 def describe(kind: str, subject: str, revision: int | None = None) -> str:
@@ -37,8 +37,8 @@ def parse_head(text: str) -> tuple[int, str]:
     return int(match[1]), match[2]
 
 
-class Links:
-    """Takes the entries in order. With no `trusted` keys, any signer will do."""
+class ChainVerifier:
+    """Checks order and signatures, entry by entry. With no `trusted` keys, accepts any signer."""
 
     def __init__(
         self, faults: list[str], trusted: Collection[str], heads: Sequence[str] = ()
@@ -53,7 +53,7 @@ class Links:
     def head(self) -> str | None:
         return f"{self.number}:{self.digest}" if self.number else None
 
-    def follow(self, entry: Entry) -> bool:
+    def check_entry(self, entry: Entry) -> bool:
         """Whether the entry is as it was signed, so that its content can be relied on."""
         number, signer = entry["number"], entry["signer"]
         if number > self.number + 1:
@@ -78,10 +78,10 @@ class Links:
                     f"{_entries(first, last)}: signed by the unknown key {signer}. If that is a "
                     "replaced key of yours or another machine's, list it under `trusted_keys`"
                 )
-        if (reach := max((at for at, _ in self._heads), default=0)) > self.number:
+        if (last_head := max((at for at, _ in self._heads), default=0)) > self.number:
             self._faults.append(
-                f"{_entries(self.number + 1, reach)}: cut off. The head given is entry {reach}, "
-                f"but the chain ends at {self.number}"
+                f"{_entries(self.number + 1, last_head)}: cut off. The head given is entry "
+                f"{last_head}, but the chain ends at {self.number}"
             )
 
 

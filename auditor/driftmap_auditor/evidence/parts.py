@@ -1,6 +1,6 @@
 """Which rows of the store a chain entry covers.
 
-A part is named for its table, apart from two that are split off because they change lawfully:
+A part is named for its table, apart from two that are split off because they may change later:
 `progress` from `runs`, since a stopped run can resume, and `replies` from `probes`, since they
 can expire. A row of `probes` includes its question.
 """

@@ -1,4 +1,4 @@
-"""Letting the text of old replies go, on the record."""
+"""Deletes old reply text and records the deletion in the chain."""
 
 import logging
 from datetime import datetime, timedelta
@@ -8,22 +8,22 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from driftmap_auditor.evidence import chain
-from driftmap_auditor.evidence.links import is_intact
 from driftmap_auditor.evidence.parts import UNREADABLE, Subject
 from driftmap_auditor.evidence.seals import EXPIRY, REPLY_TEXTS
+from driftmap_auditor.evidence.verifier import is_intact
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
 from driftmap_core.store.tables.runs import UNFINISHED, ProbeRow, Run
 
-MAX_DAYS = 100 * 365  # a date has to exist
+MAX_DAYS = 100 * 365  # keeps the cut-off within the range of `datetime`
 
 log = logging.getLogger(__name__)
 
 
 def expire_replies(store: Store, settings: Settings, at: datetime | None = None) -> int:
-    """Blank the replies that are past `retention.replies_days`. Returns how many.
+    """Deletes the text of replies older than `retention.replies_days`. Returns how many.
 
     Each run has a transaction of its own, so other writers never wait long, and any number of
     workers may call this at once.
@@ -46,8 +46,8 @@ def expire_replies(store: Store, settings: Settings, at: datetime | None = None)
                 count += _expire(session, settings, entry, at)
     for run, route in unsealed:
         with store.transaction(exclusive=f"route {route}") as session:
-            awaited = ~_has_entry("results", ProbeRow.run_id, ProbeRow.revision)
-            count += _blank(session, run, awaited & (col(ProbeRow.asked_at) < before))
+            pending = ~_has_entry("results", ProbeRow.run_id, ProbeRow.revision)
+            count += _delete_reply_text(session, run, pending & (col(ProbeRow.asked_at) < before))
     return count
 
 
@@ -60,10 +60,10 @@ def _has_entry(kind: str, run: object, revision: object) -> sa.Exists:
 
 def _expire(session: Session, settings: Settings, entry: ChainEntry, at: datetime) -> int:
     if not _replies_are_intact(session, entry):
-        # Expiring them would put our signature on whatever was done to them.
+        # An expiry entry would sign over the change, and hide it.
         log.warning("Run %s keeps its replies: `driftmap verify` finds them changed", entry.subject)
         return 0
-    count = _blank(session, entry.subject, col(ProbeRow.revision) == entry.revision)
+    count = _delete_reply_text(session, entry.subject, col(ProbeRow.revision) == entry.revision)
     seal = {"replies_days": settings.retention.replies_days}
     subject = Subject(EXPIRY, entry.subject, entry.revision)
     chain.add_entry(session, settings, subject, entry.route, at, seal)
@@ -81,7 +81,7 @@ def _replies_are_intact(session: Session, entry: ChainEntry) -> bool:
         return False
 
 
-def _blank(session: Session, run: str, which: sa.ColumnElement[bool]) -> int:
+def _delete_reply_text(session: Session, run: str, which: sa.ColumnElement[bool]) -> int:
     kept = col(ProbeRow.reply).is_not(None)
     update = sa.update(ProbeRow).where(col(ProbeRow.run_id) == run, kept, which)
     return session.connection().execute(update.values(dict.fromkeys(REPLY_TEXTS))).rowcount

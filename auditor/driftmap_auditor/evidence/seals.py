@@ -1,6 +1,6 @@
 """Digests of rows, in format 1.
 
-Stores and bundles that users hold rest on every byte that this module hashes. To hash otherwise,
+Users' stores and bundles depend on every byte that this module hashes. To hash otherwise,
 add a format beside this one.
 """
 
@@ -17,18 +17,18 @@ FORMAT = 1
 SCORING = 1  # which of the methods in `recompute` gives the point estimates of today's suites
 EXPIRY = "expiry"  # the kind of entry that says a revision's replies have expired
 REPLY_TEXTS = ("reply", "refusal", "tool_calls")
-MARK_BYTES = 3  # marks only name a row: whether anything changed is decided by the full digest
+MARK_BYTES = 3  # of a row's hash, used to locate a change; the full digest detects it
 QUESTION_PREFIX = 10  # characters of a question's id that stand for it in the marks
 
 
-def _plain(value: object) -> str:
+def _json_default(value: object) -> str:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat(timespec="microseconds")
     raise TypeError(f"a {type(value).__name__} is not a value that the record holds")
 
 
 canonical = json.JSONEncoder(
-    sort_keys=True, separators=(",", ":"), default=_plain, check_circular=False
+    sort_keys=True, separators=(",", ":"), default=_json_default, check_circular=False
 ).encode
 
 

@@ -1,6 +1,7 @@
-"""A route's `series` rows change, so each entry that changes them says from what, and to what.
+"""Verifies a route's `series` rows, which are mutable.
 
-With only the second, the next audit would put its signature on whatever had been done to them.
+Each entry that changes the rows holds their digest before and after. With only the second, the
+next audit would sign any edit made to them in between.
 """
 
 from collections import defaultdict
@@ -9,9 +10,9 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 from sqlmodel import Session, select
 
-from driftmap_auditor.evidence.links import Entry
 from driftmap_auditor.evidence.parts import UNREADABLE, table
 from driftmap_auditor.evidence.seals import Part
+from driftmap_auditor.evidence.verifier import Entry
 from driftmap_core.store.tables.drift import Series
 
 COLUMNS = (  # part of format 1
@@ -28,25 +29,25 @@ def series_digest(session: Session, route: str) -> str:
     return str(Part(COLUMNS, 1, rows).seal["digest"])
 
 
-class SeriesTrail:
-    """Takes the chain's intact entries in order."""
+class SeriesVerifier:
+    """Checks the series digests of the chain's intact entries, given in order."""
 
     def __init__(self) -> None:
         self._sealed: dict[str, str] = defaultdict(lambda: _NO_ROWS)
-        self._breaks: dict[str, list[int]] = defaultdict(list)
+        self._mismatches: dict[str, list[int]] = defaultdict(list)
 
-    def follow(self, entry: Entry) -> None:
+    def check_entry(self, entry: Entry) -> None:
         if change := entry["seal"].get("series"):
             route = entry["route"]
             if change["before"] != self._sealed[route]:
-                self._breaks[route].append(entry["number"])
+                self._mismatches[route].append(entry["number"])
             self._sealed[route] = change["after"]
 
     def faults(self, session: Session, route: str | None) -> Iterator[str]:
         stored = session.exec(select(Series.route).distinct()).all()
         for name in sorted({*stored, *self._sealed}, key=str) if route is None else [route]:
             fault = f"route {name}: its baselines or standing findings (`series`) were changed"
-            yield from (f"{fault} before chain entry {number}" for number in self._breaks[name])
+            yield from (f"{fault} before chain entry {number}" for number in self._mismatches[name])
             if not self._is_as_sealed(session, name):
                 yield fault
 

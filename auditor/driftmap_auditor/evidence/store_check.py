@@ -10,55 +10,66 @@ from sqlmodel import Session, col, select
 
 from driftmap_auditor.evidence import keys, seals
 from driftmap_auditor.evidence.alert_states import alert_faults
-from driftmap_auditor.evidence.links import Entry, Links, Verdict, describe
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, UNREADABLE, Subject, result_tables, table
 from driftmap_auditor.evidence.seals import EXPIRY, Part
-from driftmap_auditor.evidence.series_states import SeriesTrail
+from driftmap_auditor.evidence.series_states import SeriesVerifier
+from driftmap_auditor.evidence.verifier import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.model.runs import RunState
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
 from driftmap_core.store.tables.runs import UNFINISHED, Question, Run
 
-MOST_NAMED = 20  # rows of one part of one entry
-_WHOLE = {"runs": "the run's row", "progress": "the run's outcome", "results": "the result"}
-_ROWS = {"replies": "the reply to probe", "probes": "probe", "scores": "score", "texts": "text"}
+MAX_LISTED = 20  # rows of one part of one entry
+_SINGLE_ROW_NAMES = {
+    "runs": "the run's row",
+    "progress": "the run's outcome",
+    "results": "the result",
+}
+_ROW_NAMES = {
+    "replies": "the reply to probe",
+    "probes": "probe",
+    "scores": "score",
+    "texts": "text",
+}
 
 
 def verify_store(
     store: Store, settings: Settings, public_keys: Collection[str] = (), heads: Sequence[str] = ()
-) -> Verdict:
+) -> VerificationResult:
     """Only `public_keys` are trusted, if any are given; else our own key and `trusted_keys`."""
-    verdict = Verdict()
+    verification = VerificationResult()
     trusted = public_keys or trusted_keys(settings)
-    links = Links(verdict.faults, trusted, heads)
+    verifier = ChainVerifier(verification.faults, trusted, heads)
     with snapshot(store) as session:
         if missing := _missing_from_schema(session):
-            return Verdict(missing)
-        check = StoreCheck(session, verdict.faults)
-        for entry in check.entries(links):
+            return VerificationResult(missing)
+        check = StoreCheck(session, verification.faults)
+        for entry in check.entries(verifier):
             check.read(entry)
         check.find_unsealed()
         running = session.exec(select(sa.func.count()).where(Run.state == RunState.RUNNING)).one()
-    if not links.head:
-        verdict.cautions.append("The record is empty: nothing has been audited or decided yet.")
-        return verdict
-    verdict.checked += [
-        f"Checked {links.number:,} chain entries, covering {len(check.revisions):,} runs.",
-        f"Head: {links.head}",
-        *(f"Signed by: {signer}" for signer in links.signers),
+    if not verifier.head:
+        verification.cautions.append(
+            "The record is empty: nothing has been audited or decided yet."
+        )
+        return verification
+    verification.checked += [
+        f"Checked {verifier.number:,} chain entries, covering {len(check.revisions):,} runs.",
+        f"Head: {verifier.head}",
+        *(f"Signed by: {signer}" for signer in verifier.signers),
     ]
     if not trusted:
-        verdict.cautions.append(
+        verification.cautions.append(
             f"The signer was not checked: there is no {settings.signing_key}, and no --public-key."
         )
     if not heads:
-        verdict.cautions.append(
+        verification.cautions.append(
             "A cut-off tail shows only against --head from an earlier report or webhook."
         )
     if running:
-        verdict.cautions.append(f"Runs in progress ({running}) join the chain when they end.")
-    return verdict
+        verification.cautions.append(f"Runs in progress ({running}) join the chain when they end.")
+    return verification
 
 
 def trusted_keys(settings: Settings) -> set[str]:
@@ -82,7 +93,7 @@ class StoreCheck:
     def __init__(self, session: Session, faults: list[str]) -> None:
         self._session = session
         self._faults = faults
-        self._series = SeriesTrail()
+        self._series = SeriesVerifier()
         index = select(ChainEntry.kind, ChainEntry.subject, ChainEntry.revision)
         self.sealed = {Subject(*row) for row in session.exec(index)}
         self.revisions: dict[str, int] = {}  # each run's latest
@@ -91,28 +102,28 @@ class StoreCheck:
                 latest = self.revisions.get(subject.key, 0)
                 self.revisions[subject.key] = max(latest, subject.revision)
 
-    def entries(self, links: Links) -> Iterator[Entry]:
-        """Those that are as they were signed."""
+    def entries(self, verifier: ChainVerifier) -> Iterator[Entry]:
+        """Yields the entries that are unchanged since they were signed."""
         for number in self._session.exec(select(ChainEntry.number).order_by("number")).all():
             try:
                 entry = self.entry(number)
             except UNREADABLE:
                 self._faults.append(f"chain entry {number}: changed, and can no longer be read")
                 continue
-            if not links.follow(entry):
+            if not verifier.check_entry(entry):
                 continue
             if not _has_its_marks(entry):
                 self._faults.append(f"chain entry {number}: its marks were changed")
-            self._series.follow(entry)
+            self._series.check_entry(entry)
             yield entry
-        links.finish()
+        verifier.finish()
 
     def entry(self, number: int) -> Entry:
         query = sa.select(table("chain")).where(col(ChainEntry.number) == number)
         return dict(self._session.connection().execute(query).mappings().one())
 
     def read(self, entry: Entry) -> dict[str, Part]:
-        """The parts that the entry covers as they now stand, less any that changed lawfully."""
+        """Checks and returns the entry's parts, except those changed by resuming or by expiry."""
         subject = Subject(entry["kind"], entry["subject"], entry["revision"])
         what = describe(subject.kind, subject.key, subject.revision)
         parts = {}
@@ -123,14 +134,14 @@ class StoreCheck:
             except UNREADABLE:
                 self._faults.append(f"{what}: a row of `{name}` changed, and can no longer be read")
                 continue
-            if name == "progress" and self._has_moved_on(entry, part):
+            if name == "progress" and self._was_resumed(entry, part):
                 continue
             if name == "replies" and Subject(EXPIRY, subject.key, subject.revision) in self.sealed:
-                changes = _restored(part)
+                changes = _written_after_expiry(part)
             else:
                 parts[name] = part
                 changes = [] if intact else _changes(entry, name, part)
-            self._faults += (f"{what}: {fault}" for fault in self._name(name, changes))
+            self._faults += (f"{what}: {fault}" for fault in self._describe_changes(name, changes))
         if subject.kind == "results":
             added = subject.filled_since(self._session, entry["seal"]["parts"])
             self._faults += (
@@ -138,22 +149,22 @@ class StoreCheck:
             )
         return parts
 
-    def _has_moved_on(self, entry: Entry, progress: Part) -> bool:
-        resumed = [row["state"] for row in progress.records()] == ["running"]
+    def _was_resumed(self, entry: Entry, progress: Part) -> bool:
+        resumed = [row["state"] for row in progress.records()] == [RunState.RUNNING]
         superseded: bool = entry["revision"] < self.revisions[entry["subject"]]
         return superseded or (resumed and entry["seal"]["state"] in UNFINISHED)
 
-    def _name(self, part: str, changes: Sequence[tuple[str, str]]) -> Iterator[str]:
-        for key, how in islice(changes, MOST_NAMED):
+    def _describe_changes(self, part: str, changes: Sequence[tuple[str, str]]) -> Iterator[str]:
+        for key, how in islice(changes, MAX_LISTED):
             if part in SINGLE_ROWS:
                 yield how
-            elif part in _WHOLE or not key:
-                yield f"{_WHOLE.get(part, f'a row of `{part}`')} was {how}"
+            elif part in _SINGLE_ROW_NAMES or not key:
+                yield f"{_SINGLE_ROW_NAMES.get(part, f'a row of `{part}`')} was {how}"
             else:
                 row = self._probe(key) if part in ("probes", "replies", "rereadings") else key
-                yield f"{_ROWS.get(part, f'the row of `{part}` for')} {row} was {how}"
-        if len(changes) > MOST_NAMED:
-            yield f"{len(changes) - MOST_NAMED:,} more of its {part} differ"
+                yield f"{_ROW_NAMES.get(part, f'the row of `{part}` for')} {row} was {how}"
+        if len(changes) > MAX_LISTED:
+            yield f"{len(changes) - MAX_LISTED:,} more of its {part} differ"
 
     def _probe(self, key: str) -> str:
         prefix, _, repeat = key.rpartition("/")
@@ -190,11 +201,11 @@ class StoreCheck:
             if ours:
                 query = query.where(columns.run_id.in_(select(Run.id).where(*ours)))
             for run, revision in self._session.connection().execute(query):
-                awaited = (
+                pending = (
                     states.get(run) in UNFINISHED and revision == self.revisions.get(run, 0) + 1
                 )
                 if Subject("results", run, revision) in self.sealed or (
-                    awaited and name in ("probes", "grades")
+                    pending and name in ("probes", "grades")
                 ):
                     continue
                 what = describe("results", run, revision)
@@ -219,7 +230,7 @@ def _changes(entry: Entry, name: str, part: Part) -> list[tuple[str, str]]:
     return changes or [("", "changed")]
 
 
-def _restored(replies: Part) -> list[tuple[str, str]]:
+def _written_after_expiry(replies: Part) -> list[tuple[str, str]]:
     kept = [row for row in replies.rows if any(v is not None for v in row[replies.keys :])]
     marks = Part(replies.columns, replies.keys, kept).marks
     return [(key, "written after it had expired") for key in marks]

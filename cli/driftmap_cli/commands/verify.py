@@ -39,20 +39,20 @@ def verify(
     if bundle:
         from driftmap_auditor.present.bundle.checking import verify_bundle
 
-        verdict = verify_bundle(bundle, keys, heads)
+        verification = verify_bundle(bundle, keys, heads)
     else:
         from driftmap_auditor.evidence.store_check import verify_store
         from driftmap_core.settings import load_settings
         from driftmap_core.store import Store
 
         settings = load_settings(config)
-        verdict = verify_store(Store.open(settings.database), settings, keys, heads)
+        verification = verify_store(Store.open(settings.database), settings, keys, heads)
     what = "the bundle" if bundle else "the store"
-    fail_on(verdict.faults, f"{what} is not as it was signed")
+    fail_on(verification.faults, f"{what} is not as it was signed")
     say(f"OK: {what} is as it was signed.", "bold green")
-    for line in verdict.checked:
+    for line in verification.checked:
         say(line)
-    for line in verdict.cautions:
+    for line in verification.cautions:
         say(line, "yellow")
 
 

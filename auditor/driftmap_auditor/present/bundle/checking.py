@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from driftmap_auditor.evidence import keys
-from driftmap_auditor.evidence.links import Entry, Links, Verdict, describe
+from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.evidence.seals import EXPIRY, Part
 from driftmap_auditor.present.bundle import layout, recompute
 from driftmap_core.errors import ConfigError
@@ -26,7 +26,7 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError)  # from reading a file in 
 
 def verify_bundle(
     path: Path, public_keys: Collection[str] = (), heads: Sequence[str] = ()
-) -> Verdict:
+) -> VerificationResult:
     """`path` is the bundle's folder, or a zip of it or of its files."""
     try:
         if path.is_dir():
@@ -35,7 +35,9 @@ def verify_bundle(
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if not name.endswith("/")]
             if len(set(names)) < len(names):
-                return Verdict([f"{max(names, key=names.count)}: is in the zip more than once"])
+                return VerificationResult(
+                    [f"{max(names, key=names.count)}: is in the zip more than once"]
+                )
             tops = {"".join(name.partition("/")[:2]) for name in names}
             folder = tops.pop() if len(tops) == 1 and "/" in names[0] else ""
             files = {name.removeprefix(folder): zipfile.Path(archive, name) for name in names}
@@ -46,9 +48,9 @@ def verify_bundle(
         raise ConfigError(f"{path}: is neither a bundle's folder nor a whole zip of one") from None
 
 
-def _verify(files: Files, public_keys: Collection[str], heads: Sequence[str]) -> Verdict:
-    verdict = Verdict()
-    links = Links(verdict.faults, trusted=(), heads=heads)
+def _verify(files: Files, public_keys: Collection[str], heads: Sequence[str]) -> VerificationResult:
+    verdict = VerificationResult()
+    links = ChainVerifier(verdict.faults, trusted=(), heads=heads)
     manifest = _manifest(files, verdict.faults)
     if manifest is None:
         return verdict
@@ -116,7 +118,9 @@ def _sha256(file: Traversable) -> str | None:
     return whole.hexdigest()
 
 
-def _conclude(verdict: Verdict, manifest: Record, figures: int, signer_checked: bool) -> None:
+def _conclude(
+    verdict: VerificationResult, manifest: Record, figures: int, signer_checked: bool
+) -> None:
     verdict.checked += [
         f"Route {manifest['route']}, from {manifest['since'][:10]} to {manifest['until'][:10]}.",
         f"Checked {len(manifest['files']):,} files and {manifest['runs']:,} runs, and recomputed "
@@ -142,12 +146,12 @@ class _Records:
         self._reference = json.loads(files[layout.REFERENCE].read_bytes())
         self._expired: set[tuple[str, int]] = set()
 
-    def check(self, links: Links, head: str | None) -> int:
+    def check(self, links: ChainVerifier, head: str | None) -> int:
         """Returns how many figures were recomputed."""
         runs: dict[str, list[Entry]] = defaultdict(list)
         singles: dict[str, list[Entry]] = defaultdict(list)
         for line in self._lines(layout.CHAIN):
-            if not links.follow(line) or "kind" not in line:
+            if not links.check_entry(line) or "kind" not in line:
                 continue
             if line["kind"] == EXPIRY:
                 self._expired.add((line["subject"], line["revision"]))

@@ -17,7 +17,7 @@ from typing import IO, Any
 from sqlmodel import Session, select
 
 from driftmap_auditor.evidence import keys, seals
-from driftmap_auditor.evidence.links import Entry, Links
+from driftmap_auditor.evidence.links import ChainVerifier, Entry
 from driftmap_auditor.evidence.parts import SINGLE_ROWS
 from driftmap_auditor.evidence.seals import EXPIRY, Part, canonical
 from driftmap_auditor.evidence.store_check import StoreCheck, snapshot, trusted_keys
@@ -116,7 +116,10 @@ class _Writer:
         with snapshot(store) as session:
             _require_route(session, settings, order.route)
             key = keys.signing_key(settings.signing_key)
-            links, check = Links(faults, trusted_keys(settings)), StoreCheck(session, faults)
+            links, check = (
+                ChainVerifier(faults, trusted_keys(settings)),
+                StoreCheck(session, faults),
+            )
             self._policies = set(session.exec(select(Run.policy).where(Run.route == order.route)))
             self._lines(layout.CHAIN, map(self._choose, check.entries(links)))
             for done, (run, numbers) in enumerate(self._runs.items(), 1):
