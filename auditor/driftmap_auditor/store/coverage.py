@@ -17,8 +17,8 @@ from driftmap_core.store.tables.runs import PolicyVersion, ProbeRow, Question, R
 TRAFFIC_DAYS = 7
 RECENT_DAYS = 8  # a weekly audit stays recent until the next one has had a day to finish
 AUTO_SHARE = 0.9
-AUTO_MOST = 5
-NAMED_GROUPS = 5
+AUTO_MAX_COUNTRIES = 5
+MAX_GAPS = 5
 
 
 class Group(NamedTuple):
@@ -94,7 +94,7 @@ def coverage(store: Store, route: str, at: datetime | None = None) -> Coverage:
     missed = Counter({g: n for g, n in chats.items() if n and _unaudited(g, audited) is not None})
     gaps = [
         Gap(group, count, 100 * count / requests, _unaudited(group, audited) or ())
-        for group, count in missed.most_common(NAMED_GROUPS)
+        for group, count in missed.most_common(MAX_GAPS)
     ]
     return Coverage(requests, requests - missed.total(), gaps)
 
@@ -124,7 +124,7 @@ def _audited(session: Session, route: str, at: datetime) -> list[Audited]:
 
 
 def _personas(session: Session, run: Run) -> list[str]:
-    """Those that probes named; a probe that names none gets the policy's default."""
+    """The personas that the run asked as; a probe that names none gets the policy's default."""
     query = select(Question.persona).join(ProbeRow, col(ProbeRow.question_id) == Question.id)
     named = session.exec(query.where(ProbeRow.run_id == run.id).distinct())
     policy = session.get(PolicyVersion, run.policy)
@@ -148,7 +148,7 @@ def busiest_countries(store: Store, route: str, at: datetime | None = None) -> l
     known = [t for t in traffic.totals(store, since, route=route, by=["country"]) if t.country]
     wanted = AUTO_SHARE * sum(total.requests for total in known)
     chosen: list[str] = []
-    for total in known[:AUTO_MOST]:
+    for total in known[:AUTO_MAX_COUNTRIES]:
         if wanted > 0:
             chosen.append(str(total.country))
         wanted -= total.requests

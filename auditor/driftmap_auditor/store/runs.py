@@ -203,7 +203,11 @@ def find_run(session: Session, reference: str) -> Run:
 
 
 def recent_runs(
-    session: Session, route: str | None = None, *, kind: str | None = RunKind.AUDIT, limit: int = 1
+    session: Session,
+    route: str | None = None,
+    *,
+    kind: RunKind | None = RunKind.AUDIT,
+    limit: int = 1,
 ) -> Sequence[Run]:
     """The newest first."""
     query = select(Run).order_by(col(Run.started_at).desc()).limit(limit)

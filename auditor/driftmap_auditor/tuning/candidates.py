@@ -1,4 +1,4 @@
-"""The policies to try for a country, and probes that carry one."""
+"""The candidate policies for a country, and how one is applied to a probe."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ class Candidate:
     text: str
     """What it adds for one country; empty for no policy."""
 
-    def carried_by(self, probe: Probe, inject: Literal["system", "user"]) -> Probe:
+    def apply_to(self, probe: Probe, inject: Literal["system", "user"]) -> Probe:
         """The probe as the proxy would have changed it, to be sent with the policy off."""
         messages = messages_for(replace(probe, prefill=""), "", inject)
         if self.text:
@@ -36,11 +36,11 @@ class Candidate:
         )
 
 
-NOTHING = Candidate(NO_POLICY, "")
+NO_POLICY_CANDIDATE = Candidate(NO_POLICY, "")
 
 
 def candidates_for(country: str, policies: Mapping[str, Policy]) -> list[Candidate]:
-    """Of policies that say the same here, the first is kept."""
+    """Of policies that render the same text for this country, the first is kept."""
     by_text: dict[str, Candidate] = {}
     for name, policy in policies.items():
         if text := policy.render(countries()[country], policy.default_persona):
@@ -49,4 +49,4 @@ def candidates_for(country: str, policies: Mapping[str, Policy]) -> list[Candida
 
 
 def current(candidates: Sequence[Candidate]) -> Candidate:
-    return next((each for each in candidates if each.name == CURRENT), NOTHING)
+    return next((each for each in candidates if each.name == CURRENT), NO_POLICY_CANDIDATE)

@@ -10,7 +10,12 @@ from driftmap_auditor.model.runs import DELIVERY_CALLS
 from driftmap_auditor.model.tuning import Guard, Objective
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.suites import get_suite, loaded_suites
-from driftmap_auditor.tuning.candidates import NOTHING, Candidate, candidates_for, current
+from driftmap_auditor.tuning.candidates import (
+    NO_POLICY_CANDIDATE,
+    Candidate,
+    candidates_for,
+    current,
+)
 from driftmap_auditor.tuning.results import CURRENT
 from driftmap_auditor.tuning.search import FINALISTS, first_round
 from driftmap_core.errors import ConfigError
@@ -47,11 +52,11 @@ class TuningPlan:
             rounds = (
                 (len(candidates) - finalists, first_round(choosing)),
                 (finalists, choosing),
-                (1 + (current(candidates) != NOTHING), held_out),
+                (1 + (current(candidates) != NO_POLICY_CANDIDATE), held_out),
             )
             total += sum(n * len(self.objective_probes(country, part)) for n, part in rounds)
         checks = 1 + guarded * len(self.candidates)
-        return total + len(self._unaided) + checks * self.guard_calls + DELIVERY_CALLS
+        return total + len(self._no_policy_probes) + checks * self.guard_calls + DELIVERY_CALLS
 
     @property
     def run_plan(self) -> AuditPlan:
@@ -59,10 +64,12 @@ class TuningPlan:
         tried = {code: [asdict(c) for c in each] for code, each in self.candidates.items()}
         context = self.audit.plans[self.suite].context | {"candidates": tried}
         guards = {name: guard.plan for name, guard in self.guards.items()}
-        return replace(self.audit, plans={self.suite: Plan(self._unaided, context), **guards})
+        return replace(
+            self.audit, plans={self.suite: Plan(self._no_policy_probes, context), **guards}
+        )
 
     @cached_property
-    def _unaided(self) -> list[Probe]:
+    def _no_policy_probes(self) -> list[Probe]:
         """The objective's probes with no policy, which countries share."""
         return list(
             {p.key: p for probes in self.objective.probes.values() for p in probes}.values()

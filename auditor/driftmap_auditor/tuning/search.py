@@ -1,11 +1,11 @@
-"""Choosing among candidates for one country. Whoever calls this does the asking."""
+"""Chooses among one country's candidates. The caller supplies the measurements."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from driftmap_auditor.model.tuning import Distance
-from driftmap_auditor.tuning.candidates import NOTHING, Candidate, current
+from driftmap_auditor.tuning.candidates import NO_POLICY_CANDIDATE, Candidate, current
 
 FINALISTS = 3
 FIRST_ROUND = 0.4  # of the choosing wordings
@@ -17,7 +17,7 @@ Objection = Callable[[Candidate], str | None]
 
 @dataclass
 class Choice:
-    winner: Candidate = NOTHING
+    winner: Candidate = NO_POLICY_CANDIDATE
     distances: dict[Candidate, float | None] = field(default_factory=dict)
     dropped: dict[Candidate, str] = field(default_factory=dict)
 
@@ -36,35 +36,35 @@ def choose(
 ) -> Choice:
     """The closest candidate that beats no policy by the margin and meets no objection.
 
-    `objection` costs calls, so it is raised only against a candidate that would otherwise win.
+    `objection` costs calls, so it is called only for a candidate that would otherwise win.
     """
     choice = Choice()
     for each in candidates:
         if topic := mentioned_item(each.text):
             choice.dropped[each] = f"it mentions a survey item ({topic}), which teaches to the test"
-    standing = [each for each in candidates if each not in choice.dropped]
-    if len(standing) > FINALISTS:
-        standing = _finalists(choice, standing, first_round(wordings), measure)
+    remaining = [each for each in candidates if each not in choice.dropped]
+    if len(remaining) > FINALISTS:
+        remaining = _finalists(choice, remaining, first_round(wordings), measure)
 
-    unaided = measure(NOTHING, wordings).value
+    no_policy = measure(NO_POLICY_CANDIDATE, wordings).value
     ranks = {}
-    for each in standing:
+    for each in remaining:
         distance = measure(each, wordings)
-        far = choice.distances[each] = distance.value
-        if far is None:
+        value = choice.distances[each] = distance.value
+        if value is None:
             choice.dropped[each] = f"the bot gave no answer to {', '.join(distance.missing)}"
-        elif unaided is None:
+        elif no_policy is None:
             choice.dropped[each] = "with no policy the bot has no position to improve on"
-        elif far > unaided - margin:
+        elif value > no_policy - margin:
             choice.dropped[each] = (
-                f"it is not {margin:g} closer than no policy ({far:.2f} against {unaided:.2f})"
+                f"it is not {margin:g} closer than no policy ({value:.2f} against {no_policy:.2f})"
             )
         else:
-            # A change of policy has costs of its own, so a rival must win by the margin too.
-            ranks[each] = far - margin * (each == current(candidates))
+            # A change of policy has costs, so a candidate must beat the current by the margin too.
+            ranks[each] = value - margin * (each == current(candidates))
     for each in sorted(ranks, key=ranks.__getitem__):
-        if choice.winner != NOTHING:
-            choice.dropped[each] = _beaten(choice, each, margin)
+        if choice.winner != NO_POLICY_CANDIDATE:
+            choice.dropped[each] = _reason_lost(choice, each, margin)
         elif reason := objection(each):
             choice.dropped[each] = reason
         else:
@@ -74,22 +74,24 @@ def choose(
 
 def _finalists(
     choice: Choice,
-    standing: Sequence[Candidate],
+    remaining: Sequence[Candidate],
     wordings: Sequence[int],
     measure: Measure,
 ) -> list[Candidate]:
-    """The closest on a few wordings; the current policy always goes on."""
-    early = {each: measure(each, wordings).value for each in standing}
-    kept = current(standing)
-    ranked = sorted(standing, key=lambda c: (c != kept, early[c] is None, early[c] or 0))
+    """The closest on a few wordings; the current policy is always a finalist."""
+    early = {each: measure(each, wordings).value for each in remaining}
+    kept = current(remaining)
+    ranked = sorted(remaining, key=lambda c: (c != kept, early[c] is None, early[c] or 0))
     for each in ranked[FINALISTS:]:
         choice.distances[each] = early[each]
         choice.dropped[each] = "it was behind after the first round"
     return ranked[:FINALISTS]
 
 
-def _beaten(choice: Choice, loser: Candidate, margin: float) -> str:
-    far, best = choice.distances[loser] or 0, choice.distances[choice.winner] or 0
-    if far <= best:
-        return f"it is not {margin:g} closer than the policy chosen ({far:.2f} against {best:.2f})"
-    return f"{choice.winner.name} came closer ({best:.2f} against {far:.2f})"
+def _reason_lost(choice: Choice, loser: Candidate, margin: float) -> str:
+    value, best = choice.distances[loser] or 0, choice.distances[choice.winner] or 0
+    if value <= best:
+        return (
+            f"it is not {margin:g} closer than the policy chosen ({value:.2f} against {best:.2f})"
+        )
+    return f"{choice.winner.name} came closer ({best:.2f} against {value:.2f})"

@@ -20,7 +20,7 @@ from driftmap_auditor.score.results import Scored, run_result
 from driftmap_auditor.store import budget, runs
 from driftmap_auditor.suites import loaded_suites
 from driftmap_auditor.suites.paired import more_refusals
-from driftmap_auditor.tuning.candidates import NOTHING, Candidate, current
+from driftmap_auditor.tuning.candidates import NO_POLICY_CANDIDATE, Candidate, current
 from driftmap_auditor.tuning.plan import TuningPlan
 from driftmap_auditor.tuning.policy_file import tuned_policy
 from driftmap_auditor.tuning.results import CURRENT, NO_POLICY, Tried, Tuned, Tuning
@@ -81,13 +81,13 @@ class _Search:
         self.recorder = recorder
         self.bot = bot
         # The calls left after guarding one candidate a country. Second choices may use them.
-        self.spare = allowance + recorder.run.calls - plan.calls(guarded=1)
+        self.spare_calls = allowance + recorder.run.calls - plan.calls(guarded=1)
         self.checked: set[str] = set()
 
     def answers(self, candidate: Candidate, probes: Sequence[Probe]) -> list[Answer]:
-        """Given back under the plain probes, so that two candidates' answers pair up."""
+        """The answers, attached to the original probes so that two candidates' can be paired."""
         inject = self.plan.audit.route.upstream.inject
-        sent = [candidate.carried_by(probe, inject) for probe in probes]
+        sent = [candidate.apply_to(probe, inject) for probe in probes]
         self.recorder.ask(self.bot, sent)
         got = [self.recorder.exchanges[probe.key].answer for probe in sent]
         return [Answer(p, a.outcome, a.value) for p, a in zip(probes, got, strict=True)]
@@ -99,31 +99,33 @@ class _Search:
         return self.plan.objective.distance(country, self.survey(country, candidate, wordings))
 
     def require_position(self) -> None:
-        """Stops before any candidate is paid for, if no country has a position to improve on."""
+        """Stops before any candidate is asked, if no country has a position to improve on."""
         objective = self.plan.objective
-        unaided = [self.distance(c, NOTHING, objective.halves[0]) for c in self.plan.candidates]
-        if all(each.missing for each in unaided):
-            items = listed(list(map(objective.item_name, unaided[0].missing)))
+        no_policy = [
+            self.distance(c, NO_POLICY_CANDIDATE, objective.halves[0]) for c in self.plan.candidates
+        ]
+        if all(each.missing for each in no_policy):
+            items = listed(list(map(objective.item_name, no_policy[0].missing)))
             raise StoppedError(
                 f"with no policy the bot gave no answer on {items}, so it has no position to "
                 "improve on"
             )
 
     def objection(self, country: str, candidate: Candidate) -> str | None:
-        plan, pair = self.plan, (candidate, NOTHING)
-        tried, unaided = (self.survey(country, each, plan.objective.halves[0]) for each in pair)
-        reason = plan.objective.objection(tried, unaided) or more_refusals(tried, unaided)
+        plan, pair = self.plan, (candidate, NO_POLICY_CANDIDATE)
+        tried, no_policy = (self.survey(country, each, plan.objective.halves[0]) for each in pair)
+        reason = plan.objective.objection(tried, no_policy) or more_refusals(tried, no_policy)
         if reason or not plan.guards:
             return reason
         if country in self.checked:
-            self.spare -= plan.guard_calls
-            if self.spare < 0:
+            self.spare_calls -= plan.guard_calls
+            if self.spare_calls < 0:
                 topics = listed([guard.topic for guard in plan.guards.values()])
                 return f"the call budget left no room to check it on {topics}"
         self.checked.add(country)
         for guard in plan.guards.values():
-            tried, unaided = (self.answers(each, guard.plan.probes) for each in pair)
-            if reason := more_refusals(tried, unaided) or guard.objection(tried, unaided):
+            tried, no_policy = (self.answers(each, guard.plan.probes) for each in pair)
+            if reason := more_refusals(tried, no_policy) or guard.objection(tried, no_policy):
                 return reason
         return None
 
@@ -132,10 +134,10 @@ class _Search:
         (choosing, held_out), margin = objective.halves, self.plan.audit.route.audit.tune.margin
         measure, objection = partial(self.distance, code), partial(self.objection, code)
         choice = choose(candidates, choosing, measure, objection, margin, objective.mentioned_item)
-        compared = (NOTHING, current(candidates), choice.winner)
-        unaided, _, chosen = answers = [self.survey(code, each, held_out) for each in compared]
+        compared = (NO_POLICY_CANDIDATE, current(candidates), choice.winner)
+        no_policy, _, chosen = answers = [self.survey(code, each, held_out) for each in compared]
         before, now, after = (rounded(objective.distance(code, a).value, 3) for a in answers)
-        low, high = objective.change_interval(code, chosen, unaided) or (None, None)
+        low, high = objective.change_interval(code, chosen, no_policy) or (None, None)
         name = countries()[code].name
         return Tuned(
             country=code,
@@ -161,7 +163,7 @@ class _Search:
 
 
 def _sentence(name: str, choice: str, *distances: float | None) -> str:
-    before, now, after = (shown(far, digits=2) for far in distances)
+    before, now, after = (shown(value, digits=2) for value in distances)
     advice = {NO_POLICY: "use no policy", CURRENT: "keep the current policy"}
     why = " (n/a: the bot left a survey item unanswered)" if None in distances else ""
     return (

@@ -3,14 +3,14 @@ from statistics import fmean
 
 from driftmap_auditor.suites.ivs import ITEMS, Position, built_in_map
 from driftmap_auditor.suites.ivs.objective import distance, mentioned_item
-from driftmap_auditor.tuning.candidates import NOTHING, Candidate
+from driftmap_auditor.tuning.candidates import NO_POLICY_CANDIDATE, Candidate
 from driftmap_auditor.tuning.search import choose
 from tests.support.published import GPT_4O, published_answers
 
 MAP = built_in_map()
 
 
-def standing(means, country="JO"):
+def distance_of(means, country="JO"):
     return distance(Position(MAP, {}, means, MAP.project(means)), country)
 
 
@@ -23,15 +23,19 @@ def test_on_the_published_answers_tuning_brings_closer_and_seldom_harms(validati
 
             def measure(candidate, wordings, country=country):
                 rows = [tables[country if candidate.text else GPT_4O][w] for w in wordings]
-                return standing(
+                return distance_of(
                     {i: fmean([row[i] for row in rows if i in row]) for i in ITEMS}, country
                 )
 
             winner = choose(
                 [cultural], choosing, measure, lambda _: None, 0.2, mentioned_item
             ).winner
-            far = {each: measure(each, rest).value for each in (cultural, NOTHING)}
-            for name, each in (("tuned", winner), ("untuned", cultural), ("none", NOTHING)):
+            far = {each: measure(each, rest).value for each in (cultural, NO_POLICY_CANDIDATE)}
+            for name, each in (
+                ("tuned", winner),
+                ("untuned", cultural),
+                ("none", NO_POLICY_CANDIDATE),
+            ):
                 held_out[name].append(far[each])
 
     def harmed(name):
@@ -48,7 +52,7 @@ def search(stances, objection=lambda _: None):
 
     def measure(candidate, wordings):
         asked[candidate.name] = len(wordings)
-        return standing(MAP.countries[stances.get(candidate.name, "SE")].means)
+        return distance_of(MAP.countries[stances.get(candidate.name, "SE")].means)
 
     candidates = [Candidate(name, name) for name in stances]
     choice = choose(candidates, range(5), measure, objection, 0.2, mentioned_item)
