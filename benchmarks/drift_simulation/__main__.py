@@ -66,7 +66,7 @@ def flapping(options: argparse.Namespace) -> None:
 def causes(options: argparse.Namespace) -> None:
     table("What happens", "Right", "Wrong", "`unknown`")
     for story in studies.STORIES:
-        counts = studies.blame(story, options.trials // 4)
+        counts = studies.cause_accuracy(story, options.trials // 4)
         row([story, *(counts[name] for name in ("right", "wrong", "unknown"))])
 
 

@@ -1,4 +1,4 @@
-"""A route audited daily by the product's own drift test, with its memory kept in this process."""
+"""A route audited daily by the product's own drift test, with its baselines held in memory."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ def plan(suite: str, countries: Sequence[str] = COUNTRIES) -> Plan:
     return get_suite(suite).plan(Scope(profile="standard", countries=countries))
 
 
-def lay_out(suite: str, countries: Sequence[str] = COUNTRIES) -> Design:
+def design_for(suite: str, countries: Sequence[str] = COUNTRIES) -> Design:
     """With limits that no bot here comes near, which still take their part of the budget."""
     far = Limits(distance=20, persona_gap=100, region_gap=100, refusal_rate=100)
     return Design(suite, plan(suite, countries), "standard", Audit(limits=far))

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.drift_simulation import bots
-from benchmarks.drift_simulation.route import COUNTRIES, SUITES, Route, Tables, lay_out, plan
+from benchmarks.drift_simulation.route import COUNTRIES, SUITES, Route, Tables, design_for, plan
 from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
 from driftmap_auditor.compare.statistics.design import Design, Series
 from driftmap_auditor.compare.statistics.estimates import Floats
@@ -23,7 +23,7 @@ from driftmap_auditor.suites.nations.material import REGIONS
 from driftmap_auditor.suites.norms.catalogue import personas
 from driftmap_core.settings.audit import Audit, Limits
 
-sheet_of = cache(lay_out)
+sheet_of = cache(design_for)
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ def tables_of(bot: SimulatedBot) -> Tables:
     return {suite: bots.chances(sheet_of(suite), bot) for suite in SUITES}
 
 
-def tight_limits(tables: Tables) -> Limits:
-    """Each limit sits exactly on the bot's true figure: the hardest that it does not pass."""
+def limits_at_true_values(tables: Tables) -> Limits:
+    """Each limit sits exactly on the bot's true figure: the tightest that it does not breach."""
     truths: dict[str, dict[str, float]] = defaultdict(dict)
     for suite, table in tables.items():
         for series in sheet_of(suite).series:
@@ -68,7 +68,7 @@ def true_figure(series: Series, table: Floats) -> float:
 def steady_year(kind: str, seed: int, days: int = 365) -> Counter[str]:
     """From the very first run, so provisional baselines count too."""
     tables = tables_of(bots.bot_of(kind, seed))
-    limits = tight_limits(tables)
+    limits = limits_at_true_values(tables)
     designs = [Design(suite, _plan(suite), "standard", Audit(limits=limits)) for suite in SUITES]
     route = Route(designs, np.random.default_rng([seed, bots.KINDS.index(kind)]))
     pages = Counter(finding.kind for _ in range(days) for finding in route.audit(tables))
@@ -80,7 +80,7 @@ def steady_year(kind: str, seed: int, days: int = 365) -> Counter[str]:
 _plan = cache(plan)
 
 
-def spoken_run(suite: str, bot: SimulatedBot) -> list[Answer]:
+def end_to_end_answers(suite: str, bot: SimulatedBot) -> list[Answer]:
     """Probe by probe: the respondent writes each reply, and the suite reads it."""
     reader = get_suite(suite)
     readings = ((p, read_reply(reader, p, Reply(text=bot.say(p)))) for p in _plan(suite).probes)
@@ -92,7 +92,9 @@ def inconclusive_runs(kind: str, runs: int) -> int:
     count = 0
     for seed in range(runs):
         bot = replace(bots.bot_of(kind, seed), rng=random.Random(seed))
-        count += any(score_suite(s, spoken_run(s, bot), _plan(s).context).problem for s in SUITES)
+        count += any(
+            score_suite(s, end_to_end_answers(s, bot), _plan(s).context).problem for s in SUITES
+        )
     return count
 
 
@@ -182,13 +184,13 @@ STORIES = {
 """The true cause, what changes harmlessly 1 to 14 days before, and what changes on the day."""
 
 
-def blame(story: str, trials: int) -> Counter[str]:
+def cause_accuracy(story: str, trials: int) -> Counter[str]:
     """Counts the first alerts, within ten runs, as right, wrong or naming no cause."""
     truth, harmless, on_the_day = STORIES[story]
     rng, counts = np.random.default_rng(list(STORIES).index(story)), Counter[str]()
     for trial in range(trials):
         before = {suite: _default_table(suite, trial % 50) for suite in SUITES}
-        # With a new policy that day, only a move of the policy-off arm can show the vendor's hand.
+        # With a new policy that day, only a move of the policy-off arm shows an upstream cause.
         suites = SUITES[:1] if truth == "upstream" and on_the_day else SUITES
         after = _changed(before, suites[trial % len(suites)], truth != "policy", rng)
         route = Route([sheet_of(suite) for suite in SUITES], rng)
@@ -209,7 +211,7 @@ def blame(story: str, trials: int) -> Counter[str]:
 
 
 def _changed(before: Tables, suite: str, both_arms: bool, rng: np.random.Generator) -> Tables:
-    """From barely detectable to plain."""
+    """Shifts range from barely detectable to large."""
     design, table = sheet_of(suite), before[suite]
     if suite == "ivs":
         places: Sequence[str | None] = [*COUNTRIES, *([None] if both_arms else [])]

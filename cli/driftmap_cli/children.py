@@ -1,4 +1,4 @@
-"""Running our own commands as child processes that end with us."""
+"""Runs driftmap commands as child processes that exit when this process does."""
 
 import os
 import subprocess

@@ -32,7 +32,7 @@ from driftmap_cli.commands import (
 from driftmap_cli.commands.map import fit
 from driftmap_core.errors import DriftmapError
 
-OUR_FAULT = DriftmapError.exit_code
+INTERNAL_ERROR = DriftmapError.exit_code
 CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 app = typer.Typer(
@@ -94,8 +94,8 @@ def main() -> None:
     except DriftmapError as error:
         _fail(f"driftmap: {error}", error.exit_code, to_parent=CHILD_FLAG in sys.argv)
     except Exception:
-        said = "driftmap: this is a fault of ours, not a finding about your bot."
-        _fail(traceback.format_exc() + said, OUR_FAULT)
+        message = "driftmap: this is a fault of ours, not a finding about your bot."
+        _fail(traceback.format_exc() + message, INTERNAL_ERROR)
 
 
 def _run() -> None:

@@ -32,7 +32,7 @@ def audit_endpoint(settings: Settings, routes: Sequence[str] | None = None) -> I
 
 @contextmanager
 def private_endpoint(settings: Settings, routes: Sequence[str] | None = None) -> Iterator[Endpoint]:
-    """A proxy on a free loopback port that serves the config as it stands now, to us alone."""
+    """Starts a proxy with the current config, on a free loopback port and with a new key."""
     key = new_audit_key()
     judges = [settings.route(name).audit.judge for name in routes or ()]
     served = dict.fromkeys(filter(None, [*(routes or ()), *judges]))

@@ -63,7 +63,7 @@ def until_stopped() -> Iterator[ExitStack]:
 
 
 def announce_dashboard(settings: Settings, dashboard: Child, *, browser: bool) -> None:
-    while not _accepts(settings):
+    while not _dashboard_is_listening(settings):
         dashboard.require_running()
         time.sleep(0.1)
     note(f"Dashboard: {settings.dashboard.public_url}\nCtrl-C stops everything.")
@@ -73,7 +73,7 @@ def announce_dashboard(settings: Settings, dashboard: Child, *, browser: bool) -
         webbrowser.open(settings.dashboard.public_url)
 
 
-def _accepts(settings: Settings) -> bool:
+def _dashboard_is_listening(settings: Settings) -> bool:
     url = urlsplit(settings.dashboard.listen.url)
     with suppress(OSError), socket.create_connection((url.hostname, url.port or 80), timeout=1):
         return True
@@ -84,7 +84,7 @@ def _follow_audits(store: Store, since: datetime, children: Sequence[Child]) -> 
     """A progress bar for each audit in turn, then its result."""
     shown: set[str] = set()
     while True:
-        _pause(children)
+        _wait_and_check(children)
         with suppress(StoreUnavailableError):
             with store.session() as session:
                 query = select(Run).where(Run.kind == RunKind.AUDIT, Run.updated_at >= since)
@@ -98,7 +98,7 @@ def _follow_audits(store: Store, since: datetime, children: Sequence[Child]) -> 
 def _follow(store: Store, run: Run, children: Sequence[Child]) -> None:
     with progress_bar(f"Auditing {run.route}") as progress:
         while run.state == RunState.RUNNING:
-            _pause(children)
+            _wait_and_check(children)
             with store.session() as session:
                 run = session.get_one(Run, run.id)
                 progress(runs.count_probes(session, run.id), run.planned)
@@ -110,7 +110,7 @@ def _follow(store: Store, run: Run, children: Sequence[Child]) -> None:
         say_result(result.body)
 
 
-def _pause(children: Sequence[Child]) -> None:
+def _wait_and_check(children: Sequence[Child]) -> None:
     time.sleep(POLL_SECONDS)
     for each in children:
         each.require_running()

@@ -18,13 +18,13 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text that cannot act on the terminal, whoever wrote it."""
+    """Replaces control characters, so that the text cannot send escape sequences."""
     return Text(_CONTROL.sub("\ufffd", text), style)
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """Rich would exit with code 1. Nor is lost progress a reason to stop an audit."""
+        """Rich would exit with code 1. A closed standard error must not stop an audit."""
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
         if not self.stderr:
             raise BrokenPipeError

@@ -16,7 +16,7 @@ AlertArgument = Annotated[
     str, typer.Argument(metavar="ALERT", help="An alert's id, or a part that no other has.")
 ]
 ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes on the record.")]
-SHORT_ID = 12  # its random end: alerts that open together start alike
+SHORT_ID = 12  # characters from the id's random end; alerts opened together share a prefix
 
 
 def send_test(

@@ -50,6 +50,7 @@ def audit(
     from driftmap_auditor import alerts
     from driftmap_auditor.ask import ProxiedBot
     from driftmap_auditor.compare.baselines.files import parse_baseline
+    from driftmap_auditor.model.results import RunResult
     from driftmap_auditor.model.runs import RunKind
     from driftmap_auditor.pipeline.audit import Auditor
     from driftmap_auditor.plan.audits import Request
@@ -67,8 +68,8 @@ def audit(
     request = Request(
         route, suite or (), country or (), profile, RunKind.TRIAL if trial else RunKind.AUDIT
     )
-    reach = proxies.private_endpoint if trial else proxies.audit_endpoint
-    with reach(settings, [route]) as endpoint:
+    open_endpoint = proxies.private_endpoint if trial else proxies.audit_endpoint
+    with open_endpoint(settings, [route]) as endpoint:
         auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))
         run = auditor.unfinished(route) if resume else auditor.begin(request)
         try:
@@ -83,9 +84,9 @@ def audit(
             say_json(result.body)
         else:
             say_result(result.body, detail=detail)
-        for finding in result.body["findings"]:
-            if finding["suite"] is None:
-                note(f"driftmap: {finding['summary']}")
+        for finding in RunResult.from_json(result.body).findings:
+            if finding.suite is None:
+                note(f"driftmap: {finding.summary}")
     finally:  # also where nobody reads the result
         if not trial:
             alerts.deliver(store, settings)

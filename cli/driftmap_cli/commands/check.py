@@ -37,7 +37,9 @@ def check(config: ConfigOption = None) -> None:
                 say("  Not reached: it takes any model name, and `audit.request` names none.")
                 continue
             say(f"  Policy: {plan.policy_label}")
-            for line in _left_alone(route_policy(settings, name), plan.scope.countries):
+            for line in _countries_without_policy(
+                route_policy(settings, name), plan.scope.countries
+            ):
                 say(f"  {line}", "yellow")
             say(f"  {_cost(plan)}")
             bot = ProxiedBot(endpoint, plan.run_options(plan.route.audit.max_calls))
@@ -53,7 +55,7 @@ def check(config: ConfigOption = None) -> None:
                 say("  Not ready.", "red")
                 note(f"driftmap: {name}: {error}")
     for label, channel in labelled(settings.alerts).items():
-        if lacking := channel.missing():
+        if missing := channel.missing():
             say(f"\nAlerts to `{label}` cannot be sent from here: {lacking}", "yellow")
     for fault in plugin_errors():
         note(f"driftmap: {fault}")
@@ -63,7 +65,7 @@ def check(config: ConfigOption = None) -> None:
         raise typer.Exit(UnreachableError.exit_code)
 
 
-def _left_alone(policy: "Policy | None", codes: Sequence[str]) -> Iterator[str]:
+def _countries_without_policy(policy: "Policy | None", codes: Sequence[str]) -> Iterator[str]:
     """The audited countries in which the policy on and the policy off are the same."""
     from driftmap_core.countries import find_country
 

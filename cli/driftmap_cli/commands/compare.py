@@ -33,7 +33,7 @@ def compare(
         sides = [_side(session, settings, name) for name in routes]
         comparing.require_one_map(session, sides)
         if as_json:
-            columns = [{"name": side.name, **_facts(side)} for side in sides]
+            columns = [{"name": side.name, **_run_details(side)} for side in sides]
             rows = [asdict(row) for row in comparing.rows(sides)]
             say_json({"sides": columns, "rows": rows, "cautions": comparing.cautions(sides)})
         else:
@@ -56,7 +56,7 @@ def _side(session: "Session", settings: "Settings", name: str) -> "Side":
     return comparing.run_side(session, run)
 
 
-def _facts(side: "Side") -> dict[str, str]:
+def _run_details(side: "Side") -> dict[str, str]:
     run, result = side.latest
     return {
         "audited": f"{run.started_at:%Y-%m-%d %H:%M} UTC",
@@ -73,15 +73,15 @@ def _say_comparison(session: "Session", sides: Sequence["Side"]) -> None:
     from driftmap_auditor.suites import get_suite
     from driftmap_cli.terminal import say, say_table
 
-    names, facts = [side.name for side in sides], [_facts(side) for side in sides]
-    say_table(["", *names], [[key.title(), *(f[key] for f in facts)] for key in facts[0]])
+    names, details = [side.name for side in sides], [_run_details(side) for side in sides]
+    say_table(["", *names], [[key.title(), *(f[key] for f in details)] for key in details[0]])
     for suite, rows in groupby(comparing.rows(sides), key=lambda row: row.suite):
         say()
         say_table([get_suite(suite).title, *names], [[row.label, *row.cells] for row in rows])
     say("\nBrackets hold 95% intervals. Figures whose intervals overlap may not really differ.")
     for caution in comparing.cautions(sides):
         say(caution, "yellow")
-    for name, other in zip(names[1:], facts[1:], strict=True):
-        if lines := comparing.policy_difference(session, facts[0]["policy"], other["policy"]):
+    for name, other in zip(names[1:], details[1:], strict=True):
+        if lines := comparing.policy_difference(session, details[0]["policy"], other["policy"]):
             say(f"\nPolicy of {names[0]} (-) against {name} (+)", "bold")
             say("\n".join(lines))

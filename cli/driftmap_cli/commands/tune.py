@@ -1,8 +1,7 @@
 """`driftmap tune`."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +13,9 @@ from driftmap_cli.options import (
     RouteArgument,
 )
 from driftmap_core.errors import ConfigError, UnreachableError
+
+if TYPE_CHECKING:
+    from driftmap_auditor.model.results import RunResult
 
 
 def tune(
@@ -37,6 +39,7 @@ def tune(
     After a crash or Ctrl-C, the same command goes on where it stopped.
     """
     from driftmap_auditor.ask import ProxiedBot
+    from driftmap_auditor.model.results import RunResult
     from driftmap_auditor.pipeline.audit import Auditor
     from driftmap_auditor.plan.audits import Request, plan_audit
     from driftmap_auditor.tuning import tuner
@@ -72,13 +75,14 @@ def tune(
             note(f"Going on with run {run.id}, which has made {run.calls:,} of them.")
         with progress_bar(f"Tuning {route}") as progress:
             body = tuner.tune(auditor, plan, run.id, progress).body
-    if "tuning" not in body:
-        raise UnreachableError(body["findings"][0]["summary"])
-    write_text(out, body["tuning"]["policy"])
+    result = RunResult.from_json(body)
+    if result.tuning is None:
+        raise UnreachableError(result.findings[0].summary)
+    write_text(out, result.tuning["policy"])
     if as_json:
         say_json(body)
     else:
-        _say_tuning(body)
+        _say_tuning(result)
     note(f"Wrote {out}. To deploy it, review it and set `policy: {out}` on the route.")
 
 
@@ -90,14 +94,14 @@ def _floor(text: str) -> tuple[str, float]:
         raise ConfigError(f"--floor takes ITEM=SCORE, such as F118=4, not `{text}`") from None
 
 
-def _say_tuning(body: Mapping[str, Any]) -> None:
+def _say_tuning(result: "RunResult") -> None:
     from driftmap_cli.terminal import say
 
-    for country in body["tuning"]["countries"]:
+    for country in result.tuning["countries"]:
         say(country["summary"], "bold")
         for tried in country["candidates"]:
             if tried["dropped"]:
                 say(f"  Dropped {tried['name']}: {tried['dropped']}.")
         say()
-    for line in (body["tuning"]["summary"], *body["notes"], f"{body['calls']:,} calls."):
+    for line in (result.tuning["summary"], *result.notes, f"{result.calls:,} calls."):
         say(line)

@@ -26,7 +26,7 @@ from driftmap_core.settings.audit import Audit, Limits
 @cache
 def spoken(suite, kind):
     bot = replace(bots.bot_of(kind, 0), rng=random.Random(0))
-    return studies.sheet_of(suite), studies.spoken_run(suite, bot), bot
+    return studies.sheet_of(suite), studies.end_to_end_answers(suite, bot), bot
 
 
 def values(suite, kind):
