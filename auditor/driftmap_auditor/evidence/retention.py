@@ -8,9 +8,9 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from driftmap_auditor.evidence import chain
+from driftmap_auditor.evidence.links import is_intact
 from driftmap_auditor.evidence.parts import UNREADABLE, Subject
 from driftmap_auditor.evidence.seals import EXPIRY, REPLY_TEXTS
-from driftmap_auditor.evidence.verifier import is_intact
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store

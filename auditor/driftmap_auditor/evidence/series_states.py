@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 from sqlmodel import Session, select
 
+from driftmap_auditor.evidence.links import Entry
 from driftmap_auditor.evidence.parts import UNREADABLE, table
 from driftmap_auditor.evidence.seals import Part
-from driftmap_auditor.evidence.verifier import Entry
 from driftmap_core.store.tables.drift import Series
 
 COLUMNS = (  # part of format 1

@@ -10,10 +10,10 @@ from sqlmodel import Session, col, select
 
 from driftmap_auditor.evidence import keys, seals
 from driftmap_auditor.evidence.alert_states import alert_faults
+from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, UNREADABLE, Subject, result_tables, table
 from driftmap_auditor.evidence.seals import EXPIRY, Part
 from driftmap_auditor.evidence.series_states import SeriesVerifier
-from driftmap_auditor.evidence.verifier import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.model.runs import RunState
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store

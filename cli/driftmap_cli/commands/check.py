@@ -56,7 +56,7 @@ def check(config: ConfigOption = None) -> None:
                 note(f"driftmap: {name}: {error}")
     for label, channel in labelled(settings.alerts).items():
         if missing := channel.missing():
-            say(f"\nAlerts to `{label}` cannot be sent from here: {lacking}", "yellow")
+            say(f"\nAlerts to `{label}` cannot be sent from here: {missing}", "yellow")
     for fault in plugin_errors():
         note(f"driftmap: {fault}")
     if any(plan.unusable for plan in plans.values()):

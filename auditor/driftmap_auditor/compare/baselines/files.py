@@ -170,7 +170,9 @@ def parse_baseline(path: Path) -> _File:
     try:
         content = json.loads(read_text(path, MAX_MB))
     except json.JSONDecodeError as error:
-        raise ConfigError(f"{path}:{error.lineno}: is not JSON ({error.msg}); {EXPORT_HINT}") from None
+        raise ConfigError(
+            f"{path}:{error.lineno}: is not JSON ({error.msg}); {EXPORT_HINT}"
+        ) from None
     except (RecursionError, ValueError):
         content = None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
