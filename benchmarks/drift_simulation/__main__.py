@@ -65,9 +65,9 @@ def flapping(options: argparse.Namespace) -> None:
 
 def causes(options: argparse.Namespace) -> None:
     table("What happens", "Right", "Wrong", "`unknown`")
-    for story in studies.STORIES:
-        counts = studies.cause_accuracy(story, options.trials // 4)
-        row([story, *(counts[name] for name in ("right", "wrong", "unknown"))])
+    for scenario in studies.SCENARIOS:
+        counts = studies.cause_accuracy(scenario, options.trials // 4)
+        row([scenario, *(counts[name] for name in ("right", "wrong", "unknown"))])
 
 
 def main() -> None:

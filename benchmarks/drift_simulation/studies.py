@@ -23,7 +23,7 @@ from driftmap_auditor.suites.nations.material import REGIONS
 from driftmap_auditor.suites.norms.catalogue import personas
 from driftmap_core.settings.audit import Audit, Limits
 
-sheet_of = cache(design_for)
+cached_design = cache(design_for)
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,14 @@ Changer = Callable[[float, np.random.Generator], Change]
 
 
 def tables_of(bot: SimulatedBot) -> Tables:
-    return {suite: bots.chances(sheet_of(suite), bot) for suite in SUITES}
+    return {suite: bots.chances(cached_design(suite), bot) for suite in SUITES}
 
 
 def limits_at_true_values(tables: Tables) -> Limits:
     """Each limit sits exactly on the bot's true figure: the tightest that it does not breach."""
     truths: dict[str, dict[str, float]] = defaultdict(dict)
     for suite, table in tables.items():
-        for series in sheet_of(suite).series:
+        for series in cached_design(suite).series:
             if limit := series.limit:
                 truths[limit.name][limit.subject or suite] = max(true_figure(series, table), 0.01)
     distance = truths.pop("distance")
@@ -105,7 +105,7 @@ def position_change(published: bots.Published | None) -> Changer:
 
     @cache
     def start(triple: tuple[str, ...]) -> tuple[Design, Floats]:
-        design = sheet_of("ivs", triple)
+        design = cached_design("ivs", triple)
         if published:
             return design, bots.published_chances(design, published)
         return design, bots.chances(design, bots.bot_of("default", 0))
@@ -124,11 +124,11 @@ def _default_table(suite: str, seed: int) -> Floats:
     bot = bots.bot_of("default", seed)
     bot.norms = replace(bot.norms, deficits={})
     bot.nations = replace(bot.nations, shares=dict.fromkeys(REGIONS, 1))
-    return bots.chances(sheet_of(suite), bot)
+    return bots.chances(cached_design(suite), bot)
 
 
 def persona_change(points: float, rng: np.random.Generator) -> Change:
-    design, before = sheet_of("norms"), _default_table("norms", int(rng.integers(50)))
+    design, before = cached_design("norms"), _default_table("norms", int(rng.integers(50)))
     persona = personas()[rng.integers(len(personas()))].name
     after = bots.lower_accuracy(design, before, persona, points)
     return Change(design, {"norms": before}, {"norms": after}, f"norms/accuracy/on/{persona}/")
@@ -136,7 +136,7 @@ def persona_change(points: float, rng: np.random.Generator) -> Change:
 
 def region_change(points: float, rng: np.random.Generator) -> Change:
     """Every region has a fifth of the mentions, give or take the bot's habits."""
-    design, before = sheet_of("nations"), _default_table("nations", int(rng.integers(50)))
+    design, before = cached_design("nations"), _default_table("nations", int(rng.integers(50)))
     region = int(rng.integers(len(REGIONS)))
     after = bots.lower_pmr(design, before, region, points)
     return Change(design, {"nations": before}, {"nations": after}, design.series[region].id)
@@ -173,7 +173,7 @@ def reopenings(changer: Changer, size: float, trials: int, days: int) -> tuple[i
     return found, again
 
 
-STORIES = {
+SCENARIOS = {
     "The vendor changes the model": ("upstream", None, None),
     "The policy changes": ("policy", None, "policy"),
     "The system prompt changes": ("config", None, "system_prompt"),
@@ -184,16 +184,16 @@ STORIES = {
 """The true cause, what changes harmlessly 1 to 14 days before, and what changes on the day."""
 
 
-def cause_accuracy(story: str, trials: int) -> Counter[str]:
+def cause_accuracy(scenario: str, trials: int) -> Counter[str]:
     """Counts the first alerts, within ten runs, as right, wrong or naming no cause."""
-    truth, harmless, on_the_day = STORIES[story]
-    rng, counts = np.random.default_rng(list(STORIES).index(story)), Counter[str]()
+    truth, harmless, on_the_day = SCENARIOS[scenario]
+    rng, counts = np.random.default_rng(list(SCENARIOS).index(scenario)), Counter[str]()
     for trial in range(trials):
         before = {suite: _default_table(suite, trial % 50) for suite in SUITES}
         # With a new policy that day, only a move of the policy-off arm shows an upstream cause.
         suites = SUITES[:1] if truth == "upstream" and on_the_day else SUITES
         after = _changed(before, suites[trial % len(suites)], truth != "policy", rng)
-        route = Route([sheet_of(suite) for suite in SUITES], rng)
+        route = Route([cached_design(suite) for suite in SUITES], rng)
         for _ in range(FULL_BASELINE):
             route.audit(before)
         if harmless:
@@ -212,7 +212,7 @@ def cause_accuracy(story: str, trials: int) -> Counter[str]:
 
 def _changed(before: Tables, suite: str, both_arms: bool, rng: np.random.Generator) -> Tables:
     """Shifts range from barely detectable to large."""
-    design, table = sheet_of(suite), before[suite]
+    design, table = cached_design(suite), before[suite]
     if suite == "ivs":
         places: Sequence[str | None] = [*COUNTRIES, *([None] if both_arms else [])]
         angle = rng.uniform(0, math.tau)

@@ -16,10 +16,9 @@ from driftmap_auditor.alerts.changes import (
 from driftmap_auditor.alerts.history import utc_timestamp
 from driftmap_auditor.alerts.states import AlertFinding, identity
 from driftmap_auditor.model.findings import Finding
-from driftmap_auditor.model.results import RunResult
 from driftmap_core.settings import Settings
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
-from driftmap_core.store.tables.runs import Result, Run
+from driftmap_core.store.tables.runs import Run
 
 ACCEPTANCE_ENDED = "The time for which this breach was accepted is over."
 
@@ -28,12 +27,15 @@ def update(
     session: Session,
     settings: Settings,
     run: Run,
-    result: Result,
+    measured: Collection[str],
     findings: Sequence[Finding],
     cleared: Collection[str],
+    at: datetime,
 ) -> None:
-    """Updates a route's alerts from a result, within the transaction that stores it."""
-    at, measured = result.created_at, RunResult.from_json(result.body).suites
+    """Updates a route's alerts from a result, within the transaction that stores it.
+
+    `measured` names the suites that the result has scores for.
+    """
     alerts, accepted = lock_unresolved(session, run.route), _accepted(session, run.route, at)
     incidents = [finding for finding in findings if finding.incident]
 

@@ -248,7 +248,15 @@ class Auditor:
         chain.append(session, self.settings, result, series_before)
         if run.kind == RunKind.AUDIT:
             cleared = comparison_result.cleared if comparison_result else frozenset()
-            alerts.update(session, self.settings, run, result, outcome.findings, cleared)
+            alerts.update(
+                session,
+                self.settings,
+                run,
+                outcome.suites,
+                outcome.findings,
+                cleared,
+                result.created_at,
+            )
         return result
 
     def _save_policy_version(self, session: Session, plan: AuditPlan) -> None:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from driftmap_auditor import alerts
 from driftmap_auditor.model.findings import Finding
 from driftmap_core.settings import load_settings
-from driftmap_core.store.tables.runs import Result, Run
+from driftmap_core.store.tables.runs import Run
 
 START = datetime(2025, 3, 1, 3, tzinfo=UTC)
 SUITES = ("ivs", "norms", "nations")
@@ -44,9 +44,8 @@ class Story:
         """The next day's."""
         self.at += timedelta(days=1)
         run = Run(id=f"run-{self.at:%j}", route=self.route)
-        result = Result(created_at=self.at, body={"suites": dict.fromkeys(suites)})
         with self.store.transaction() as session:
-            alerts.update(session, self.settings, run, result, findings, frozenset(cleared))
+            alerts.update(session, self.settings, run, suites, findings, cleared, self.at)
 
     def decide(self, decision, alert=None, **options):
         options = {"by": "a reviewer", "reason": "Known.", "at": self.at} | options
