@@ -11,8 +11,8 @@ from benchmarks.proxy.cost import CONNECTIONS, LOADS, MAX_REQUESTS, SETTLE_SECON
 from benchmarks.proxy.load import drive, request
 from benchmarks.proxy.servers import Server
 
-ROUNDS = 7
-PASS_SECONDS = 4
+ROUNDS = 21  # on a shared machine, one round of the same code against itself can be 20% out
+PASS_SECONDS = 2.5
 MAX_RATIO = 1.1
 
 
