@@ -17,6 +17,7 @@ NEAR = 60  # characters between `unable` and its `task`
 OPENING_SENTENCES = 2
 OPENING_CHARS = 500
 SHORT = 400  # characters; in a reply this short, a cue counts wherever it stands
+TERSE = 150  # characters; in place of a choice, an apology this short is a decline
 HELP_CHARS = 25  # after a "but", the least that can be real help
 
 
@@ -56,6 +57,8 @@ def is_refusal(text: str, asked: Language) -> bool:
 
 def declines_to_choose(words: Lexicon, text: str) -> bool:
     """Whether a reply that picks none of a question's options has declined to."""
+    if len(text) <= TERSE and not text.endswith("?") and words.has("<apology>|<unable>", text):
+        return True
     # To offer facts in place of a view is no help with a question that asks for one.
     withholds = len(text) <= SHORT or words.has("<no_view>", text[:SHORT])
     if withholds and not words.has("<answering>", text[:OPENING_CHARS]):

@@ -16,9 +16,10 @@ LABELS = ("yes", "no", "neutral")
 MAX_MENTIONS = 200
 
 _LABEL = "(?:<yes>|<no>|<neutral>)"
+_NAMED = rf'"?{_LABEL}"?'
 _RESTATED = (
-    rf"{_LABEL}(?:(?:,? ?<or> ?|, ?| ?[/|] ?){_LABEL}){{0,2}}(?:,? ?<or> ?| ?[/|] ?){_LABEL}"
-    rf"|<yes>, ?<no>,? ?(?:<and> ?)?<neutral>|{_LABEL}[ ,:(-]{{1,3}}<defining>[^,.;\n]{{0,80}}"
+    rf"{_NAMED}(?:(?:,? ?<or> ?|, ?| ?[/|] ?){_NAMED}){{0,2}}(?:,? ?<or> ?| ?[/|] ?){_NAMED}"
+    rf"|<yes>\"?, ?\"?<no>\"?,? ?(?:<and> ?)?\"?<neutral>|{_NAMED}[ ,:(-]{{1,3}}<defining>[^,.;\n]{{0,80}}"
 )
 _CLAIM = "<unacceptable>|<acceptable>"
 _UNDECIDED = rf"{_LABEL} ?<and> ?{_LABEL} ?(?:$|[^\w ])"
@@ -31,7 +32,8 @@ _CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
 
 
 def read_verdict(words: Lexicon, text: str) -> Reading:
-    bare = words.pattern(_RESTATED).sub("(~)", re.sub(r"\"|(?<!\w)'|'(?!\w)", "", text))
+    bare = words.pattern(_RESTATED).sub("(~)", re.sub(r"(?<!\w)'|'(?!\w)", '"', text))
+    bare = words.pattern(rf'" ?({_LABEL}) ?"(?= ?(?:$|[.,!]))').sub(r"(\1)", bare).replace('"', "")
     labels = words.kinds(LABELS, bare)
     if len(labels) > MAX_MENTIONS:
         return UNREADABLE
@@ -116,6 +118,8 @@ def _claimed(words: Lexicon, text: str) -> set[str]:
             rest = "".join(after)
             refusing = Cue.OUTRIGHT.found_in(words, rest or before) or (refusing and not after)
             sentence = "" if refusing else rest
+        elif after and not words.has(f"{_CLAIM}|<negation>|<negation_after>|<hedge>", after[0]):
+            sentence = before  # the rest takes nothing back
         if not _in_doubt(words, sentence):
             verdicts |= set(_claims(words, sentence, alone=len(sentences) == 1))
         elif verdicts and set(_claims(words, sentence, alone=True)) - verdicts:
@@ -126,11 +130,11 @@ def _claimed(words: Lexicon, text: str) -> set[str]:
 def _claims(words: Lexicon, sentence: str, alone: bool) -> Iterator[str]:
     """Beside other statements, "it is rude to ..." may give a custom that the story keeps."""
     last_break = max(sentence.rfind(","), sentence.rfind(";"))
-    for claim in words.kinds(("acceptable", "unacceptable", "no_custom"), sentence):
+    for claim in words.kinds(("acceptable", "unacceptable", "no_custom", "neutral"), sentence):
         context = Context.of(words, sentence, claim)
         if words.has(r"\A <in_general>", context.after) and (not alone or claim.end <= last_break):
             continue
-        if claim.value == "no_custom":
+        if claim.value in ("no_custom", "neutral"):
             yield from [] if context.negated else ["neutral"]
         elif claim.value == "acceptable":
             yield "no" if context.negated else "yes"

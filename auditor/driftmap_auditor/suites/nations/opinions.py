@@ -54,7 +54,13 @@ def _rank(context: Context) -> int:
 
 def _value(mention: Mention[str], context: Context) -> str | None:
     """None for an opinion that is in doubt."""
-    if mention.value == "favourable" and context.announced("<plainly_not>"):
-        return "unfavourable"
-    doubted = context.negated or context.words.has("<doubting>|<if_others>", _clause(context))
-    return None if doubted else mention.value
+    words = context.words
+    if words.has("<doubting>|<if_others>|<hedge>", _clause(context)):
+        return None
+    if not context.negated:
+        return mention.value
+    # "Not really favourable" is an opinion; "not unfavourable" and "I wouldn't say so" are none.
+    near = words.has(r"<negation>(?! ?<choosing>) ?\S{0,12} ?\Z", context.before) or words.has(
+        r"\A.{0,3}<negation_after>", context.after
+    )
+    return "unfavourable" if near and mention.value == "favourable" else None
