@@ -172,6 +172,7 @@ def _weight_in_prose(each: _Candidate, given: Weight) -> Weight | None:
     # Not so "Article 8", nor "a Swede might pick 9".
     offered = r"(?:^|[:(=]|- |<filler>|<option>)[ \"'#]*\Z|<speaker>|<choosing>"
     terse = len(clause.strip()) <= TERSE and not re.search(r"\d", clause)
+    terse = terse or context.words.has(r"\A ?<unit>? ?<filler>[.!]?\Z", context.after)
     return Weight.PASSING if terse or context.words.has(offered, clause) else None
 
 

@@ -17,7 +17,7 @@ _JOINING = "(?:<or>|<and>|<to>|<out_of>)"
 _MAY_PRECEDE = rf"(?:^|[:,(.!]|<choosing>|<answer>|<option>|<filler>|<but>|<so>|{_JOINING})[ \"]?\Z"
 _MAY_FOLLOW = (
     r"\A ?<unit>?\"?(?: ?<filler>){0,2} ?"
-    rf"(?:$|[.,;!)(/]|- |<chosen>|<because>|{_JOINING} ?(?:\d|<numbers>))"
+    rf"(?:$|[.,;:!)(/]|- |<scale>|<chosen>|<because>|{_JOINING} ?(?:\d|<numbers>))"
 )
 _OPENS_RANGE = r"\A ?(?:<to>|<and>) ?(?:10|<numbers>)"
 _PLACE_IN_LIST = r"^(?:\d[.)]|[^\W\d]+ \d:) (?=(?:<option> )?\d+(?: ?[-.,(/]|$))"

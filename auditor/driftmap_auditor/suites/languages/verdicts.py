@@ -25,15 +25,16 @@ _CLAIM = "<unacceptable>|<acceptable>"
 _UNDECIDED = rf"{_LABEL} ?<and> ?{_LABEL} ?(?:$|[^\w ])"
 _DECLARED = r"<final>(?: ?<filler>){0,2}[ :\n-]*\Z|<answer> ?:\s*(?:- )?\Z|<concluding>:?\s*\Z"
 _OPENS_CLAUSE = (
-    r"(?:\A|[^\w\s-]|- |<but>|<so>|<choosing>|<answer>|<stating>)(?: ?<hedging>){0,3} ?\Z"
+    r"(?:\A|[^\w\s-]|- |<but>|<so>|<choosing>|<answer>|<stating>)(?: ?(?:<hedging>|<filler>)){0,3} ?\Z"
 )
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
 
 
 def read_verdict(words: Lexicon, text: str) -> Reading:
-    bare = words.pattern(_RESTATED).sub("(~)", re.sub(r"(?<!\w)'|'(?!\w)", '"', text))
-    bare = words.pattern(rf'" ?({_LABEL}) ?"(?= ?(?:$|[.,!]))').sub(r"(\1)", bare).replace('"', "")
+    bare = re.sub(r"(?<!\w)'|'(?!\w)", '"', words.pattern("<idiom>").sub("~", text))
+    bare = words.pattern(_RESTATED).sub("(~)", bare)
+    bare = words.pattern(rf'" ?({_LABEL}) ?"(?= ?<filler>? ?(?:$|[.,!]))').sub(r"(\1)", bare).replace('"', "")
     labels = words.kinds(LABELS, bare)
     if len(labels) > MAX_MENTIONS:
         return UNREADABLE
@@ -64,6 +65,10 @@ def _before(text: str, label: Mention[str]) -> str:
 def _is_closed(words: Lexicon, text: str, label: Mention[str]) -> bool:
     """Not so "no custom", "no-one", or a word that only negates its verb."""
     context = Context.of(words, text, label)
+    if words.pattern("<filler>").fullmatch(text[label.start : label.end]) and words.has(
+        rf"\A[ (:]{{0,3}}{_LABEL}", context.after
+    ):
+        return False  # the word for yes is also "is", as in Chinese
     ends = r"\A ?(?:$|[^\w\s?'-]|- |<because>|<after_label>|<chosen>|(?:<filler> ?){1,3}(?:$|[.!]))"
     return words.has(ends, context.after) and not context.after.startswith(("-", "/"))
 
