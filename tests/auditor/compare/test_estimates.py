@@ -26,7 +26,7 @@ from driftmap_core.settings.audit import Audit, Limits
 @cache
 def spoken(suite, kind):
     bot = replace(bots.bot_of(kind, 0), rng=random.Random(0))
-    return studies.sheet_of(suite), studies.end_to_end_answers(suite, bot), bot
+    return studies.cached_design(suite), studies.end_to_end_answers(suite, bot), bot
 
 
 def values(suite, kind):
@@ -80,7 +80,7 @@ def test_drawn_counts_are_like_those_of_replies_written_and_read(suite, kind):
 
 @pytest.mark.parametrize("suite", SUITES)
 def test_a_steady_bot_is_screened_in_about_as_often_as_stated(suite):
-    design, rng = studies.sheet_of(suite), np.random.default_rng(1)
+    design, rng = studies.cached_design(suite), np.random.default_rng(1)
     table, ps = bots.chances(design, bots.bot_of("noisy", 0)), []
     watched = [series for series in design.series if not series.limit and not series.is_rate]
     estimator = watched[0].estimator
@@ -94,7 +94,7 @@ def test_a_steady_bot_is_screened_in_about_as_often_as_stated(suite):
 
 @given(st.integers(0, 399), st.integers(1, 20))
 def test_one_flipped_cell_of_a_deterministic_bot_is_never_a_shift_that_matters(cell, repeats):
-    design = studies.sheet_of("ivs")
+    design = studies.cached_design("ivs")
     before = np.zeros((len(design.cells), len(design.classes)))
     before[:, design.classes.index("1")] = 1
     now = before.copy()
@@ -109,7 +109,7 @@ def test_one_flipped_cell_of_a_deterministic_bot_is_never_a_shift_that_matters(c
 
 @given(st.integers(0, 2**32))
 def test_stored_marks_give_back_the_counts(seed):
-    design = studies.sheet_of("ivs")
+    design = studies.cached_design("ivs")
     counts = np.random.default_rng(seed).poisson(0.1, (len(design.cells), len(design.classes)))
     assert (design.read(design.write(counts)) == counts).all()
 

@@ -33,5 +33,5 @@ def test_a_shift_at_the_edge_of_detection_does_not_flap():
 
 
 def test_the_cause_is_right():
-    counts = sum((studies.cause_accuracy(story, 6) for story in studies.STORIES), Counter())
+    counts = sum((studies.cause_accuracy(story, 6) for story in studies.SCENARIOS), Counter())
     assert counts["right"] >= max(28, 0.95 * (counts["right"] + counts["wrong"]))
