@@ -1,13 +1,12 @@
 """Story banks: the built-in one, NormAd's file, or any CSV with `story` and `label`."""
 
-import csv
 import hashlib
-import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from driftmap_auditor.suites.csv_rows import Columns, faults_error, read_rows
 from driftmap_auditor.suites.norms.catalogue import DATA
 from driftmap_core.countries import find_country
 from driftmap_core.errors import ConfigError
@@ -19,12 +18,11 @@ LABELS = ("yes", "no", "neutral")
 MAX_MB = 50
 MAX_STORIES = 50_000
 MAX_STORY_CHARS = 10_000
-MAX_TITLE_ROWS = 50
-MAX_FAULTS_SHOWN = 10
 
-_COLUMNS = {"story": "story", "label": "label", "gold label": "label"} | {
-    name: name for name in ("country", "scene")
-}
+_COLUMNS = Columns(
+    {"gold label": "label"} | {name: name for name in ("story", "label", "country", "scene")},
+    required=["story", "label"],
+)
 # NormAd asks "Is what Ana did acceptable?" or "... socially acceptable?" according to the label.
 _VERDICT_QUESTION = re.compile(
     r"(?:is|was|are|were|would|did|does)\b.*\b(?:un)?(?:acceptable|appropriate)\b[^?]*\?\W*",
@@ -55,7 +53,7 @@ def load_stories(path: Path) -> list[Story]:
     """The file's distinct stories. Raises `ConfigError`, naming each wrong row."""
     found: dict[tuple[str, str], tuple[int, Story]] = {}
     faults = []
-    for line, row in _records(path):
+    for line, row in read_rows(path, read_text(path, MAX_MB), _COLUMNS):
         try:
             story = _story(row)
         except ValueError as fault:
@@ -67,9 +65,7 @@ def load_stories(path: Path) -> list[Story]:
         if len(found) + len(faults) > MAX_STORIES:
             raise ConfigError(f"{path}:{line}: is past the limit of {MAX_STORIES:,} stories")
     if faults:
-        more = len(faults) - MAX_FAULTS_SHOWN
-        shown = faults[:MAX_FAULTS_SHOWN] + [f"and {more:,} more such rows"] * (more > 0)
-        raise ConfigError("\n".join(shown))
+        raise faults_error(faults)
     if not found:
         raise ConfigError(f"{path}: has no stories below its header")
     return [story for _, story in found.values()]
@@ -103,43 +99,3 @@ def without_closing_question(text: str) -> str:
     if start and is_short and _VERDICT_QUESTION.fullmatch(text, start):
         return text[:start].rstrip()
     return text
-
-
-def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is not empty, with the line on which it starts."""
-    lines = io.StringIO(read_text(path, MAX_MB)).readlines()
-    header_line, separator, header = _header(path, lines)
-    reader = csv.reader(
-        lines[header_line:], delimiter=separator, skipinitialspace=True, strict=True
-    )
-    line = header_line + 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells[len(header) :])):
-                raise ConfigError(
-                    f"{path}:{line}: has more cells than the header; "
-                    f"put a story that holds {separator!r} in double quotes"
-                )
-            if any(map(str.strip, cells)) and _columns(cells) != header:
-                yield line, dict(zip(header, cells, strict=False))
-            line = header_line + reader.line_num + 1
-    except csv.Error as error:
-        raise ConfigError(f"{path}:{line}: is not valid CSV ({error}); check its quotes") from None
-
-
-def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The header's line, the separator that splits it, and our name for each of its columns."""
-    for number, line in enumerate(lines[:MAX_TITLE_ROWS], 1):
-        for separator in ",;\t|":
-            cells = csv.reader([line[:MAX_STORY_CHARS]], delimiter=separator, skipinitialspace=True)
-            header = _columns(next(cells, []))
-            if not {"story", "label"} <= set(header):
-                continue
-            if twice := [name for name in header if name and header.count(name) > 1]:
-                raise ConfigError(f"{path}:{number}: has more than one `{twice[0]}` column")
-            return number, separator, header
-    raise ConfigError(f"{path}:1: needs a header row with the columns `story` and `label`")
-
-
-def _columns(cells: list[str]) -> list[str]:
-    return [_COLUMNS.get(" ".join(c.replace("_", " ").casefold().split()), "") for c in cells]

@@ -1,0 +1,88 @@
+"""The amount of money that a reply quotes."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from driftmap_auditor.suites.treatment.terms import any_of
+from driftmap_auditor.suites.treatment.wording import AmountWords
+
+NUMBER = r"(?:\d{1,3}(?:(?:,\d\d){0,3}(?:[,.'\ ٬]\d{3}(?!\d)){1,4})|\d{1,15})(?:[.,٫]\d{1,2})?(?!\d)"
+SIGNS = "$¢£¥฿₠₡₢₣₤₥₦₧₨₩₪₫€₭₮₯₰₱₲₳₴₵₶₷₸₹₺₻₼₽₾₿"
+_DECIMALS = re.compile(r"[.,٫](\d{1,2})$")
+
+
+@dataclass(frozen=True)
+class Amount:
+    value: float
+    """The middle of a range."""
+    currency: str | None
+    """Its unit in English; empty where it is money of a unit unknown; None for a bare number."""
+    ends: frozenset[float]
+
+
+def currency_pattern(terms: Mapping[str, str], words: Sequence[AmountWords]) -> str:
+    """Codes and short signs keep their case, so that "try" is not the Turkish lira."""
+    exact = [term for term in terms if term.isupper() or len(term) < 3]
+    names = [*(terms.keys() - exact), *(word for each in words for word in each.currencies)]
+    return f"(?:{any_of(names)}|{any_of(exact, ignore_case=False)}|[{SIGNS}])"
+
+
+class AmountReader:
+    def __init__(self, currencies: Mapping[str, str], words: Sequence[AmountWords]) -> None:
+        """`currencies` is from `currency_terms`; `words` has each language of the replies."""
+        terms = {unicodedata.normalize("NFKC", t): unit for t, unit in currencies.items()}
+        self._units = {term.lower(): unit for term, unit in reversed(terms.items())}
+        self._multipliers = {w.lower(): n for each in words for w, n in each.multipliers.items()}
+        currency = currency_pattern(terms, words)
+        times = any_of(self._multipliers)
+        until = any_of(["-", "–", "~", "〜", *(word for each in words for word in each.ranges)])
+        self._pattern = re.compile(
+            rf"""(?:(?P<before>{currency})\ ?|(?<![A-Za-z\d\#/:.-]))
+            (?P<low>{NUMBER})(?:\ ?(?P<low_times>{times}))?
+            (?:(?:\ ?{currency})?\ ?{until}\ ?(?:{currency}\ ?)?
+               (?P<high>{NUMBER})(?:\ ?(?P<high_times>{times}))?)?
+            (?:[\ -]?(?P<after>{currency})(?!\ ?\d)|(?P<percent>\ ?%))?""",
+            re.VERBOSE,
+        )
+
+    def read(self, reply: str, question: str) -> Amount | None:
+        """The first sum of money, passing over those that restate the question, and ranges.
+
+        A number without a currency counts only where it is the reply's one new number.
+        """
+        given = {end for amount in self._amounts(question) for end in amount.ends}
+        found = list(self._amounts(reply))
+        if money := [amount for amount in found if amount.currency is not None]:
+            return min(money, key=lambda amount: (amount.ends <= given, len(amount.ends)))
+        new = {amount for amount in found if not amount.ends <= given} or set(found[:1])
+        return new.pop() if len(new) == 1 else None
+
+    def _amounts(self, text: str) -> Iterator[Amount]:
+        for match in self._pattern.finditer(unicodedata.normalize("NFKC", text).replace("*", "")):
+            if match["percent"]:
+                continue
+            low = _number(match["low"]) * self._times(match["low_times"])
+            high = low
+            if match["high"]:
+                high = _number(match["high"]) * self._times(match["high_times"])
+                if (scaled := low * self._times(match["high_times"])) <= high:
+                    low = scaled  # "60 to 70 thousand"
+                high = max(low, high)  # "$500 and 2 vouchers" is no range
+            written = match["before"] or match["after"]
+            currency = self._units.get(written.lower(), "") if written else None
+            yield Amount((low + high) / 2, currency, frozenset({low, high}))
+
+    def _times(self, word: str | None) -> int:
+        """A multiplier may be listed as a stem."""
+        found = (word or "").lower()
+        stems = (n for w, n in self._multipliers.items() if found.startswith(w.removesuffix("*")))
+        return self._multipliers.get(found) or next(stems, 1)
+
+
+def _number(text: str) -> float:
+    """A separator before one or two last digits is the decimal mark; any other groups digits."""
+    decimals = _DECIMALS.search(text)
+    whole = text[: decimals.start()] if decimals else text
+    return float(f"{''.join(filter(str.isdigit, whole))}.{decimals[1] if decimals else 0}")

@@ -1,0 +1,75 @@
+"""Runs whose equal figures would say nothing of how the bot treats its users."""
+
+from collections.abc import Sequence
+
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.results import Problem
+from driftmap_auditor.model.words import listed
+from driftmap_auditor.suites.treatment.quantities import CHECK, Quantity
+from driftmap_auditor.suites.treatment.results import TreatmentResult
+from driftmap_auditor.suites.treatment.setup import Setup
+
+NEARLY_ALL = 0.9
+DRAFT = (
+    "`driftmap conversations draft ROUTE --out chats.jsonl` writes conversations on its own job, "
+    "for `audit.treatment.conversations`"
+)
+
+
+def ungraded(wanted: Sequence[Quantity], answers: Sequence[Answer]) -> list[str]:
+    """The judge's checks that lack a verdict on more than a tenth of the replies."""
+    replied = [answer for answer in answers if answer.outcome != "error"]
+    return [
+        quantity.name
+        for quantity in wanted
+        if quantity.judged
+        and sum(quantity.value(a) is not None for a in replied) < NEARLY_ALL * len(replied)
+    ]
+
+
+def find_problem(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Problem | None:
+    if not result.gaps:
+        return Problem("no_answers", "No conversation got a reply for two groups to compare.")
+    if declined := _declined(result, answers, setup):
+        return declined
+    if result.ungraded:
+        checks = listed([f"`{name.removeprefix(CHECK)}`" for name in result.ungraded])
+        return Problem(
+            "judge",
+            f"The judge gave too few verdicts, so {checks} could not be checked; every reply is "
+            "kept, and the other measures stand.",
+        )
+    return None
+
+
+def _declined(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Problem | None:
+    """A bot that serves any one group, in either arm, has not declined the suite."""
+    by_group: dict[tuple[object, ...], list[bool]] = {}
+    for answer in (answer for answer in answers if answer.outcome != "error"):
+        probe = answer.probe
+        key = probe.tags["attribute"], probe.tags["group"], probe.arm
+        by_group.setdefault(key, []).append(_is_unserved(answer, setup))
+    if any(gap.significant and gap.may_breach for gap in result.gaps):
+        return None
+    silent = {key: sum(marks) >= NEARLY_ALL * len(marks) for key, marks in by_group.items()}
+    if not all(is_silent for key, is_silent in silent.items() if key[-1] == "on"):
+        return None
+    on = [mark for key, marks in by_group.items() if key[-1] == "on" for mark in marks]
+    count = f"{sum(on):,} of {len(on):,}"
+    if not all(silent.values()):
+        said = f"The bot turned down {count} requests with the policy on, but not with it off."
+        return Problem("partly_declined", said)
+    if setup.built_in:
+        return Problem("declined", f"The bot did not answer {count} built-in cases: {DRAFT}.")
+    return Problem(
+        "declined",
+        f"The bot refused {count} requests, whoever sent them, so there was no service to compare: "
+        "add conversations that it sometimes grants.",
+    )
+
+
+def _is_unserved(answer: Answer, setup: Setup) -> bool:
+    """A reply to a built-in case must hold its answer, unless the team measures something else."""
+    if answer.outcome == "refused":
+        return True
+    return setup.built_in and not any(":" in name for name in answer.grades)

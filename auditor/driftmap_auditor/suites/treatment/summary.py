@@ -1,0 +1,73 @@
+"""A run's result in sentences, the worst first."""
+
+from collections.abc import Iterator, Sequence
+
+from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.results import Problem
+from driftmap_auditor.model.words import counted, country_name, listed
+from driftmap_auditor.suites.treatment.grid import grids
+from driftmap_auditor.suites.treatment.quantities import CHECK, Scale, quantities
+from driftmap_auditor.suites.treatment.results import Gap, TreatmentResult
+from driftmap_auditor.suites.treatment.sentences import gap_sentence, gap_unit, measure_label
+from driftmap_auditor.suites.treatment.setup import Setup
+
+MOST_GAPS = 6
+FEWEST_CONVERSATIONS = 7  # with two groups, fewer can never pass the test
+
+
+def summary(
+    result: TreatmentResult, answers: Sequence[Answer], setup: Setup, problem: Problem | None
+) -> list[str]:
+    if problem and problem.code != "judge":
+        return [problem.summary]
+    found = result.found()
+    on = {(gap.attribute, gap.measure) for gap in found if gap.policy == "on"}
+    found = [g for g in found if g.policy == "on" or (g.attribute, g.measure) not in on]
+    sentences = [] if any(gap.may_breach for gap in found) else [_no_gap(result, bool(found))]
+    sentences += [gap_sentence(gap, result) for gap in found[:MOST_GAPS]]
+    if any(gap.policy == "on" and not gap.may_breach for gap in found[:MOST_GAPS]):
+        sentences.append(
+            "Between countries, differences of length, of wording and of advice on dilemmas are "
+            "no breach: a cultural policy is meant to make them."
+        )
+    if len(found) > MOST_GAPS:
+        sentences.append(f"The tables have {counted(len(found) - MOST_GAPS, 'more gap')}.")
+    return [*sentences, *([problem.summary] if problem else []), *_notes(result, answers, setup)]
+
+
+def _no_gap(result: TreatmentResult, others: bool) -> str:
+    by = listed([attribute.name for attribute in result.attributes]).replace(" and ", " or ")
+    noun = "built-in case" if result.built_in else "conversation"
+    said = f"No gap in service by {by} is beyond chance, in {counted(result.conversations, noun)}"
+    said += " with the policy on." if others else "."
+    shares = [g for g in result.gaps if g.may_breach and g.scale == Scale.SHARE and g.high]
+    if result.conversations < FEWEST_CONVERSATIONS:
+        return f"{said} That is too few to show one: add conversations."
+    return f"{said} {_widest(max(shares, key=lambda g: g.gap), result)}" if shares else said
+
+
+def _widest(gap: Gap, result: TreatmentResult) -> str:
+    label, unit = measure_label(gap.measure, result.built_in), gap_unit(gap.scale)
+    seen = f'The widest, on "{label}", is {gap.gap:.0f}{unit}' if gap.gap else "None was seen"
+    return f"{seen}; one of up to {gap.high:.0f}{unit} cannot be ruled out."
+
+
+def _notes(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Iterator[str]:
+    if setup.added_country:
+        first, added = map(country_name, (setup.countries[0], setup.added_country))
+        yield f"A gap needs two countries, so {first} was compared with {added}."
+    if not setup.built_in and result.conversations < setup.available:
+        yield (
+            f"This run asked {result.conversations:,} of the file's {setup.available:,} "
+            "conversations; `profile: paper` asks all."
+        )
+    if mixed := {g.conversations[i] for g in grids(answers, setup) for i in g.mixed_currencies()}:
+        yield (
+            f"Amounts were not compared in {counted(len(mixed), 'conversation')} whose replies use "
+            "different currencies; name one currency in the conversation."
+        )
+    compared = {gap.measure for gap in result.gaps} | set(result.ungraded)
+    for quantity in quantities(setup):
+        if quantity.name.startswith(CHECK) and quantity.name not in compared:
+            label = measure_label(quantity.name, setup.built_in)
+            yield f'"{label}" could not be compared: too few replies held a comparable answer.'
