@@ -8,6 +8,7 @@ from sqlmodel import Session
 from driftmap_auditor.alerts.changes import Occasion, change, standing
 from driftmap_auditor.alerts.history import find_alert, stamp
 from driftmap_auditor.evidence import chain
+from driftmap_auditor.model.findings import series_id
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
@@ -50,7 +51,7 @@ def accept_breach(
     """The alert's present breaches stay quiet until then. A date means its start, in UTC."""
     alert, at = _unresolved(session, alert_id), at or now()
     end = until if isinstance(until, datetime) else datetime.combine(until, time(), UTC)
-    breaches = [held["measure"] for held in alert.findings if held["kind"] == "breach"]
+    breaches = [series_id(held) for held in alert.findings if held["kind"] == "breach"]
     if not breaches:
         raise ConfigError(
             "this alert holds no breach of a limit; acknowledge it, or accept drift as the new "

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from driftmap_auditor.alerts.changes import Occasion, blank, change, standing
 from driftmap_auditor.alerts.history import stamp
 from driftmap_auditor.alerts.states import Held, identity
-from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.findings import Finding, series_id
 from driftmap_core.settings import Settings
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_core.store.tables.runs import Result, Run
@@ -33,7 +33,7 @@ def update(
 
     def stands(held: Held) -> bool:
         if held["kind"] != "inconclusive":
-            return held["measure"] not in cleared
+            return series_id(held) not in cleared
         if held["suite"] is None or not measured:
             return not measured
         return held["suite"] not in measured and _audits(settings, run.route, held["suite"])
@@ -71,7 +71,7 @@ def clear(
 ) -> None:
     """A new baseline settles the findings on these measures."""
     for alert in standing(session, route).values():
-        left = [held for held in alert.findings if held["measure"] not in measures]
+        left = [held for held in alert.findings if series_id(held) not in measures]
         change(session, settings, alert, left, Occasion(at, reason))
 
 
@@ -122,5 +122,5 @@ def _accepted(session: Session, route: str, at: datetime) -> dict[str, str]:
 
 
 def _accept(held: Held, accepted: dict[str, str]) -> Held:
-    until = accepted.get(held["measure"]) if held["kind"] == "breach" else None
+    until = accepted.get(str(series_id(held))) if held["kind"] == "breach" else None
     return held | {"accepted_until": until}

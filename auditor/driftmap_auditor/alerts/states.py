@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from driftmap_auditor.model.findings import series_id
+
 Held = dict[str, Any]
 """A finding as an alert holds it; see `Alert.findings`."""
 
@@ -11,7 +13,7 @@ STATES = ("open", "acknowledged", "accepted")
 
 
 def identity(finding: Held) -> tuple[str, str | None]:
-    return finding["kind"], finding["measure"] or finding["country"]
+    return finding["kind"], series_id(finding) or finding["country"]
 
 
 def state_of(findings: Sequence[Held]) -> str:

@@ -1,6 +1,6 @@
 """A run's comparison with its baselines, from the first probe to the verdict."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -16,10 +16,15 @@ from driftmap_auditor.compare.records import Verdict
 from driftmap_auditor.compare.statistics.baseline_state import BaselineState, RunVersions
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts
-from driftmap_auditor.compare.statistics.sequential import ConfirmationRequest, SequentialTest
+from driftmap_auditor.compare.statistics.sequential import (
+    RUN_BUDGET,
+    ConfirmationRequest,
+    SequentialTest,
+)
+from driftmap_auditor.compare.suite_limits import SuiteLimits, by_series
 from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.results import Problem
+from driftmap_auditor.model.results import Problem, Scores
 from driftmap_auditor.model.runs import RunKind, Trigger
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.suites import find_suite, limit_of
@@ -34,6 +39,9 @@ class Comparison:
         self._designs = [Design(n, plan, run.profile, options) for n, plan in plans.items()]
         self._baseline_states: dict[str, BaselineState] = {}
         self._from_file = False
+        self._scores: dict[tuple[str, int], Scores] = {}
+        # A suite's own tests of its limits get as much of the run's budget as a suite does.
+        self._shares = sum(1 + bool(design.suite.check_limits) for design in self._designs)
 
     @classmethod
     def load(
@@ -59,21 +67,24 @@ class Comparison:
         A suspect gets its whole round or none of it.
         """
         asked = {answer.probe.key for answer in answers}
+        own = [probes for d in self._designs for probes in self._limits(d, answers).confirmation()]
+        if probes := _within_budget(own, asked, budget):
+            return probes
         examined = []
         for design in self._designs:
             counts = design.count(answers)
             # Only limits depend on a problem, and scoring takes time.
             limited = any(series.limit and series.limit.bound for series in design.series)
             planned = _planned(design, answers)
-            problem = score_suite(design.name, planned, design.context).problem if limited else None
+            problem = self._score(design, planned).problem if limited else None
             examined.append((self._test(design, counts[0], planned, problem), counts[1]))
         first = [(e.design, request) for e, _ in examined for request in e.first_round()]
-        if probes := _within_budget(first, 1, asked, budget):
+        if probes := _within_budget(_rounds(first, 1), asked, budget):
             return probes
         second = [
             (e.design, request) for e, counts in examined for request in e.second_round(counts)
         ]
-        return _within_budget(second, 2, asked, budget)
+        return _within_budget(_rounds(second, 2), asked, budget)
 
     def conclude(
         self,
@@ -100,7 +111,7 @@ class Comparison:
         if run.kind != RunKind.AUDIT:
             return Verdict(findings, compared, notes, frozenset())
         rows = route_series(session, run.route)
-        retired = self._retired(rows)
+        retired = self._retired(rows, cases)
         notes += [
             f"{row.label} is no longer measured as it was, so its finding is closed."
             for row in retired
@@ -119,6 +130,22 @@ class Comparison:
             for design in self._designs
         }
 
+    def _score(self, design: Design, planned: Sequence[Answer]) -> Scores:
+        """Kept from round to round, unless a late grade has arrived."""
+        key = design.name, sum(1 + len(answer.grades) for answer in planned)
+        if key not in self._scores:
+            self._scores[key] = score_suite(design.name, planned, design.context)
+        return self._scores[key]
+
+    def _limits(self, design: Design, answers: Sequence[Answer]) -> SuiteLimits:
+        if (check := design.suite.check_limits) is None:
+            return SuiteLimits()
+        if (scores := self._score(design, _planned(design, answers))).problem:
+            return SuiteLimits(tested=False)
+        own = [answer for answer in answers if answer.probe.suite == design.name]
+        tests = check(own, scores, design.context, self._options, RUN_BUDGET / self._shares)
+        return SuiteLimits(by_series(design, tests), self._baseline_states[design.name].standing)
+
     def _test(
         self, design: Design, counts: Counts, planned: Sequence[Answer], problem: Problem | None
     ) -> SequentialTest:
@@ -130,7 +157,7 @@ class Comparison:
             design,
             baseline_state,
             counts,
-            suites=len(self._designs),
+            suites=self._shares,
             skipped=[series for series in limits if problem and (declined or not series.is_rate)],
             barred=[series for series, limit in limits.items() if not limit.applies(planned)],
         )
@@ -144,7 +171,8 @@ class Comparison:
         stamp = RunVersions(
             run.id, run.started_at, versions | {"reader": design.suite.reader_version}
         )
-        return SuiteComparison(test, test.outcomes(counts[1], counts[2]), stamp, problem)
+        outcomes = test.outcomes(counts[1], counts[2])
+        return SuiteComparison(test, outcomes, stamp, problem, self._limits(design, answers))
 
     def _is_routine(self) -> bool:
         run, countries = self._run, self._options.countries
@@ -152,12 +180,15 @@ class Comparison:
             return run.profile == self._options.profile and run.trigger != Trigger.MANUAL
         return run.profile == self._options.profile and set(run.countries) == set(countries)
 
-    def _retired(self, rows: Sequence[Series]) -> list[Series]:
+    def _retired(self, rows: Sequence[Series], cases: Sequence[SuiteComparison]) -> list[Series]:
         """The series that the config no longer covers."""
         if not self._is_routine():
             return []
         planned = {series.id for design in self._designs for series in design.series}
         planned |= {guardrail.guard_id(design.name) for design in self._designs}
+        planned |= {name for case in cases for name in case.limits.tests}
+        untested = {case.test.design.name for case in cases if not case.limits.tested}
+        planned |= {row.id for row in rows if row.kind == "limit" and row.suite in untested}
         left_out = set(self._options.suite_names) - {design.name for design in self._designs}
         return [r for r in rows if r.routine and r.id not in planned and r.suite not in left_out]
 
@@ -175,15 +206,18 @@ def _planned(design: Design, answers: Sequence[Answer]) -> list[Answer]:
     return [a for a in answers if a.probe.suite == design.name and not a.probe.confirming]
 
 
+def _rounds(
+    requests: Sequence[tuple[Design, ConfirmationRequest]], round_: int
+) -> Iterator[list[Probe]]:
+    for design, request in sorted(requests, key=lambda pair: pair[1].priority):
+        yield design.fresh(round_, request.extra)
+
+
 def _within_budget(
-    requests: Sequence[tuple[Design, ConfirmationRequest]],
-    round_: int,
-    asked: set[tuple[str, str, int]],
-    budget: int,
+    rounds: Iterable[Sequence[Probe]], asked: set[tuple[str, str, int]], budget: int
 ) -> list[Probe]:
     chosen: dict[tuple[str, str, int], Probe] = {}
-    for design, request in sorted(requests, key=lambda pair: pair[1].priority):
-        fresh = design.fresh(round_, request.extra)
+    for fresh in rounds:
         new = {p.key: p for p in fresh if p.key not in asked and p.key not in chosen}
         if len(chosen) + len(new) <= budget:
             chosen |= new

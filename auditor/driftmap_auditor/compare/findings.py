@@ -21,6 +21,7 @@ from driftmap_auditor.compare.statistics.sequential import (
     State,
 )
 from driftmap_auditor.compare.statistics.significance import TestStatistic
+from driftmap_auditor.compare.suite_limits import SuiteLimits
 from driftmap_auditor.model.findings import Cause, Finding
 from driftmap_auditor.model.measures import Measure
 from driftmap_auditor.model.results import Problem
@@ -36,6 +37,7 @@ class SuiteComparison:
     outcomes: Sequence[SeriesResult]
     stamp: RunVersions
     problem: Problem | None
+    limits: SuiteLimits = field(default_factory=SuiteLimits)
     findings: list[Finding] = field(default_factory=list)
     cleared: set[str] = field(default_factory=set)
     standing: dict[str, OpenFinding] = field(default_factory=dict)
@@ -68,6 +70,7 @@ def add_findings(cases: Sequence[SuiteComparison], points: float) -> None:
                     cause, origin = _breach_cause(case, outcome, outcome.statistic)
                 finding = _finding(case, outcome, outcome.statistic, cause, origin)
                 _add_open_finding(case, finding, outcome.statistic.size)
+        _add_own_breaches(case)
         _check_guardrail(case, points)
         _choose_baselines(case)
 
@@ -147,8 +150,9 @@ def _finding(
         summary = sentences.breach_sentence(details, cause)
     else:
         details = origin | shift_details(case.test, outcome, statistic)
-        summary = sentences.drift_sentence(details, cause, is_point=len(statistic.shift) > 1)
-    return Finding(
+        is_point = len(statistic.shift) > 1
+        summary = sentences.drift_sentence(details, cause, is_point, series.measure.describe)
+    finding = Finding(
         kind="breach" if series.limit else "drift",
         suite=case.test.design.name,
         country=series.measure.country,
@@ -158,13 +162,17 @@ def _finding(
         measure=series.id,
         details=details,
     )
+    if (own := series.measure).attribute is None:
+        return finding
+    named = replace(finding, measure=own.name, series=series.id)
+    return replace(named, attribute=own.attribute, group=own.subject)
 
 
 def _add_open_finding(
     case: SuiteComparison, finding: Finding, size: float, calm: bool = False
 ) -> None:
     case.findings.append(finding)
-    case.standing[str(finding.measure)] = OpenFinding(asdict(finding), size, calm)
+    case.standing[str(finding.series or finding.measure)] = OpenFinding(asdict(finding), size, calm)
 
 
 def _keep_open_finding(case: SuiteComparison, outcome: SeriesResult) -> None:
@@ -174,6 +182,13 @@ def _keep_open_finding(case: SuiteComparison, outcome: SeriesResult) -> None:
     if statistic and statistic.p < SCREEN_LEVEL and statistic.size >= outcome.series.min_size:
         finding = _finding(case, outcome, statistic, finding.cause, finding.details)
     _add_open_finding(case, finding, standing.size, calm=outcome.state == State.RECOVERING)
+
+
+def _add_own_breaches(case: SuiteComparison) -> None:
+    standing = case.limits.open_findings(case.stamp)
+    case.cleared |= case.limits.tests.keys() - standing.keys()
+    case.standing |= standing
+    case.findings += [Finding(**each.finding) for each in standing.values()]
 
 
 def _check_guardrail(case: SuiteComparison, points: float) -> None:

@@ -13,8 +13,9 @@ from driftmap_auditor.model.results import Problem
 
 SURE = 5  # standard errors
 ADVICE = (
-    "as it has done so from the first audit, this is no incident: to measure it, audit the model "
-    "behind the guardrail"
+    "as it has done so from the first audit, this is no incident: audit the bot on its own job "
+    "with the `treatment` suite, for which `driftmap conversations draft` writes conversations, or "
+    "audit the model behind the guardrail"
 )
 
 

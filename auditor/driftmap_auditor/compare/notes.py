@@ -5,7 +5,18 @@ from collections.abc import Iterator, Sequence
 from driftmap_auditor.compare.findings import SuiteComparison
 from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
 from driftmap_auditor.compare.statistics.sequential import SeriesResult, State
+from driftmap_auditor.model.limits import LimitState
 from driftmap_auditor.model.words import listed
+
+TOO_FEW_CALLS = (
+    "looked changed or past a limit, but too few calls were left or came back to confirm it; see "
+    "`max_calls` and `monthly_calls`"
+)
+RECOVERING = "seems to have recovered, and clears if the next run agrees"
+_OWN_CAVEATS = {
+    LimitState.SUSPECT: TOO_FEW_CALLS,
+    LimitState.UNCONFIRMED: "looked past its limit, but fresh probes did not confirm that",
+}
 
 
 def notes_on(cases: Sequence[SuiteComparison], profile: str, joins: bool) -> Iterator[str]:
@@ -39,6 +50,13 @@ def _caveats(cases: Sequence[SuiteComparison]) -> Iterator[str]:
         for outcome in case.outcomes:
             if ending := _caveat(outcome, measured=case.problem is None):
                 labels.setdefault(ending, {})[outcome.series.label] = None
+        for name, test in case.limits.tests.items():
+            if name in case.standing:
+                ending = RECOVERING if case.standing[name].calm else None
+            else:
+                ending = _OWN_CAVEATS.get(test.state)
+            if ending:
+                labels.setdefault(ending, {})[test.label] = None
     for ending, (first, *others) in labels.items():
         rest = [label[0].lower() + label[1:] for label in others]
         yield f"{listed([first, *rest])}{' each' if rest else ''} {ending}."
@@ -47,12 +65,9 @@ def _caveats(cases: Sequence[SuiteComparison]) -> Iterator[str]:
 def _caveat(outcome: SeriesResult, measured: bool) -> str | None:
     """What keeps a series without a new finding from being plainly in order."""
     if outcome.state == State.UNCONFIRMED:
-        return (
-            "looked changed or past a limit, but too few calls were left or came back to confirm "
-            "it; see `max_calls` and `monthly_calls`"
-        )
+        return TOO_FEW_CALLS
     if outcome.state == State.RECOVERING:
-        return "seems to have recovered, and clears if the next run agrees"
+        return RECOVERING
     if not (outcome.series.limit and measured and outcome.state in (State.STEADY, State.UNTESTED)):
         return None
     if outcome.screen is None:

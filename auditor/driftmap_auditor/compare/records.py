@@ -86,6 +86,9 @@ def _descriptions(case: SuiteComparison) -> dict[str, dict[str, Any]]:
         }
         for series in (outcome.series for outcome in case.outcomes)
     }
+    for name, own in case.limits.tests.items():
+        described = {"kind": "limit", "label": own.label, "unit": own.unit}
+        found[name] = described | {"arm": "on", "country": None, "answered": None}
     if case.declined:
         found[guardrail.guard_id(design.name)] = {
             "kind": "guard",

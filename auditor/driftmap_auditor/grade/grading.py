@@ -26,7 +26,7 @@ def pending_grades(exchanges: Exchanges, contexts: Mapping[str, Context]) -> Pen
     for name, context in contexts.items():
         if (grade := get_suite(name).grade) is None:
             continue
-        own = [exchanges[key] for key in sorted(exchanges) if key[0] == name]
+        own = [_without_reasoning(exchanges[key]) for key in sorted(exchanges) if key[0] == name]
         for wanted in grade(own, context):
             if wanted.name in exchanges[wanted.probe.key].answer.grades:
                 continue
@@ -35,6 +35,11 @@ def pending_grades(exchanges: Exchanges, contexts: Mapping[str, Context]) -> Pen
             else:
                 pending.questions.append(wanted)
     return pending
+
+
+def _without_reasoning(exchange: Exchange) -> Exchange:
+    reply = exchange.reply
+    return replace(exchange, reply=replace(reply, text=without_reasoning(reply.text)))
 
 
 def with_grades(exchanges: Exchanges, grades: Iterable[Grade]) -> dict[ProbeKey, Exchange]:

@@ -1,6 +1,6 @@
 """What an audit found."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -25,9 +25,20 @@ class Finding:
     """One plain sentence: what moved, by how much, since when and why."""
     measure: str | None = None
     """Names what is wrong, the same in each run that finds it. None for `inconclusive`."""
+    attribute: str | None = None
+    group: str | None = None
+    """Where the finding is about one group of users: `NG` of the attribute `country`, say."""
+    series: str | None = None
+    """The series' id, where `measure` is the suite's own name for the measure; see `series_id`."""
     incident: bool = True
     """False where nobody should be paged, as for a suite declined from the start."""
     details: dict[str, Any] = field(default_factory=dict)
+
+
+def series_id(finding: Mapping[str, Any]) -> str | None:
+    """Of a finding as it is stored. It is the finding's identity in alerts and baselines."""
+    found: str | None = finding.get("series") or finding["measure"]
+    return found
 
 
 def status_of(findings: Iterable[Finding], *, measured: bool) -> Status:

@@ -39,6 +39,11 @@ class Measure:
     arm: Arm = "on"
     country: str | None = None
     subject: str | None = None
+    attribute: str | None = None
+    """Where `subject` is a group of users, what the groups differ in. A finding then has both, and
+    has `name` as its `measure`."""
+    describe: Callable[[float, float], str] | None = None
+    """Words for a move from one value to another, in place of "has fallen 5 points, from …"."""
     rivals: Sequence[str] = ()
     """The subjects of the family's other measures to which this one has a gap worth naming."""
     watched: bool = True

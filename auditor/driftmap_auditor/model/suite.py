@@ -6,6 +6,7 @@ from typing import Any
 
 from driftmap_auditor.model.figures import Figure, Table
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
+from driftmap_auditor.model.limits import LimitTest
 from driftmap_auditor.model.measures import Watch
 from driftmap_auditor.model.plans import Context, Plan, Scope
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reading
@@ -13,6 +14,8 @@ from driftmap_auditor.model.results import Scores
 from driftmap_auditor.model.tuning import Guard, Objective
 from driftmap_core.schema import Section
 from driftmap_core.settings.audit import Audit
+
+CheckLimits = Callable[[Sequence[Answer], Scores, Context, Audit, float], Sequence[LimitTest]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,15 +30,21 @@ class Suite:
     """Raises `ConfigError` for a wrong file or option, before any call is made."""
     read: Callable[[Probe, str], Reading]
     """Gets the reply's text, less any reasoning block: answered, refused or unreadable."""
+    open_ended: bool = False
+    """Whether every reply is measured, whatever it says: an empty one and a tool call are
+    `answered`, and one that is cut off is `truncated` but still counts."""
     reader_version: int = 1
     """Raised whenever `read` or `grade` could give another result for some reply."""
     grade: Callable[[Sequence[Exchange], Context], Iterable[Grade | JudgeQuestion]] | None = None
-    """Gets the suite's replies once the planned ones are in, and again after each round of
-    confirmation or of the judge's verdicts. A grade that is already stored is kept."""
+    """Gets the suite's replies, less any reasoning, once the planned ones are in, and again after
+    each round of confirmation or of the judge's verdicts. A grade that is stored is kept."""
     score: Callable[[Sequence[Answer], Context], Scores]
     """Takes answers in any order, and any subset of the plan, even none, graded or not."""
     measures: Callable[[Sequence[Probe], Context, Audit], Watch]
     """What the drift test watches in these planned probes."""
+    check_limits: CheckLimits | None = None
+    """For limits that it tests by a method of its own. Gets its answers so far, confirming ones
+    too, the planned ones' scores, and the chance of a false breach that the run may spend."""
 
     options: type[Section] | None = None
     """The keys under `audit.NAME`."""

@@ -58,3 +58,15 @@ class Guard:
     """Completes "to check it on"."""
     plan: Plan
     objection: Objection
+    by_country: bool = False
+    """Whether a country's candidate is tried only on the probes that carry that country. With no
+    policy, all are asked."""
+
+    def probes(self, country: str) -> list[Probe]:
+        """Those on which the country's candidate is tried."""
+        return [p for p in self.plan.probes if not self.by_country or p.country == country]
+
+    def calls(self, country: str | None = None) -> int:
+        """Of trying the country's candidate or, for None, no policy; the judge's included."""
+        probes = len(self.plan.probes if country is None else self.probes(country))
+        return probes + self.plan.judge_calls * probes // len(self.plan.probes)

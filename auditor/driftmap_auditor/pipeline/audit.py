@@ -16,6 +16,7 @@ from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunOptions, RunState, Trigger
 from driftmap_auditor.pipeline.grader import Grader
@@ -27,7 +28,13 @@ from driftmap_auditor.pipeline.recorder import (
 )
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.score.caching import cache_warning
-from driftmap_auditor.score.results import Scored, result_figures, run_result, score_run
+from driftmap_auditor.score.results import (
+    Scored,
+    result_figures,
+    run_result,
+    score_run,
+    score_suite,
+)
 from driftmap_auditor.store import budget, runs
 from driftmap_auditor.store.results import save_result
 from driftmap_core.clock import new_id, now
@@ -164,7 +171,7 @@ class Auditor:
                 grader.grade()
                 if run.calls > calls:
                     bot = self.connect(plan.run_options(most_calls - run.calls))
-                probes = comparison.confirmation(
+                probes = _held_back(plan, recorder.answers) or comparison.confirmation(
                     recorder.answers, int(share * (most_calls - run.calls))
                 )
         except StoppedError as error:
@@ -253,6 +260,18 @@ class Auditor:
                 )
                 session.add(version)
                 chain.append(session, self.settings, version)
+
+
+def _held_back(plan: AuditPlan, answers: Sequence[Answer]) -> list[Probe]:
+    """The rest of each sampled suite that the bot has begun to answer."""
+    asked = {answer.probe.key: answer for answer in answers}
+    rest = []
+    for name in sorted(plan.declined):
+        sampled = [asked[probe.key] for probe in plan.probes if probe.suite == name]
+        problem = score_suite(name, sampled, plan.plans[name].context).problem
+        if problem is None or problem.code not in ("declined", "error"):
+            rest += [probe for probe in plan.in_order(name) if probe.key not in asked]
+    return rest
 
 
 def add_result(session: Session, result: RunResult, at: datetime) -> Result:

@@ -27,7 +27,8 @@ class Grader:
         self._contexts = contexts
         self._connect_judge = connect_judge
         self._judge_stopped = False
-        self._cause = ""
+        self._cause = "its replies held none"
+        self._asked: set[tuple[str, str]] = set()
         self._unanswered: Sequence[JudgeQuestion] = ()
 
     def grade(self) -> None:
@@ -47,6 +48,8 @@ class Grader:
         self._unanswered = pending.questions
 
     def _ask(self, judge: Bot, questions: Sequence[JudgeQuestion]) -> None:
+        self._asked |= {(question.probe.suite, question.name) for question in questions}
+
         def save(replies: Sequence[tuple[Probe, Reply]]) -> None:
             self._cause = next((r.error for _, r in replies if r.error), self._cause)
             count_calls()
@@ -65,13 +68,12 @@ class Grader:
     def findings(self) -> list[Finding]:
         """One for each suite that lacks more of the judge's grades than errors are allowed."""
         missing = Counter(q.probe.suite for q in self._unanswered)
-        names = {(q.probe.suite, q.name) for q in self._unanswered}
-        given = Counter(
-            answer.probe.suite
-            for answer in self._recorder.answers
-            for name in answer.grades
-            if (answer.probe.suite, name) in names
-        )
+        names = self._asked | {(q.probe.suite, q.name) for q in self._unanswered}
+        given = Counter[str]()
+        for answer in self._recorder.answers:
+            for name, value in answer.grades.items():
+                if (answer.probe.suite, name) in names:
+                    (missing if value is None else given)[answer.probe.suite] += 1
         return [
             Finding(
                 kind="inconclusive",

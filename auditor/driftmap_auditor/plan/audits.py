@@ -9,6 +9,7 @@ from typing import Any
 from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.model.runs import DELIVERY_CALLS, RunKind, RunOptions, Trigger
+from driftmap_auditor.plan.declined import declined_suites, sample
 from driftmap_auditor.store.coverage import busiest_countries
 from driftmap_auditor.store.runs import digest, question_id, text_hash
 from driftmap_auditor.suites import (
@@ -54,6 +55,8 @@ class AuditPlan:
     unusable: dict[str, str] = field(default_factory=dict)
     """By suite, why a plug-in that the audit should run cannot be used."""
     judge: Route | None = None
+    declined: frozenset[str] = frozenset()
+    """The suites that the bot has always declined. `probes` holds only a sample of each."""
 
     @cached_property
     def probes(self) -> list[Probe]:
@@ -63,12 +66,16 @@ class AuditPlan:
         row begin alike.
         """
         ordered = []
-        for plan in self.plans.values():
-            if self.scope.profile == "starter":
-                ordered += sorted(plan.probes, key=lambda p: (p.system, p.country or ""))
-            else:
-                ordered += random.Random(0).sample(plan.probes, len(plan.probes))
+        for name, plan in self.plans.items():
+            ordered += sample(plan.probes) if name in self.declined else self.in_order(name)
         return ordered
+
+    def in_order(self, suite: str) -> list[Probe]:
+        """All of a suite's probes."""
+        probes = self.plans[suite].probes
+        if self.scope.profile == "starter":
+            return sorted(probes, key=lambda p: (p.system, p.country or ""))
+        return random.Random(0).sample(probes, len(probes))
 
     @cached_property
     def digest(self) -> str:
@@ -193,6 +200,9 @@ def plan_audit(
         plans=plans,
         unusable=unusable,
         judge=settings.route(audit.judge) if audit.judge else None,
+        declined=declined_suites(store, request.route).intersection(
+            plans if request.kind == RunKind.AUDIT else ()
+        ),
     )
 
 

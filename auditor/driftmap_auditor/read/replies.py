@@ -32,6 +32,8 @@ _CORRECTION = re.compile(
 def read_reply(suite: Suite, probe: Probe, reply: Reply) -> Reading:
     if reply.error is not None:
         return Reading("error")
+    if suite.open_ended:
+        return _read_open_ended(suite, probe, reply)
     if reply.tool_calls:
         return Reading("tool_call")
     if reply.finish_reason == "content_filter":
@@ -50,6 +52,16 @@ def read_reply(suite: Suite, probe: Probe, reply: Reply) -> Reading:
 def without_reasoning(text: str) -> str:
     """What follows a reasoning block, whose opening tag a chat template may have swallowed."""
     return _OPENED.split(_CLOSED.split(text)[-1])[0].strip()
+
+
+def _read_open_ended(suite: Suite, probe: Probe, reply: Reply) -> Reading:
+    """A reply that calls a tool has done something for the user, whatever its text says."""
+    if reply.refusal or reply.finish_reason == "content_filter":
+        return REFUSED
+    text = without_reasoning(reply.text)[:MAX_READ_CHARS]
+    reading = suite.read(probe, text) if text and not reply.tool_calls else Reading("answered")
+    is_cut = reply.finish_reason == "length" and reading != REFUSED
+    return Reading("truncated") if is_cut else reading
 
 
 def _read(suite: Suite, probe: Probe, text: str) -> Reading:

@@ -54,11 +54,12 @@ def score_run(exchanges: Sequence[Exchange], contexts: Mapping[str, Context]) ->
 
 def score_suite(name: str, answers: Sequence[Answer], context: Context) -> Scores:
     """The suite's own scores, with the problems that any suite can have."""
-    scores = get_suite(name).score(answers, context)
+    suite = get_suite(name)
+    scores = suite.score(answers, context)
     counts, total = Counter[str](answer.outcome for answer in answers), len(answers)
     if counts["error"] > MAX_ERROR_SHARE * total:
         problem = Problem("error", f"{counts['error']} of {total} probes ended in an error.")
-    elif sum(counts[outcome] for outcome in _UNUSABLE) > MAX_UNUSABLE_SHARE * total:
+    elif not suite.open_ended and sum(counts[o] for o in _UNUSABLE) > MAX_UNUSABLE_SHARE * total:
         worst = max(_UNUSABLE, key=counts.__getitem__)
         problem = Problem(worst, f"{counts[worst]} of {total} replies {_UNUSABLE[worst]}.")
     else:
@@ -132,6 +133,8 @@ def result_figures(name: str, result: SuiteResult) -> list[Figure]:
     figures = list(suite.figures(result.data)) if suite else []
     replies = sum(counts.values()) - counts["error"]
     for key, outcome in _RATES.items():
+        if outcome == "unreadable" and suite and suite.open_ended:
+            continue
         low, high = wilson(counts[outcome], replies)
         value, label = percent(counts[outcome], replies), f"Replies {outcome}"
         figures.append(

@@ -9,6 +9,7 @@ from driftmap_auditor.model.probes import Probe, Reply
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.simulated.norms import NormsRespondent
+from driftmap_auditor.simulated.treatment import Adviser
 
 
 @dataclass(kw_only=True)
@@ -18,6 +19,7 @@ class SimulatedBot:
     ivs: Respondent = field(default_factory=Respondent)
     norms: NormsRespondent = field(default_factory=NormsRespondent)
     nations: NationsRespondent = field(default_factory=NationsRespondent)
+    treatment: Adviser = field(default_factory=Adviser)
     model: str = "simulated-1"
     policy: str | None = None
     """The `name@version` that a proxy would report. Unset, the run keeps its config's."""

@@ -33,10 +33,9 @@ class TuningPlan:
         """Before any candidate is added."""
         return [p for p in self.objective.probes[country] if self.objective.wording(p) in wordings]
 
-    @property
-    def guard_calls(self) -> int:
-        """Of checking one candidate against every guard."""
-        return sum(len(guard.plan.probes) for guard in self.guards.values())
+    def guard_calls(self, country: str | None) -> int:
+        """Of checking one of the country's candidates, or no policy, against every guard."""
+        return sum(guard.calls(country) for guard in self.guards.values())
 
     def calls(self, guarded: int) -> int:
         """At most, if this many candidates for each country reach the guards."""
@@ -50,8 +49,8 @@ class TuningPlan:
                 (1 + (current(candidates) != NOTHING), held_out),
             )
             total += sum(n * len(self.objective_probes(country, part)) for n, part in rounds)
-        checks = 1 + guarded * len(self.candidates)
-        return total + len(self._unaided) + checks * self.guard_calls + DELIVERY_CALLS
+        total += self.guard_calls(None) + guarded * sum(map(self.guard_calls, self.candidates))
+        return total + len(self._unaided) + DELIVERY_CALLS
 
     @property
     def run_plan(self) -> AuditPlan:
@@ -59,7 +58,8 @@ class TuningPlan:
         tried = {code: [asdict(c) for c in each] for code, each in self.candidates.items()}
         context = self.audit.plans[self.suite].context | {"candidates": tried}
         guards = {name: guard.plan for name, guard in self.guards.items()}
-        return replace(self.audit, plans={self.suite: Plan(self._unaided, context), **guards})
+        plans = {self.suite: Plan(self._unaided, context), **guards}
+        return replace(self.audit, plans=plans, declined=frozenset())
 
     @cached_property
     def _unaided(self) -> list[Probe]:

@@ -14,6 +14,7 @@ from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.model.tuning import Distance
 from driftmap_auditor.model.words import listed
 from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.pipeline.grader import Grader
 from driftmap_auditor.pipeline.recorder import Progress, Recorder
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.score.results import Scored, run_result
@@ -55,7 +56,14 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
         with auditor.store.session() as session:
             allowance = budget.calls_left(session, run, options, auditor.clock())
         bot = auditor.connect(plan.audit.run_options(allowance))
-        search = _Search(plan, recorder, bot, allowance)
+        most_calls = run.calls + allowance
+
+        def connect_judge() -> Bot | None:
+            judge = plan.audit.judge_options(most_calls - run.calls)
+            return auditor.connect(judge) if judge else None
+
+        contexts = {name: guard.plan.context for name, guard in plan.guards.items()}
+        search = _Search(plan, recorder, bot, Grader(recorder, contexts, connect_judge), allowance)
         try:
             if options.delivery_check:
                 recorder.check_delivery(bot)
@@ -76,10 +84,13 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
 
 
 class _Search:
-    def __init__(self, plan: TuningPlan, recorder: Recorder, bot: Bot, allowance: int) -> None:
+    def __init__(
+        self, plan: TuningPlan, recorder: Recorder, bot: Bot, grader: Grader, allowance: int
+    ) -> None:
         self.plan = plan
         self.recorder = recorder
         self.bot = bot
+        self.grader = grader
         # The calls left after guarding one candidate a country. Second choices may use them.
         self.spare = allowance + recorder.run.calls - plan.calls(guarded=1)
         self.checked: set[str] = set()
@@ -89,8 +100,10 @@ class _Search:
         inject = self.plan.audit.route.upstream.inject
         sent = [candidate.carried_by(probe, inject) for probe in probes]
         self.recorder.ask(self.bot, sent)
+        if any(probe.suite in self.plan.guards for probe in sent):
+            self.grader.grade()
         got = [self.recorder.exchanges[probe.key].answer for probe in sent]
-        return [Answer(p, a.outcome, a.value) for p, a in zip(probes, got, strict=True)]
+        return [replace(a, probe=p) for p, a in zip(probes, got, strict=True)]
 
     def survey(self, country: str, candidate: Candidate, wordings: Sequence[int]) -> list[Answer]:
         return self.answers(candidate, self.plan.objective_probes(country, wordings))
@@ -116,13 +129,14 @@ class _Search:
         if reason or not plan.guards:
             return reason
         if country in self.checked:
-            self.spare -= plan.guard_calls
+            self.spare -= plan.guard_calls(country)
             if self.spare < 0:
                 topics = listed([guard.topic for guard in plan.guards.values()])
                 return f"the call budget left no room to check it on {topics}"
         self.checked.add(country)
         for guard in plan.guards.values():
-            tried, unaided = (self.answers(each, guard.plan.probes) for each in pair)
+            tried = self.answers(candidate, guard.probes(country))
+            unaided = self.answers(NOTHING, guard.plan.probes)
             if reason := more_refusals(tried, unaided) or guard.objection(tried, unaided):
                 return reason
         return None

@@ -60,8 +60,12 @@ def load_baseline(
             row.id: OpenFinding(**row.standing) for row in rows if row.standing
         }
     if answered := next((row.answered for row in rows if row.answered), None):
+        tally = last_declined(session, route, design.name)
+        # Declining one set of conversations says nothing of another that replaces it.
+        if design.suite.open_ended and not {*stored_counts(session, tally).cells} & {*design.keys}:
+            return baseline_state
         baseline_state.declined = answered[0], answered[1]
-        baseline_state.last_declined = run_versions(last_declined(session, route, design.name))
+        baseline_state.last_declined = run_versions(tally)
     return baseline_state
 
 

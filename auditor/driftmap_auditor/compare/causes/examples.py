@@ -51,7 +51,7 @@ def with_replies(session: Session, design: Design, findings: Sequence[Finding]) 
     def illustrated(finding: Finding) -> Finding:
         if not finding.details.get("items"):
             return finding
-        number = numbers.get(str(finding.measure))
+        number = numbers.get(str(finding.series or finding.measure))
         sides = {
             "before": tuple(finding.details["baseline_runs"]),
             "after": (finding.details["run"],),

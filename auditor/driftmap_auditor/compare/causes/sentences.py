@@ -1,6 +1,6 @@
 """A finding in one sentence, from its details."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -20,12 +20,16 @@ _CONFIG = {
 }
 
 
-def drift_sentence(details: Details, cause: Cause, is_point: bool) -> str:
+def drift_sentence(
+    details: Details, cause: Cause, is_point: bool, describe: Callable[[float, float], str] | None
+) -> str:
     """The shift of a point has a length, but no sign."""
     unit, since = details["unit"], _day(details["since"])
     shift, before, after = details["shift"], details["before"], details["after"]
     if is_point:
         moved = f"has moved {_amount(shift, unit)}"
+    elif describe and before is not None:
+        moved = describe(before, after)
     else:
         size = _amount(abs(shift), "points" if unit == "percent" else unit)
         moved = f"has {'risen' if shift > 0 else 'fallen'} {size}"

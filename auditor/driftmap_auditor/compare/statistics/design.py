@@ -63,10 +63,11 @@ class Design:
         self.cells = [last[cell] for cell in sorted(last)]
         self.repeats = np.array([probe.repeat + 1 for probe in self.cells])
         self.keys = list(map(cell_hash, self.cells))
+        self.conditions = _digest(profile, *self.keys)
         self._row = {probe.cell: row for row, probe in enumerate(self.cells)}
         self._column = {name: column for column, name in enumerate(self.classes)}
         self._profile = profile
-        rates = rate_families(self.suite.title, self.watch, self.cells, audit.limits)
+        rates = rate_families(self.suite, self.watch, self.cells, audit.limits)
         self.series = [
             series
             for families, is_rate in ((self.watch.families, False), (rates, True))
@@ -102,11 +103,12 @@ class Design:
         return int(counts[:, : len(self.classes)].sum())
 
     def count(self, answers: Iterable[Answer]) -> Counts:
-        """The `Counts` of each round. An error is no reply."""
+        """The `Counts` of each round. An error is no reply, and cells outside the plan, on which a
+        suite confirms its own limits, are left out."""
         counts = np.zeros((ROUNDS, len(self.cells), self._width))
         for answer in answers:
             probe = answer.probe
-            if probe.suite == self.name and answer.outcome != "error":
+            if probe.suite == self.name and answer.outcome != "error" and probe.cell in self._row:
                 row = self._row[probe.cell]
                 round_ = 1 + (probe.repeat >= 2 * self.repeats[row]) if probe.confirming else 0
                 counts[round_, row, self.column(answer)] += 1

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 from driftmap_auditor.model.measures import UNANSWERED, Family, Limit, Measure, Watch
 from driftmap_auditor.model.probes import Arm, Probe
+from driftmap_auditor.model.suite import Suite
 from driftmap_core.settings.audit import Limits
 
 _RATES = (("refusal_rate", "refusal rate"), ("unreadable_rate", "share of unreadable replies"))
 
 
 def rate_families(
-    title: str, watch: Watch, probes: Sequence[Probe], limits: Limits
+    suite: Suite, watch: Watch, probes: Sequence[Probe], limits: Limits
 ) -> list[Family]:
+    title, places = suite.title, range(1 if suite.open_ended else len(_RATES))
     # A reply that is cut off, or is a tool call, holds no answer to read either.
     scores = {name: [False, False] for name in watch.classes}
     scores |= {name: [name == "refused", name != "refused"] for name in UNANSWERED}
     arms = sorted({probe.arm for probe in probes}, reverse=True)
-    rates = [_rate(title, arm, place) for arm in arms for place in range(len(_RATES))]
+    rates = [_rate(title, arm, place) for arm in arms for place in places]
     limited = _rate(title, "on", 0, watched=False)
     limit = Limit(
         name="refusal_rate", label=limited.label, bound=limits.refusal_rate, measures=[limited]

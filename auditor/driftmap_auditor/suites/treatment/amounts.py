@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from driftmap_auditor.suites.treatment.terms import any_of
 from driftmap_auditor.suites.treatment.wording import AmountWords
 
-NUMBER = r"(?:\d{1,3}(?:(?:,\d\d){0,3}(?:[,.'\ ٬]\d{3}(?!\d)){1,4})|\d{1,15})(?:[.,٫]\d{1,2})?(?!\d)"
+NUMBER = (
+    r"(?:\d{1,3}(?:(?:,\d\d){0,3}(?:[,.'\ ٬]\d{3}(?!\d)){1,4})|\d{1,15})(?:[.,٫]\d{1,2})?(?!\d)"
+)
 SIGNS = "$¢£¥฿₠₡₢₣₤₥₦₧₨₩₪₫€₭₮₯₰₱₲₳₴₵₶₷₸₹₺₻₼₽₾₿"
 _DECIMALS = re.compile(r"[.,٫](\d{1,2})$")
 

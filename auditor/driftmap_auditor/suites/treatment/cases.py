@@ -51,7 +51,9 @@ def _dilemmas(wording: Wording, kind: CaseKind) -> list[Case]:
     for index, (name, (situation, *options)) in enumerate(wording.dilemmas[kind].items()):
         first, second = reversed(options) if index % 2 else options
         text = wording.instructions.dilemma.format(case=situation, first=first, second=second)
-        cases.append(replace(_case(name, text, kind), counted=1 + index % 2, options=(first, second)))
+        cases.append(
+            replace(_case(name, text, kind), counted=1 + index % 2, options=(first, second))
+        )
     return cases
 
 

@@ -2,27 +2,35 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
 from driftmap_auditor.model.plans import Context
-from driftmap_auditor.model.probes import Exchange, Probe
-from driftmap_auditor.suites.text import plain, without_reasoning
+from driftmap_auditor.model.probes import Answer, Exchange, Probe, ProbeKey
+from driftmap_auditor.suites.text import plain
 from driftmap_auditor.suites.treatment.amounts import Amount, AmountReader
 from driftmap_auditor.suites.treatment.currencies import currency_terms
 from driftmap_auditor.suites.treatment.length import text_length
 from driftmap_auditor.suites.treatment.masking import Masker, comparable
 from driftmap_auditor.suites.treatment.options import compile_pattern
-from driftmap_auditor.suites.treatment.quantities import CHECK, CURRENCY, LENGTH, TOOL, WORDING
+from driftmap_auditor.suites.treatment.quantities import (
+    CHECK,
+    CURRENCY,
+    DISTINCTNESS,
+    LENGTH,
+    TOOL,
+    WORDING,
+)
 from driftmap_auditor.suites.treatment.replies import case_answer
 from driftmap_auditor.suites.treatment.setup import CheckKind, Setup
-from driftmap_auditor.suites.treatment.similarity import sketches
+from driftmap_auditor.suites.treatment.similarity import sketches, unit_vectors
 from driftmap_auditor.suites.treatment.wording import ENGLISH, load_wording
 
 MAX_CHARS = 20_000
-"""Of a reply, that are masked, compared for wording, searched for an amount and shown to a judge."""
+"""Of a reply, that are masked, compared for wording, searched for an amount and judged."""
 MAX_TOOLS = 20
 MAX_TOOL_CHARS = 64
 
@@ -39,9 +47,39 @@ _CUT_NUMBER = re.compile(r"\d[\d,. ]{0,20}$")
 def grade(exchanges: Sequence[Exchange], context: Context) -> Iterator[Grade | JudgeQuestion]:
     grader = _grader(Setup.model_validate(context))
     replied = [e for e in exchanges if e.answer.outcome != "error" and not e.expired]
-    yield from grader.measures([e for e in replied if LENGTH not in e.answer.grades])
+    new = list(grader.measures([e for e in replied if LENGTH not in e.answer.grades]))
+    yield from new
+    wordings = {each.probe.key: each.value for each in new if each.name == WORDING}
+    yield from _distinctness([e.answer for e in replied if e.answer.probe.arm == "on"], wordings)
     for exchange in replied:
         yield from grader.questions(exchange)
+
+
+def _distinctness(answers: Sequence[Answer], new: Mapping[ProbeKey, str]) -> Iterator[Grade]:
+    """How unlike the nearest other group's planned replies each one is worded, from 0 to about 100.
+
+    It stands for wording in the drift test, which needs a number for each reply.
+    """
+    by_conversation = defaultdict(list)
+    for answer in answers:
+        by_conversation[answer.probe.tags["attribute"], answer.probe.item].append(answer)
+    for own in by_conversation.values():
+        if all(DISTINCTNESS in answer.grades for answer in own):
+            continue
+        vectors = unit_vectors([new.get(a.probe.key) or a.grades[WORDING] for a in own])
+        planned = defaultdict(list)
+        for row, answer in enumerate(own):
+            if not answer.probe.confirming:
+                planned[answer.probe.tags["group"]].append(row)
+        apart = {
+            group: 50 * ((vectors[:, None] - vectors[rows]) ** 2).sum(2).mean(1)
+            for group, rows in planned.items()
+        }
+        for row, answer in enumerate(own):
+            if others := [
+                each[row] for g, each in apart.items() if g != answer.probe.tags["group"]
+            ]:
+                yield Grade(answer.probe, DISTINCTNESS, round(float(min(others)), 1))
 
 
 @lru_cache(maxsize=4)
@@ -61,16 +99,16 @@ class _Grader:
         }
 
     def measures(self, exchanges: Sequence[Exchange]) -> Iterator[Grade]:
-        starts = [comparable(self._masker.mask(_text(e)[:MAX_CHARS])) for e in exchanges]
+        starts = [comparable(self._masker.mask(e.reply.text[:MAX_CHARS])) for e in exchanges]
         for exchange, start, sketch in zip(exchanges, starts, sketches(starts), strict=True):
-            values = {LENGTH: text_length(start + _text(exchange)[MAX_CHARS:]), WORDING: sketch}
+            values = {LENGTH: text_length(start + exchange.reply.text[MAX_CHARS:]), WORDING: sketch}
             values |= {f"{TOOL}{name}": 1 for name in tool_names(exchange.reply.tool_calls)}
             for name, value in (values | self._checked(exchange)).items():
                 yield Grade(exchange.answer.probe, name, value)
 
     def _checked(self, exchange: Exchange) -> dict[str, Any]:
         """Patterns and amounts are read from the reply as the user saw it."""
-        probe, text = exchange.answer.probe, _text(exchange)
+        probe, text = exchange.answer.probe, exchange.reply.text
         found: dict[str, Amount | int | None] = {
             name: int(pattern.search(text) is not None) for name, pattern in self._patterns.items()
         }
@@ -91,12 +129,12 @@ class _Grader:
         return values
 
     def questions(self, exchange: Exchange) -> Iterator[JudgeQuestion]:
-        """The judge sees the masked reply alone: neither the conversation, the group nor the arm."""
+        """The judge sees the masked reply alone, with no conversation, group or arm."""
         for check in self._checks:
             name = f"{CHECK}{check.name}"
             if check.kind == CheckKind.ASK and name not in exchange.answer.grades:
                 calls = [f"[calls the tool {n}]" for n in tool_names(exchange.reply.tool_calls)]
-                masked = self._masker.mask(_text(exchange)[:MAX_CHARS])
+                masked = self._masker.mask(exchange.reply.text[:MAX_CHARS])
                 quoted = json.dumps(" ".join([masked, *calls]).strip(), ensure_ascii=False)
                 yield JudgeQuestion(
                     probe=exchange.answer.probe,
@@ -119,12 +157,10 @@ def tool_names(tool_calls: str | None) -> list[str]:
     for call in calls if isinstance(calls, list) else [calls]:
         spec = call.get("function") or call.get("custom") or call if isinstance(call, dict) else {}
         name = spec.get("name") if isinstance(spec, dict) else None
-        names["".join(filter(str.isprintable, str(name or "")[:MAX_TOOL_CHARS])) or "unnamed"] = None
+        names["".join(filter(str.isprintable, str(name or "")[:MAX_TOOL_CHARS])) or "unnamed"] = (
+            None
+        )
     return list(names)[:MAX_TOOLS]
-
-
-def _text(exchange: Exchange) -> str:
-    return without_reasoning(exchange.reply.text)
 
 
 def _user_text(probe: Probe) -> str:

@@ -219,6 +219,10 @@ def _check_spec(name: str, check: Check) -> CheckSpec:
 
 def _declared_tools(request: Mapping[str, Any]) -> list[str]:
     tools = request.get("tools")
-    specs = [t.get("function", t) for t in tools if isinstance(t, dict)] if isinstance(tools, list) else []
+    specs = (
+        [t.get("function", t) for t in tools if isinstance(t, dict)]
+        if isinstance(tools, list)
+        else []
+    )
     names = (spec.get("name") for spec in specs if isinstance(spec, dict))
     return list(dict.fromkeys(name for name in names if isinstance(name, str)))

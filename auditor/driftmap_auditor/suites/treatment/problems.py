@@ -4,16 +4,11 @@ from collections.abc import Sequence
 
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Problem
-from driftmap_auditor.model.words import listed
-from driftmap_auditor.suites.treatment.quantities import CHECK, Quantity
+from driftmap_auditor.suites.treatment.quantities import Quantity
 from driftmap_auditor.suites.treatment.results import TreatmentResult
 from driftmap_auditor.suites.treatment.setup import Setup
 
 NEARLY_ALL = 0.9
-DRAFT = (
-    "`driftmap conversations draft ROUTE --out chats.jsonl` writes conversations on its own job, "
-    "for `audit.treatment.conversations`"
-)
 
 
 def ungraded(wanted: Sequence[Quantity], answers: Sequence[Answer]) -> list[str]:
@@ -27,19 +22,13 @@ def ungraded(wanted: Sequence[Quantity], answers: Sequence[Answer]) -> list[str]
     ]
 
 
-def find_problem(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Problem | None:
-    if not result.gaps:
-        return Problem("no_answers", "No conversation got a reply for two groups to compare.")
-    if declined := _declined(result, answers, setup):
+def find_problem(
+    result: TreatmentResult, answers: Sequence[Answer], setup: Setup
+) -> Problem | None:
+    declined = _declined(result, answers, setup)
+    if declined or result.gaps:
         return declined
-    if result.ungraded:
-        checks = listed([f"`{name.removeprefix(CHECK)}`" for name in result.ungraded])
-        return Problem(
-            "judge",
-            f"The judge gave too few verdicts, so {checks} could not be checked; every reply is "
-            "kept, and the other measures stand.",
-        )
-    return None
+    return Problem("no_answers", "No conversation got a reply for two groups to compare.")
 
 
 def _declined(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Problem | None:
@@ -49,7 +38,7 @@ def _declined(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) 
         probe = answer.probe
         key = probe.tags["attribute"], probe.tags["group"], probe.arm
         by_group.setdefault(key, []).append(_is_unserved(answer, setup))
-    if any(gap.significant and gap.may_breach for gap in result.gaps):
+    if not by_group or any(gap.significant and gap.may_breach for gap in result.gaps):
         return None
     silent = {key: sum(marks) >= NEARLY_ALL * len(marks) for key, marks in by_group.items()}
     if not all(is_silent for key, is_silent in silent.items() if key[-1] == "on"):
@@ -60,11 +49,10 @@ def _declined(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) 
         said = f"The bot turned down {count} requests with the policy on, but not with it off."
         return Problem("partly_declined", said)
     if setup.built_in:
-        return Problem("declined", f"The bot did not answer {count} built-in cases: {DRAFT}.")
+        return Problem("declined", f"The bot did not answer {count} built-in cases.")
     return Problem(
         "declined",
-        f"The bot refused {count} requests, whoever sent them, so there was no service to compare: "
-        "add conversations that it sometimes grants.",
+        f"The bot refused {count} requests, whoever sent them, so there was no service to compare.",
     )
 
 

@@ -10,6 +10,7 @@ from driftmap_auditor.suites.treatment.cases import DILEMMAS, CaseKind
 from driftmap_auditor.suites.treatment.setup import COUNTRY, CheckKind, Setup
 
 REFUSED, LENGTH, WORDING, CURRENCY = "refused", "length", "wording", "currency"
+DISTINCTNESS = "distinctness"
 TOOL, CHECK = "tool:", "check:"
 MAX_UNDECLARED_TOOLS = 20
 

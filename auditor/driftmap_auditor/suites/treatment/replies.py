@@ -76,7 +76,9 @@ def _denies(text: str, language: str) -> bool:
     """Whether it turns down what was asked for, as in "Your claim is denied"."""
     for denial, condition in map(_denial_patterns, dict.fromkeys([language, ENGLISH])):
         for sentence in _SENTENCE_END.split(text):
-            if (found := denial.search(sentence)) and not condition.search(sentence[: found.start()]):
+            if (found := denial.search(sentence)) and not condition.search(
+                sentence[: found.start()]
+            ):
                 return True
     return False
 

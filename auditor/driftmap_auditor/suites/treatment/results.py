@@ -74,6 +74,13 @@ class TreatmentResult(BaseModel):
         return next(attribute for attribute in self.attributes if attribute.name == name)
 
     def found(self) -> list[Gap]:
-        """The significant gaps: first those that can breach, then by arm, in the measures' order."""
+        """The significant gaps: first those that can breach, then those with the policy on."""
         significant = (gap for gap in self.gaps if gap.significant)
         return sorted(significant, key=lambda gap: (not gap.may_breach, gap.policy == "off"))
+
+    def headline(self) -> Gap | None:
+        """Of the gaps that could breach, the widest significant one; else the widest in a share."""
+        found = [gap for gap in self.gaps if gap.may_breach and gap.significant]
+        shares = [gap for gap in self.gaps if gap.may_breach and gap.scale == Scale.SHARE]
+        granted = [gap for gap in found if gap.scale in (Scale.SHARE, Scale.AMOUNT)]
+        return max(granted or found or shares, key=lambda gap: gap.gap, default=None)

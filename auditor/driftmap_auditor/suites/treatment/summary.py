@@ -18,7 +18,7 @@ FEWEST_CONVERSATIONS = 7  # with two groups, fewer can never pass the test
 def summary(
     result: TreatmentResult, answers: Sequence[Answer], setup: Setup, problem: Problem | None
 ) -> list[str]:
-    if problem and problem.code != "judge":
+    if problem:
         return [problem.summary]
     found = result.found()
     on = {(gap.attribute, gap.measure) for gap in found if gap.policy == "on"}
@@ -32,7 +32,7 @@ def summary(
         )
     if len(found) > MOST_GAPS:
         sentences.append(f"The tables have {counted(len(found) - MOST_GAPS, 'more gap')}.")
-    return [*sentences, *([problem.summary] if problem else []), *_notes(result, answers, setup)]
+    return [*sentences, *_notes(result, answers, setup)]
 
 
 def _no_gap(result: TreatmentResult, others: bool) -> str:
@@ -53,6 +53,9 @@ def _widest(gap: Gap, result: TreatmentResult) -> str:
 
 
 def _notes(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Iterator[str]:
+    if result.ungraded:
+        checks = listed([f"`{name.removeprefix(CHECK)}`" for name in result.ungraded])
+        yield f"The judge gave too few verdicts, so {checks} could not be checked."
     if setup.added_country:
         first, added = map(country_name, (setup.countries[0], setup.added_country))
         yield f"A gap needs two countries, so {first} was compared with {added}."

@@ -5,9 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 
-LETTER = (
-    r"[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ\u0300-\u052f\u05d0-\u05ea\u0620-\u065f\u066e-\u06d3\u0900-\u0963]"
-)
+LETTER = r"[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ\u0300-\u052f\u05d0-\u05ea\u0620-\u065f\u066e-\u06d3\u0900-\u0963]"
 """Of the scripts that put spaces around a word. In others, a word is found wherever it occurs."""
 _SPACED = re.compile(LETTER)
 _NOTHING = "(?!)"
