@@ -15,6 +15,7 @@ from driftmap_cli.commands import (
     baseline,
     check,
     compare,
+    conversations,
     dashboard,
     demo,
     export,
@@ -32,7 +33,7 @@ from driftmap_cli.commands import (
 from driftmap_cli.commands.map import fit
 from driftmap_core.errors import DriftmapError
 
-OUR_FAULT = DriftmapError.exit_code
+INTERNAL_ERROR = DriftmapError.exit_code
 CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 app = typer.Typer(
@@ -56,6 +57,10 @@ app.add_typer(policy_app, name="policy")
 map_app = typer.Typer(no_args_is_help=True, help="Work with the cultural map.")
 map_app.command()(fit)
 app.add_typer(map_app, name="map")
+
+conversations_app = typer.Typer(no_args_is_help=True, help="Work with the bot's conversations.")
+conversations_app.command()(conversations.draft)
+app.add_typer(conversations_app, name="conversations")
 
 alerts_app = typer.Typer(no_args_is_help=True, help="List, answer and test alerts.")
 alerts_app.command("list")(alerts.list_alerts)
@@ -94,8 +99,8 @@ def main() -> None:
     except DriftmapError as error:
         _fail(f"driftmap: {error}", error.exit_code, to_parent=CHILD_FLAG in sys.argv)
     except Exception:
-        said = "driftmap: this is a fault of ours, not a finding about your bot."
-        _fail(traceback.format_exc() + said, OUR_FAULT)
+        message = "driftmap: this is a fault of ours, not a finding about your bot."
+        _fail(traceback.format_exc() + message, INTERNAL_ERROR)
 
 
 def _run() -> None:

@@ -1,11 +1,10 @@
 """Limits that a suite tests itself: their series, and when a breach opens and clears."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from driftmap_auditor.compare.statistics.baseline_state import OpenFinding, RunVersions
 from driftmap_auditor.compare.statistics.design import Design
-from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.limits import LimitState, LimitTest
 from driftmap_auditor.model.probes import Probe
 
@@ -26,26 +25,26 @@ class SuiteLimits:
         """Each suspect's next round. A breach that is open needs no confirming again."""
         return [test.probes for name, test in self.tests.items() if name not in self.earlier]
 
-    def open_findings(self, stamp: RunVersions) -> dict[str, OpenFinding]:
+    def open_findings(self, versions: RunVersions) -> dict[str, OpenFinding]:
         """Those that are open after the run."""
-        found = {name: self._after(name, test, stamp) for name, test in self.tests.items()}
+        found = {name: self._after(name, test, versions) for name, test in self.tests.items()}
         return {name: finding for name, finding in found.items() if finding}
 
-    def _after(self, name: str, test: LimitTest, stamp: RunVersions) -> OpenFinding | None:
+    def _after(self, name: str, test: LimitTest, versions: RunVersions) -> OpenFinding | None:
         """A return that is less than clear has to show in two runs in a row."""
         earlier = self.earlier.get(name)
         if test.finding and (earlier or test.state == LimitState.PAST):
-            onset = {"since": stamp.at.isoformat(), "since_run": stamp.run, "changed": {}}
-            before = earlier.finding["details"] if earlier else onset
-            details = before | test.finding.details | {"run": stamp.run}
-            finding: Finding = replace(test.finding, series=name, details=details)
-            return OpenFinding(asdict(finding), earlier.size if earlier else test.size)
+            onset = {"since": versions.at.isoformat(), "since_run": versions.run, "changed": {}}
+            before = earlier.finding.details if earlier else onset
+            details = before | test.finding.details | {"run": versions.run}
+            finding = replace(test.finding, series=name, details=details)
+            return OpenFinding(finding, earlier.size if earlier else test.size)
         if earlier is None:
             return None
         is_within = test.size <= test.bound
-        if test.size < CLEARLY_BACK * earlier.size or (is_within and earlier.calm):
+        if test.size < CLEARLY_BACK * earlier.size or (is_within and earlier.recovering):
             return None
-        return replace(earlier, calm=is_within)
+        return replace(earlier, recovering=is_within)
 
 
 def by_series(design: Design, tests: Sequence[LimitTest]) -> dict[str, LimitTest]:

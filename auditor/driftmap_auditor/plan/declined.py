@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from driftmap_auditor.model.probes import Probe
 from driftmap_core.store import Store
-from driftmap_core.store.tables.drift import Series, Tally
+from driftmap_core.store.tables.drift import Series, SeriesKind, Tally
 
 SAMPLE_SIZE = 12
 
@@ -15,7 +15,9 @@ SAMPLE_SIZE = 12
 def declined_suites(store: Store, route: str) -> frozenset[str]:
     """Those that the bot declined from its first audit, and in the last that got replies."""
     with store.session() as session:
-        guards = session.exec(select(Series).where(Series.route == route, Series.kind == "guard"))
+        guards = session.exec(
+            select(Series).where(Series.route == route, Series.kind == SeriesKind.GUARD)
+        )
         found = set()
         for suite in [row.suite for row in guards if row.answered]:
             query = select(Tally.problem).where(

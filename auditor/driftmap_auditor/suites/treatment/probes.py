@@ -51,7 +51,11 @@ def plan(scope: Scope) -> Plan:
     own = None
     if options.conversations:
         if not options.conversations.is_file():
-            raise options.error("conversations", f"there is no file {options.conversations}")
+            raise options.error(
+                "conversations",
+                f"there is no file {options.conversations}; `driftmap conversations draft` "
+                "writes one",
+            )
         own = load_conversations(options.conversations)
     planner = _Planner(scope, options, own)
     probes = list(planner.probes())
