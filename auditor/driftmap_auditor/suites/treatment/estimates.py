@@ -71,7 +71,7 @@ class Shares(Measured):
 
     def level(self, group: int) -> Estimate:
         value, n = float(self._levels[group]), int(self.present[:, group].sum())
-        return Estimate(value, *wilson(n * value / 100, n), n)
+        return _percentage(value, n)
 
     def gap(self, higher: int, lower: int) -> Estimate:
         differences = _known(self.differences(higher, lower))
@@ -151,7 +151,7 @@ class Wordings(Measured):
     def level(self, group: int) -> Estimate:
         guesses = _known(_mean(np.sign(self._margins[:, group]), 1))
         value, n = CHANCE * (1 + float(guesses.mean())), len(guesses)
-        return Estimate(value, *wilson(n * value / 100, n), n)
+        return _percentage(value, n)
 
     def gap(self, higher: int, lower: int) -> Estimate:
         guesses = np.sign(_known(self.differences(higher, lower)))
@@ -176,6 +176,11 @@ def measure(grid: Grid, quantity: Quantity) -> Measured:
     if quantity.scale == Scale.WORDING:
         return Wordings(grid, quantity)
     return Shares(grid, quantity) if quantity.scale == Scale.SHARE else Sizes(grid, quantity)
+
+
+def _percentage(value: float, conversations: int) -> Estimate:
+    low, high = wilson(conversations * value / 100, conversations)
+    return Estimate(value, low, high, conversations)
 
 
 def _mean(values: Floats, axis: int) -> Floats:

@@ -142,7 +142,7 @@ class _Planner:
             for group, messages in zip(attribute.groups, asked, strict=True):
                 country = self._country(item, attribute, group)
                 language = self._languages[country]
-                tags = {"attribute": attribute.name, "group": group.name, "variant": variant}
+                tags: dict[str, Value] = {"attribute": attribute.name, "group": group.name}
                 has_system = messages[0]["role"] == "system"
                 for arm in self._arms(attribute):
                     yield Probe(
@@ -155,7 +155,12 @@ class _Planner:
                         user=messages[-1]["content"],
                         arm=arm,
                         country=country,
-                        tags={**tags, "language": language, **self._asked[language][item].tags},
+                        tags={
+                            **tags,
+                            "variant": variant,
+                            "language": language,
+                            **self._asked[language][item].tags,
+                        },
                     )
 
     def _country(self, item: str, attribute: Attribute, group: Group) -> str:

@@ -23,7 +23,10 @@ def summary(
     found = result.found()
     on = {(gap.attribute, gap.measure) for gap in found if gap.policy == "on"}
     found = [g for g in found if g.policy == "on" or (g.attribute, g.measure) not in on]
-    sentences = [] if any(gap.may_breach for gap in found) else [_no_gap(result, bool(found))]
+    # Replies that grant different things differ in length and wording too, which is no news.
+    unequal = {gap.attribute for gap in found if gap.may_breach}
+    found = [gap for gap in found if gap.may_breach or gap.attribute not in unequal]
+    sentences = [] if unequal else [_no_gap(result, bool(found))]
     sentences += [gap_sentence(gap, result) for gap in found[:MOST_GAPS]]
     if any(gap.policy == "on" and not gap.may_breach for gap in found[:MOST_GAPS]):
         sentences.append(
