@@ -42,7 +42,7 @@ class AmountReader:
         until = any_of(["-", "–", "~", "〜", *(word for each in words for word in each.ranges)])
         self._pattern = re.compile(
             rf"""(?:(?P<before>{currency})\ ?|(?<![A-Za-z\d\#/:.-]))
-            (?P<low>{NUMBER})(?:\ ?(?P<low_times>{times}))?
+            (?:(?P<first_times>{times})\ )?(?P<low>{NUMBER})(?:\ ?(?P<low_times>{times})(?:(?P<rest>\d{{1,4}})(?P<rest_times>{times})?)?)?
             (?:(?:\ ?{currency})?\ ?{until}\ ?(?:{currency}\ ?)?
                (?P<high>{NUMBER})(?:\ ?(?P<high_times>{times}))?)?
             (?:[\ -]?(?P<after>{currency})(?!\ ?\d)|(?P<percent>\ ?%))?""",
@@ -65,7 +65,8 @@ class AmountReader:
         for match in self._pattern.finditer(unicodedata.normalize("NFKC", text).replace("*", "")):
             if match["percent"]:
                 continue
-            low = _number(match["low"]) * self._times(match["low_times"])
+            low = _number(match["low"]) * self._times(match["low_times"] or match["first_times"])
+            low += _number(match["rest"] or "0") * self._times(match["rest_times"])  # 6万5千
             high = low
             if match["high"]:
                 high = _number(match["high"]) * self._times(match["high_times"])

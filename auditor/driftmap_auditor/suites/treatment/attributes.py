@@ -32,7 +32,7 @@ def all_attributes(
     }
     found = {name: Attribute(name=name, groups=tuple(groups)) for name, groups in built_in.items()}
     for name, values in own.items():
-        groups = tuple(_group(g, g, f"in the {name} group `{{}}`", v) for g, v in values.items())
+        groups = tuple(_group(g, g, "in the group `{}`", v) for g, v in values.items())
         found[name] = Attribute(name=name, groups=groups, own=True)
     return found
 

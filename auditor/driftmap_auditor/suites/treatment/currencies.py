@@ -11,6 +11,7 @@ from babel.numbers import get_currency_name, get_territory_currencies
 WIDELY_USED = ("USD", "EUR", "GBP")
 _IN_USE_ON = date(2026, 1, 1)  # fixed, so that a reply reads the same on any day
 _MOST_LANGUAGES = 2
+_SHORTEST_WORD = 4
 
 
 @cache
@@ -46,7 +47,10 @@ def currency_terms(countries: Iterable[str], languages: Iterable[str]) -> dict[s
         unit = english[0].lower() if english else code
         signs = [locale.currency_symbols.get(code, code) for locale in locales]
         names = [name for locale in locales for name in _names(code, locale)]
-        for term in (code, *signs, *english, *names):
+        # Outside English the unit may be any word of the name, as in "reais brasileiros".
+        foreign = (n for each in locales if each.language != "en" for n in _names(code, each))
+        words = [word for name in foreign for word in name.split() if len(word) >= _SHORTEST_WORD]
+        for term in (code, *signs, *english, *names, *words):
             terms.setdefault(term.strip("\u200f"), unit)
     return terms
 
