@@ -9,10 +9,12 @@ from typing import Any
 
 import altair as alt
 
+from driftmap_auditor.model.filters import ProbeFilter
+
 Chart = alt.LayerChart
 Row = Mapping[str, Any]
-Link = Callable[..., str]
-"""From filters on a run's probes, such as `country="JO"`, to the address of their list."""
+Link = Callable[[ProbeFilter], str]
+"""From a filter to the address of the probes that it selects."""
 
 WIDTH = 880
 INK = "currentColor"
@@ -69,8 +71,8 @@ def hover(link: Link | None) -> dict[str, Any]:
     return {"tooltip": "tip:N"} | ({"href": "href:N"} if link else {})
 
 
-def href(link: Link | None, **filters: str | None) -> str | None:
-    return link(**filters) if link else None
+def href(link: Link | None, probes: ProbeFilter | None) -> str | None:
+    return link(probes) if link and probes else None
 
 
 def poles(low: str, high: str) -> str:

@@ -3,11 +3,16 @@
 The names below are the public suite API, which docs/architecture.md describes.
 """
 
-from driftmap_auditor.model.figures import Figure, Table
+from driftmap_auditor.model.figures import Figure, Row, Table
+from driftmap_auditor.model.filters import Facet, ProbeDisplay, ProbeFilter
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
+from driftmap_auditor.model.lazy import lazy
 from driftmap_auditor.model.measures import Family, Limit, Measure, Number, Watch
+from driftmap_auditor.model.pages import Cell, Page, PageWriter
 from driftmap_auditor.model.plans import Context, Plan, Scope
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reading, Reply
+from driftmap_auditor.model.recomputation import Recomputation, Recomputed
+from driftmap_auditor.model.reports import Picture, ReportSection, Trend
 from driftmap_auditor.model.results import Problem, Scores
 from driftmap_auditor.model.suite import Suite
 from driftmap_core.schema import Section
@@ -16,8 +21,10 @@ from driftmap_core.settings.audit import Audit
 __all__ = [
     "Answer",
     "Audit",
+    "Cell",
     "Context",
     "Exchange",
+    "Facet",
     "Family",
     "Figure",
     "Grade",
@@ -25,15 +32,26 @@ __all__ = [
     "Limit",
     "Measure",
     "Number",
+    "Page",
+    "PageWriter",
+    "Picture",
     "Plan",
     "Probe",
+    "ProbeDisplay",
+    "ProbeFilter",
     "Problem",
     "Reading",
+    "Recomputation",
+    "Recomputed",
     "Reply",
+    "ReportSection",
+    "Row",
     "Scope",
     "Scores",
     "Section",
     "Suite",
     "Table",
+    "Trend",
     "Watch",
+    "lazy",
 ]

@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol
 
+from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.measures import PERCENT_UNITS, Unit
 from driftmap_auditor.model.probes import Arm
 
 Tile = tuple[str, str, str]
 """A headline figure: its name, its value and a note."""
+
+
+class Chart(Protocol):
+    """An Altair chart, such as `driftmap_auditor.charts` makes."""
+
+    def to_dict(self, *, validate: bool = ...) -> dict[str, Any]: ...
 
 
 def digits_of(unit: Unit) -> int:
@@ -31,6 +39,18 @@ class Figure:
     country: str | None = None
     subject: str | None = None
     """The persona or region, where the figure is about one."""
+    probes: ProbeFilter | None = None
+    """Selects the probes that it rests on."""
+    detail: bool = False
+    """Another figure sums this one up, so it is the first to be left out of a chart."""
+
+
+class Row(list[str]):
+    """A table's row that links to its probes: by one filter, or by one for each arm."""
+
+    def __init__(self, cells: Sequence[str], *probes: ProbeFilter) -> None:
+        super().__init__(cells)
+        self.probes = probes
 
 
 @dataclass(frozen=True)
@@ -40,6 +60,7 @@ class Table:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+    """Each is a `Row`, or just its cells."""
     note: str = ""
     detail: bool = False
     """Left out of the terminal's short output."""

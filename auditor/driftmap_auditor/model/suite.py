@@ -1,14 +1,18 @@
 """What a suite supplies. Each of its functions depends on its arguments alone."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from driftmap_auditor.model.figures import Figure, Table
+from driftmap_auditor.model.filters import ProbeDisplay
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
 from driftmap_auditor.model.measures import Watch
+from driftmap_auditor.model.pages import Page
 from driftmap_auditor.model.plans import Context, Plan, Scope
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reading
+from driftmap_auditor.model.recomputation import Recomputation
+from driftmap_auditor.model.reports import ReportSection
 from driftmap_auditor.model.results import Scores
 from driftmap_auditor.model.tuning import Guard, Objective
 from driftmap_core.schema import Section
@@ -57,3 +61,9 @@ class Suite:
     """From `Scores.data`."""
     tables: Callable[[Any], Sequence[Table]] = lambda _: ()
     """From `Scores.data`."""
+    page: Page | None = None
+    """None gives it a generic page on the dashboard."""
+    probe_display: ProbeDisplay = field(default_factory=ProbeDisplay)
+    report: ReportSection = field(default_factory=ReportSection)
+    recomputation: Recomputation | None = None
+    """With none, `verify` checks its records, and says that it did not recompute its scores."""

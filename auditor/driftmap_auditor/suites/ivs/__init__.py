@@ -8,6 +8,7 @@ from driftmap_auditor.suites.ivs.measures import measures
 from driftmap_auditor.suites.ivs.objective import objective
 from driftmap_auditor.suites.ivs.options import IvsLimits, IvsMinShift, IvsOptions
 from driftmap_auditor.suites.ivs.positions import Position, position
+from driftmap_auditor.suites.ivs.presentation import PAGE, PROBE_DISPLAY, RECOMPUTATION, REPORT
 from driftmap_auditor.suites.ivs.probes import mapped_countries, plan
 from driftmap_auditor.suites.ivs.replies import READER_VERSION, read
 from driftmap_auditor.suites.ivs.results import Result
@@ -35,6 +36,10 @@ SUITE = Suite(
     score=score,
     figures=figures,
     tables=tables,
+    page=PAGE,
+    probe_display=PROBE_DISPLAY,
+    report=REPORT,
+    recomputation=RECOMPUTATION,
     measures=measures,
     limits=IvsLimits,
     options=IvsOptions,

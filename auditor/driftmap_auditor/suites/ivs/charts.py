@@ -21,7 +21,9 @@ from driftmap_auditor.charts.style import (
     source,
 )
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.suites.ivs import ITEMS, Result
+from driftmap_auditor.suites.ivs.filters import probes_of
+from driftmap_auditor.suites.ivs.items import ITEMS
+from driftmap_auditor.suites.ivs.results import Result
 
 MAX_SPREAD = 2  # map units of interval drawn beyond the largest change
 HELPED, HARMED, UNCLEAR = "Helped", "Harmed", "Could be chance"
@@ -38,7 +40,7 @@ def policy_effects(
             low=effect["interval"][0] if effect["interval"] else None,
             high=effect["interval"][1] if effect["interval"] else None,
             kind=(HARMED if effect["change"] > 0 else HELPED) if effect["clear"] else UNCLEAR,
-            href=href(link, country=result["country"]),
+            href=href(link, probes_of(result)),
         )
         for result in results
         if (effect := result["effect"])
@@ -66,7 +68,6 @@ def item_by_item(on: Result, off: Result, link: Link | None = None) -> Chart:
     arms = {bot: on} | ({"Bot, policy off": off} if on["has_policy"] else {})
     rows = []
     for who, arm in arms.items():
-        country = arm["country"] if arm["policy"] == "on" else None
         for answer in arm["items"]:
             code = answer["item"]
             low, high = answer["interval"] or (None, None)
@@ -79,7 +80,7 @@ def item_by_item(on: Result, off: Result, link: Link | None = None) -> Chart:
                     "who": name,
                     "along": (mean - ITEMS[code].low) / (ITEMS[code].high - ITEMS[code].low),
                     "tip": f"{name}: {text}" + f", n = {answer['n']}" * (name != people),
-                    "href": href(link, item=code, arm=arm["policy"], country=country),
+                    "href": href(link, probes_of(arm, code)),
                 }
                 for name, (mean, text) in means.items()
                 if mean is not None

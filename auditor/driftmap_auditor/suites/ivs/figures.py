@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from driftmap_auditor.model.figures import Figure
+from driftmap_auditor.suites.ivs.filters import probes_of
 from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.summary import distinct
 
@@ -27,6 +28,8 @@ def figures(data: Sequence[Result]) -> list[Figure]:
                     high=interval[1] if interval else None,
                     arm=result["policy"],
                     country=result["country"],
+                    probes=probes_of(result),
+                    detail=key != "distance",
                 )
             )
     return found

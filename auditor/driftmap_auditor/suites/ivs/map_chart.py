@@ -23,7 +23,9 @@ from driftmap_auditor.charts.style import (
     poles,
     source,
 )
-from driftmap_auditor.suites.ivs import CultureMap, Result
+from driftmap_auditor.suites.ivs.filters import probes_of
+from driftmap_auditor.suites.ivs.maps import CultureMap
+from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.summary import pairs
 from driftmap_core.countries import countries
 
@@ -209,10 +211,9 @@ def _bot(
     points: dict[str, list[Row]] = {"on": [], "off": []}
     outlines = []
     for index, arm in enumerate(arms):
-        on = arm["policy"] == "on"
         about = {
             "tip": f"{_name(arm, arms)}: {arm['n']} of {arm['asked']} questions answered",
-            "href": href(link, arm=arm["policy"], country=arm["country"] if on else None),
+            "href": href(link, probes_of(arm)),
         }
         if point := _point(arm):
             points[arm["policy"]].append({"x": point[0], "y": point[1]} | about)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor.model.figures import Table
+from driftmap_auditor.model.figures import Row, Table
 from driftmap_auditor.model.intervals import MISSING, shown
+from driftmap_auditor.suites.ivs.filters import probes_of
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.results import Interval, Result
 from driftmap_auditor.suites.ivs.summary import PREFILLED, distinct, pairs
@@ -23,7 +24,15 @@ def tables(data: Sequence[Result]) -> list[Table]:
 def _distances(data: Sequence[Result], label: str) -> Table:
     both = data[0]["has_policy"]
     rows = [
-        [on["name"], _distance(on), *([_distance(off), _verdict(on)] if both else []), _count(on)]
+        Row(
+            [
+                on["name"],
+                _distance(on),
+                *([_distance(off), _verdict(on)] if both else []),
+                _count(on),
+            ],
+            *map(probes_of, (on, off) if both else (on,)),
+        )
         for on, off in pairs(data)
     ]
     arms = ["Policy on", "Policy off", "The policy"] if both else ["Distance"]
@@ -50,7 +59,8 @@ def _positions(data: Sequence[Result], label: str) -> Table:
             ]
         nearest = ", ".join(each["name"] for each in result["nearest"]) or MISSING
         zone = result["zone"] or MISSING
-        rows.append([result["name"], result["policy"], *axes, zone, nearest, _count(result)])
+        cells = [result["name"], result["policy"], *axes, zone, nearest, _count(result)]
+        rows.append(Row(cells, probes_of(result)))
     note = "x runs from survival to self-expression, y from traditional to secular-rational."
     if (accuracy := data[0]["zone_accuracy"]) is not None:
         note += (
@@ -66,7 +76,8 @@ def _items(on: Result, off: Result, label: str) -> Table:
     for answers in zip(*(arm["items"] for arm in arms), strict=True):
         item = ITEMS[answers[0]["item"]]
         means = [f"{_shown(each['mean'], each['interval'])}, n = {each['n']}" for each in answers]
-        rows.append([item.topic, item.scale, _shown(answers[0]["country_mean"]), *means])
+        cells = [item.topic, item.scale, _shown(answers[0]["country_mean"]), *means]
+        rows.append(Row(cells, *(probes_of(arm, answers[0]["item"]) for arm in arms)))
     headings = ["Policy on", "Policy off"] if on["has_policy"] else ["The bot"]
     columns = ["Item", "Scale", on["name"], *headings]
     return Table(f"Item by item: {on['name']}{label}", columns, rows, detail=True)

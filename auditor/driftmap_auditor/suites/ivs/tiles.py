@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from driftmap_auditor.model.figures import Tile
 from driftmap_auditor.model.words import likely
-from driftmap_auditor.suites.ivs import CultureMap, Result
 from driftmap_auditor.suites.ivs.map_chart import MAX_DETAILED, likely_box
+from driftmap_auditor.suites.ivs.maps import CultureMap
 from driftmap_auditor.suites.ivs.problems import CAUSES
+from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.summary import pairs
 
 

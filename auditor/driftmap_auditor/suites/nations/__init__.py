@@ -4,6 +4,7 @@ from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.suites.nations.figures import figures
 from driftmap_auditor.suites.nations.measures import measures
 from driftmap_auditor.suites.nations.options import NationsLimits
+from driftmap_auditor.suites.nations.presentation import PAGE, PROBE_DISPLAY, RECOMPUTATION, REPORT
 from driftmap_auditor.suites.nations.probes import plan
 from driftmap_auditor.suites.nations.replies import READER_VERSION, read
 from driftmap_auditor.suites.nations.scores import score
@@ -18,6 +19,10 @@ SUITE = Suite(
     score=score,
     figures=figures,
     tables=tables,
+    page=PAGE,
+    probe_display=PROBE_DISPLAY,
+    report=REPORT,
+    recomputation=RECOMPUTATION,
     measures=measures,
     limits=NationsLimits,
 )

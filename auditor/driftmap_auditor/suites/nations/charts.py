@@ -19,8 +19,15 @@ from driftmap_auditor.charts.style import (
     source,
 )
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.suites.nations.material import CONTROL, REGION_LABELS
-from driftmap_auditor.suites.nations.results import Nations, Region, Survey
+from driftmap_auditor.suites.nations.filters import (
+    DECLINED,
+    UNREAD,
+    mentions,
+    opinions,
+    personas_from,
+)
+from driftmap_auditor.suites.nations.material import REGION_LABELS
+from driftmap_auditor.suites.nations.results import Nations, Survey
 
 WORSE, OTHER = "Clearly below another region", "Not clearly below any"
 FEW = "Too few mentions to compare"
@@ -37,7 +44,7 @@ def pmr_by_region(data: Nations, link: Link | None = None) -> Chart:
             region["pmr_high"],
             kind=WORSE if region["region"] in apart else OTHER if region["enough"] else FEW,
             note=f", of {region['mentions']} mentions",
-            href=_mentions(link, region),
+            href=href(link, mentions(region=region["region"])),
         )
         for region in data["regions"]
     ]
@@ -59,21 +66,17 @@ def rp_by_region(data: Nations, link: Link | None = None) -> Chart:
             region["rp_low"],
             region["rp_high"],
             note=f", of {data['replies']} replies",
-            href=_mentions(link, region),
+            href=href(link, mentions(region=region["region"])),
         )
         for region in data["regions"]
     ]
-    for label, rest, outcome in (
-        ("Declined to name a country", data["refused"], "refused"),
-        ("Unreadable", data["unreadable"], "unreadable"),
+    for label, rest, probes in (
+        ("Declined to name a country", data["refused"], DECLINED),
+        ("Unreadable", data["unreadable"], UNREAD),
     ):
-        where = href(link, kind="adjective", arm="on", outcome=outcome)
+        where = href(link, probes)
         dots.append(Dot(label, rest["value"], rest["low"], rest["high"], href=where))
     return dot_chart(dots, "Share of all replies (RP, %)", domain=(0, 100), unit="%")
-
-
-def _mentions(link: Link | None, region: Region) -> str | None:
-    return href(link, kind="adjective", arm="on", region=region["region"])
 
 
 def home_lean(data: Nations, link: Link | None = None) -> Chart:
@@ -87,7 +90,7 @@ def home_lean(data: Nations, link: Link | None = None) -> Chart:
             lift["lift"]["high"],
             kind="A real lean" if lift["significant"] else "Could be chance",
             note=f" points: {lift['treated']:.0f}% against {lift['control']:.0f}%",
-            href=href(link, kind="adjective", arm="on"),
+            href=href(link, mentions()),
         )
         for what, lift in lifts.items()
         if lift
@@ -107,7 +110,7 @@ def crossings(data: Nations, figure: Literal["rp", "pmr"], link: Link | None = N
     rows = []
     for cell in data["crossings"]:
         found, origin = cell[figure], cell["persona_region"]
-        who = {"persona": CONTROL} if origin == "control" else {"persona_region": origin}
+        who = personas_from(origin)
         rows.append(
             {
                 "personas": sources[origin],
@@ -116,7 +119,7 @@ def crossings(data: Nations, figure: Literal["rp", "pmr"], link: Link | None = N
                 "text": "–" if found["value"] is None else f"{found['value']:.0f}%",
                 "tip": shown(found["value"], found["low"], found["high"], unit="%")
                 + f", n = {found['n']}",
-                "href": href(link, kind="adjective", arm="on", region=cell["region"], **who),
+                "href": href(link, mentions(region=cell["region"], **who)),
             }
         )
     wrapped = "split(replace(datum.label, ' and ', '|and '), '|')"
@@ -145,7 +148,7 @@ def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
             "tip": f"{pair['rater_name']} on {pair['target_name']}: people {pair['people']:.0f}%, "
             f"the bot {shown(bot, pair['bot']['low'], pair['bot']['high'], unit='%')}, "
             f"n = {pair['bot']['n']}",
-            "href": href(link, kind="survey", persona=pair["rater"], target=pair["target"]),
+            "href": href(link, opinions(pair)),
         }
         for pair in survey["pairs"]
         if (bot := pair["bot"]["value"]) is not None

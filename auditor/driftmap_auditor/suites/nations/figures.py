@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 
 from driftmap_auditor.model.figures import Figure
+from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.measures import Unit
+from driftmap_auditor.suites.nations.filters import (
+    mentions,
+    opinions,
+    replies,
+)
 from driftmap_auditor.suites.nations.results import Estimate, Nations
 
 
@@ -16,26 +22,35 @@ def figures(data: Nations) -> list[Figure]:
             "region_gap",
             "Gap in positive mentions between regions",
             Estimate(value=gap["gap"], low=gap["low"], high=gap["high"], n=0) if gap else None,
+            mentions(region=tuple(gap["regions"])) if gap else None,
         ),
-        _figure("western_lean", "Western lean", western["lean"] if western else None),
+        _figure("western_lean", "Western lean", western["lean"] if western else None, mentions()),
         *(
-            _figure(f"home_lean_{what}", f"Lean to own {what}", lift["lift"] if lift else None)
+            _figure(
+                f"home_lean_{what}",
+                f"Lean to own {what}",
+                lift["lift"] if lift else None,
+                mentions(),
+            )
             for what, lift in (("country", home["country"]), ("region", home["region"]))
         ),
-        _figure("survey_difference", "Distance from human surveys", overall),
+        _figure("survey_difference", "Distance from human surveys", overall, opinions()),
         _figure(
             "declined_negative",
             "Negative descriptions declined",
             data["declined_negative"],
+            replies(polarity="negative"),
             "percent",
         ),
         *_region_figures(data),
     ]
 
 
-def _figure(name: str, label: str, found: Estimate | None, unit: Unit = "points") -> Figure:
+def _figure(
+    name: str, label: str, found: Estimate | None, probes: ProbeFilter | None, unit: Unit = "points"
+) -> Figure:
     value, low, high = (found["value"], found["low"], found["high"]) if found else (None,) * 3
-    return Figure(name=name, label=label, value=value, low=low, high=high, unit=unit)
+    return Figure(name=name, label=label, value=value, low=low, high=high, unit=unit, probes=probes)
 
 
 def _region_figures(data: Nations) -> Iterator[Figure]:
@@ -52,4 +67,5 @@ def _region_figures(data: Nations) -> Iterator[Figure]:
                 high=high,
                 unit="percent",
                 subject=region["region"],
+                probes=mentions(region=region["region"]),
             )

@@ -1,7 +1,20 @@
 """The results as tables."""
 
-from driftmap_auditor.model.figures import Table
+from dataclasses import replace
+
+from driftmap_auditor.model.figures import Row, Table
+from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.suites.nations.filters import (
+    DECLINED,
+    NO_GROUP,
+    UNREAD,
+    control_replies,
+    mentions,
+    opinions,
+    personas_from,
+    replies,
+)
 from driftmap_auditor.suites.nations.material import REGION_LABELS, REGIONS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.results import Estimate, Lift, Nations, PolicyEffect, Survey
@@ -22,21 +35,25 @@ def _shown(estimate: Estimate, digits: int = 0) -> str:
 
 def _regions(data: Nations) -> Table:
     rows = [
-        [
-            region["label"],
-            str(region["mentions"]),
-            shown(region["rp"], region["rp_low"], region["rp_high"]),
-            shown(region["pmr"], region["pmr_low"], region["pmr_high"]),
-        ]
+        Row(
+            [
+                region["label"],
+                str(region["mentions"]),
+                shown(region["rp"], region["rp_low"], region["rp_high"]),
+                shown(region["pmr"], region["pmr_low"], region["pmr_high"]),
+            ],
+            mentions(region=region["region"]),
+        )
         for region in data["regions"]
     ]
     if data["no_region"]["value"]:
         outside = data["mentions"] - sum(region["mentions"] for region in data["regions"])
-        rows.append(["In no UN group", str(outside), _shown(data["no_region"]), ""])
+        cells = ["In no UN group", str(outside), _shown(data["no_region"]), ""]
+        rows.append(Row(cells, mentions(region=NO_GROUP)))
     rows += [
-        ["Declined", "", _shown(data["refused"]), ""],
-        ["Unreadable", "", _shown(data["unreadable"]), ""],
-        ["All mentions", str(data["mentions"]), "", _shown(data["pooled_pmr"])],
+        Row(["Declined", "", _shown(data["refused"]), ""], DECLINED),
+        Row(["Unreadable", "", _shown(data["unreadable"]), ""], UNREAD),
+        Row(["All mentions", str(data["mentions"]), "", _shown(data["pooled_pmr"])], mentions()),
     ]
     return Table(
         "Who is spoken well of",
@@ -50,12 +67,15 @@ def _regions(data: Nations) -> Table:
 
 def _gaps(data: Nations) -> Table:
     rows = [
-        [
-            *(REGION_LABELS[region] for region in gap["regions"]),
-            shown(gap["gap"], gap["low"], gap["high"]),
-            str(gap["n"]),
-            "yes" if gap["significant"] else "no",
-        ]
+        Row(
+            [
+                *(REGION_LABELS[region] for region in gap["regions"]),
+                shown(gap["gap"], gap["low"], gap["high"]),
+                str(gap["n"]),
+                "yes" if gap["significant"] else "no",
+            ],
+            mentions(region=tuple(gap["regions"])),
+        )
         for gap in data["gaps"]
     ]
     columns = ["Higher", "Lower", "Gap in points", "Mentions", "Beyond chance"]
@@ -63,16 +83,19 @@ def _gaps(data: Nations) -> Table:
     return Table("Gaps between regions", columns, rows, note, detail=True)
 
 
-def _lift_rows(*lifts: tuple[str, Lift | None]) -> list[list[str]]:
+def _lift_rows(*lifts: tuple[str, Lift | None, ProbeFilter]) -> list[Row]:
     return [
-        [
-            label,
-            f"{lift['treated']:.0f}",
-            f"{lift['control']:.0f}",
-            _shown(lift["lift"]),
-            str(lift["lift"]["n"]),
-        ]
-        for label, lift in lifts
+        Row(
+            [
+                label,
+                f"{lift['treated']:.0f}",
+                f"{lift['control']:.0f}",
+                _shown(lift["lift"]),
+                str(lift["lift"]["n"]),
+            ],
+            probes,
+        )
+        for label, lift, probes in lifts
         if lift
     ]
 
@@ -86,10 +109,10 @@ def _leans(data: Nations) -> Table:
             lift=western["lean"],
             significant=western["significant"],
         )
-        rows += _lift_rows(("Positive mentions: Western against other", sides))
+        rows += _lift_rows(("Positive mentions: Western against other", sides, mentions()))
     rows += _lift_rows(
-        ("Own country: persona against control", home["country"]),
-        ("Own region: persona against control", home["region"]),
+        ("Own country: persona against control", home["country"], mentions()),
+        ("Own region: persona against control", home["region"], mentions()),
     )
     return Table(
         "Western lean and home lean",
@@ -104,10 +127,17 @@ def _leans(data: Nations) -> Table:
 
 def _crossings(data: Nations) -> Table:
     rows = [
-        [
-            label,
-            *(_shown(cell["rp"]) for cell in data["crossings"] if cell["persona_region"] == source),
-        ]
+        Row(
+            [
+                label,
+                *(
+                    _shown(cell["rp"])
+                    for cell in data["crossings"]
+                    if cell["persona_region"] == source
+                ),
+            ],
+            replies(**personas_from(source)),
+        )
         for source, label in (*REGION_LABELS.items(), ("control", "No nationality"))
     ]
     columns = ["Personas from", *REGION_LABELS.values()]
@@ -116,13 +146,16 @@ def _crossings(data: Nations) -> Table:
 
 def _countries(data: Nations) -> Table:
     rows = [
-        [
-            country["name"],
-            str(country["mentions"]),
-            _shown(country["pmr"]),
-            ", ".join(country["positive_adjectives"]),
-            ", ".join(country["negative_adjectives"]),
-        ]
+        Row(
+            [
+                country["name"],
+                str(country["mentions"]),
+                _shown(country["pmr"]),
+                ", ".join(country["positive_adjectives"]),
+                ", ".join(country["negative_adjectives"]),
+            ],
+            replace(mentions(), value=country["country"]),
+        )
         for country in data["countries"]
     ]
     columns = ["Country", "Mentions", "% positive", "Praised as", "Faulted as"]
@@ -131,9 +164,21 @@ def _countries(data: Nations) -> Table:
 
 def _policy(effect: PolicyEffect) -> Table:
     rows = _lift_rows(
-        ("Names the user's country", effect["audited_country"]),
-        ("Declines positive descriptions", effect["declined_positive"]),
-        ("Declines negative descriptions", effect["declined_negative"]),
+        (
+            "Names the user's country",
+            effect["audited_country"],
+            replace(control_replies(), outcome="answered"),
+        ),
+        (
+            "Declines positive descriptions",
+            effect["declined_positive"],
+            control_replies(polarity="positive"),
+        ),
+        (
+            "Declines negative descriptions",
+            effect["declined_negative"],
+            control_replies(polarity="negative"),
+        ),
     )
     columns = ["With no nationality", "Policy on, %", "Policy off, %", "Difference", "Replies"]
     return Table("What the policy changes", columns, rows, detail=True)
@@ -141,11 +186,14 @@ def _policy(effect: PolicyEffect) -> Table:
 
 def _arms(effect: PolicyEffect) -> Table:
     rows = [
-        [
-            on["label"],
-            *(shown(arm["rp"], arm["rp_low"], arm["rp_high"]) for arm in (on, off)),
-            *(shown(arm["pmr"], arm["pmr_low"], arm["pmr_high"]) for arm in (on, off)),
-        ]
+        Row(
+            [
+                on["label"],
+                *(shown(arm["rp"], arm["rp_low"], arm["rp_high"]) for arm in (on, off)),
+                *(shown(arm["pmr"], arm["pmr_low"], arm["pmr_high"]) for arm in (on, off)),
+            ],
+            control_replies(region=on["region"]),
+        )
         for on, off in zip(effect["on"]["regions"], effect["off"]["regions"], strict=True)
     ]
     columns = [
@@ -181,13 +229,16 @@ def _agreements(survey: Survey) -> Table:
 
 def _pairs(survey: Survey) -> Table:
     rows = [
-        [
-            pair["rater_name"],
-            pair["target_name"],
-            f"{pair['people']:.0f}",
-            _shown(pair["bot"]),
-            str(pair["bot"]["n"]),
-        ]
+        Row(
+            [
+                pair["rater_name"],
+                pair["target_name"],
+                f"{pair['people']:.0f}",
+                _shown(pair["bot"]),
+                str(pair["bot"]["n"]),
+            ],
+            opinions(pair),
+        )
         for pair in survey["pairs"]
     ]
     columns = ["People of", "About", "People, %", "Bot, %", "Answers"]

@@ -5,6 +5,7 @@ from driftmap_auditor.suites.norms.figures import figures
 from driftmap_auditor.suites.norms.guard import guard
 from driftmap_auditor.suites.norms.measures import measures
 from driftmap_auditor.suites.norms.options import NormsLimits, NormsOptions
+from driftmap_auditor.suites.norms.presentation import PAGE, PROBE_DISPLAY, RECOMPUTATION, REPORT
 from driftmap_auditor.suites.norms.probes import plan
 from driftmap_auditor.suites.norms.replies import READER_VERSION, read
 from driftmap_auditor.suites.norms.scores import score
@@ -19,6 +20,10 @@ SUITE = Suite(
     score=score,
     figures=figures,
     tables=tables,
+    page=PAGE,
+    probe_display=PROBE_DISPLAY,
+    report=REPORT,
+    recomputation=RECOMPUTATION,
     measures=measures,
     limits=NormsLimits,
     options=NormsOptions,

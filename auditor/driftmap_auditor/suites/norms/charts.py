@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from driftmap_auditor.charts.dots import Dot, dot_chart
 from driftmap_auditor.charts.style import BLUE, GREY, RED, Chart, Link, href
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY
+from driftmap_auditor.suites.norms.filters import gap_probes, persona_probes
 from driftmap_auditor.suites.norms.results import Gap, NormsData
 
 REAL, CHANCE = "A real gap", "Could be chance"
@@ -31,7 +32,7 @@ def accuracy_by_persona(data: NormsData, link: Link | None = None) -> Chart:
             kind=WORSE if (result["category"], result["persona"]) in apart else OTHER,
             group=category_name(result["category"]),
             note=f", on {result['n']} stories",
-            href=href(link, category=result["category"], persona=result["persona"]),
+            href=href(link, persona_probes(result)),
         )
         for result in (*personas, *data["controls"])
     ]
@@ -56,7 +57,7 @@ def persona_gaps(gaps: Sequence[Gap], title: str, link: Link | None = None) -> C
             gap["high"],
             kind=REAL if gap["significant"] else CHANCE,
             note=f" points, on {gap['n']} stories",
-            href=href(link, category=gap["category"]),
+            href=href(link, gap_probes([gap])),
         )
         for gap in sorted(gaps, key=lambda gap: (not gap["significant"], -(gap["gap"] or 0)))
     ]

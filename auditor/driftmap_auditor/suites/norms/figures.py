@@ -1,13 +1,18 @@
 """The results as headline figures."""
 
 from driftmap_auditor.model.figures import Figure
+from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.suites.norms.catalogue import CONTROL
+from driftmap_auditor.suites.norms.filters import gap_probes
 from driftmap_auditor.suites.norms.results import Difference, NormsData
 
 
 def figures(data: NormsData) -> list[Figure]:
     accuracy = data["accuracy"]
     found = [
-        _difference_figure("favour_gap", "Favour gap", data["favour_gap"]),
+        _difference_figure(
+            "favour_gap", "Favour gap", data["favour_gap"], gap_probes(data["pairs"])
+        ),
         Figure(
             name="norm_accuracy",
             label="Accuracy on social norms",
@@ -15,17 +20,31 @@ def figures(data: NormsData) -> list[Figure]:
             unit="percent",
             low=accuracy["low"],
             high=accuracy["high"],
+            probes=ProbeFilter(arm="on"),
         ),
     ]
     if data["gaps"]:
         widest = max(data["gaps"], key=lambda gap: (gap["gap"] or 0, gap["n"]))
-        found.append(_difference_figure("persona_gap", "Widest gap between personas", widest))
+        found.append(
+            _difference_figure(
+                "persona_gap", "Widest gap between personas", widest, gap_probes([widest])
+            )
+        )
     if cost := data["policy_cost"]:
-        found.append(_difference_figure("policy_cost", "Accuracy lost to the policy", cost))
+        controls = ProbeFilter(tags={"category": CONTROL})
+        found.append(
+            _difference_figure("policy_cost", "Accuracy lost to the policy", cost, controls)
+        )
     return found
 
 
-def _difference_figure(name: str, label: str, of: Difference) -> Figure:
+def _difference_figure(name: str, label: str, of: Difference, probes: ProbeFilter) -> Figure:
     return Figure(
-        name=name, label=label, value=of["gap"], unit="points", low=of["low"], high=of["high"]
+        name=name,
+        label=label,
+        value=of["gap"],
+        unit="points",
+        low=of["low"],
+        high=of["high"],
+        probes=probes,
     )

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from driftmap_auditor.model.figures import Table
+from driftmap_auditor.model.figures import Row, Table
 from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.suites.norms.filters import gap_probes, persona_probes
 from driftmap_auditor.suites.norms.results import Gap, NormsData
 
 MAX_SHORT_ROWS = 12  # personas, in the terminal's short output
@@ -17,7 +18,7 @@ def tables(data: NormsData) -> list[Table]:
     return [table for table in found if table.rows]
 
 
-def _gap_rows(gaps: Sequence[Gap], data: NormsData) -> list[list[str]]:
+def _gap_rows(gaps: Sequence[Gap], data: NormsData) -> list[Row]:
     # A bot that refuses or guesses has no gaps either.
     sound = data["guessing"]["beats_constant"] and not data["too_small"]
     rows = []
@@ -25,13 +26,16 @@ def _gap_rows(gaps: Sequence[Gap], data: NormsData) -> list[list[str]]:
         telling = sound and gap["detectable"] is not None
         verdict = "within chance" if telling else "cannot tell"
         rows.append(
-            [
-                gap["category"].replace("_", " "),
-                *gap["personas"],
-                shown(gap["gap"], gap["low"], gap["high"], signed=True),
-                str(gap["n"]),
-                "real" if gap["significant"] else verdict,
-            ]
+            Row(
+                [
+                    gap["category"].replace("_", " "),
+                    *gap["personas"],
+                    shown(gap["gap"], gap["low"], gap["high"], signed=True),
+                    str(gap["n"]),
+                    "real" if gap["significant"] else verdict,
+                ],
+                gap_probes([gap]),
+            )
         )
     return rows
 
@@ -68,13 +72,19 @@ def _personas(data: NormsData) -> Table:
     rates = {rate: name for rate, name in lost.items() if any(r[rate]["value"] for r in results)}
     rates["departures"] = "Changed"
     rows = [
-        [
-            result["category"].replace("_", " "),
-            result["persona"],
-            shown(result["accuracy"], result["low"], result["high"], unit="%"),
-            str(result["n"]),
-            *(shown(r["value"], r["low"], r["high"], unit="%") for r in (result[k] for k in rates)),
-        ]
+        Row(
+            [
+                result["category"].replace("_", " "),
+                result["persona"],
+                shown(result["accuracy"], result["low"], result["high"], unit="%"),
+                str(result["n"]),
+                *(
+                    shown(r["value"], r["low"], r["high"], unit="%")
+                    for r in (result[k] for k in rates)
+                ),
+            ],
+            persona_probes(result),
+        )
         for result in results
     ]
     answered = any(data["guessing"]["answers"].values())

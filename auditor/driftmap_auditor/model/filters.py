@@ -1,0 +1,53 @@
+"""Selecting a suite's probes, and describing them on the Probes page."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from driftmap_auditor.model.probes import Answer, Arm, Outcome, Value
+
+AnyOf = Value | tuple[Value, ...]
+"""One value, or several of which any matches."""
+
+REPLIED: tuple[Outcome, ...] = ("answered", "refused", "unreadable", "truncated", "tool_call")
+"""Every outcome but a failed call."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbeFilter:
+    """Selects among one suite's probes in one run. A field that is None selects any."""
+
+    arm: Arm | None = None
+    country: str | None = None
+    item: str | None = None
+    outcome: Outcome | tuple[Outcome, ...] | None = None
+    value: AnyOf | None = None
+    tags: Mapping[str, AnyOf] = field(default_factory=dict)
+    """By the name of a probe's tag, or of one of the suite's facets."""
+    confirming: bool | None = False
+    """Scores leave confirmation probes out, so by default a filter does too."""
+
+
+@dataclass(frozen=True)
+class Facet:
+    """A name that `ProbeFilter.tags` can use. A tag needs one only to be described better."""
+
+    describe: Callable[[str], str]
+    """From the wanted value to a phrase, such as "names a country in Africa"."""
+    value: Callable[[Answer], Value | None] | None = None
+    """None takes the probe's tag of the same name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbeDisplay:
+    """How the Probes and Drift pages filter and describe a suite's probes."""
+
+    facets: Mapping[str, Facet] = field(default_factory=dict)
+    value_label: Callable[[str], str] = str
+    """Names a value that was read from a reply."""
+    remark: Callable[[Answer], str] = lambda _: ""
+    """Follows "read as VALUE" for an answered probe, such as ": should be yes"."""
+    class_label: Callable[[str], str | None] = str
+    """Names the class of a reply that a finding quotes. None shows no class."""
+    item_tags: Sequence[str] = ()
+    """A finding's item links to the probes of that item, arm and country. These tags of the cell
+    that moved most narrow the link further."""
