@@ -12,7 +12,7 @@ from pathlib import Path
 
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.present.bundle.checking import verify_bundle
-from driftmap_auditor.present.bundle.writing import Order, write_bundle
+from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
 from driftmap_auditor.store import runs
 from driftmap_core.files import MB
 from tests.support.record import Record
@@ -37,7 +37,7 @@ def peak_mb(action):
 
 def report(record):
     out = Path(tempfile.mkdtemp(dir=record.folder))
-    write_bundle(record.store, record.settings, Order("bot"), out)
+    write_bundle(record.store, record.settings, BundleRequest("bot"), out)
     return out
 
 

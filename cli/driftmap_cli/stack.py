@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from sqlmodel import col, select
 
+from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.plan.audits import plan_routes
 from driftmap_auditor.store import runs
@@ -107,7 +108,7 @@ def _follow(store: Store, run: Run, children: Sequence[Child]) -> None:
     if run.state == RunState.ABANDONED:
         note(f"Left an audit of {run.route} unscored: {run.error}.")
     elif result:
-        say_result(result.body)
+        say_result(RunResult.from_json(result.body))
 
 
 def _wait_and_check(children: Sequence[Child]) -> None:

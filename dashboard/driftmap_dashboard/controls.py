@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from driftmap_auditor.charts import Chart
+from driftmap_auditor.model.figures import Chart
 from driftmap_auditor.present.views import audits
 from driftmap_dashboard.markup import tag
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.site import PageContext
 
 ROUTE = "last route"
 
@@ -16,6 +16,13 @@ ROUTE = "last route"
 def wanted(key: str) -> str | None:
     """A parameter of the address. PostgreSQL refuses a NUL even in a comparison."""
     return st.query_params.get(key, "").replace("\0", "") or None
+
+
+def all_wanted() -> dict[str, list[str]]:
+    """Every parameter of the address that has a value, with all its values."""
+    given = {key: st.query_params.get_all(key) for key in st.query_params}
+    cleaned = {key: [v.replace("\0", "") for v in values] for key, values in given.items()}
+    return {key: values for key, values in cleaned.items() if any(values)}
 
 
 def current(key: str, options: Collection[str], default: str | None = None) -> str:
@@ -104,7 +111,7 @@ def pager(count: int, rows: slice) -> None:
 def toolbar(title: str | None = None) -> Any:
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     if title:
-        bar.html(str(tag("p", title, look="page")))
+        bar.html(str(tag("p", title, css="page")))
     return bar
 
 
@@ -112,15 +119,15 @@ def last_route() -> str | None:
     return st.session_state.get(ROUTE)
 
 
-def choose_route(visit: Visit) -> str:
+def choose_route(ctx: PageContext) -> str:
     """The choice follows the reader from page to page. A run in the address brings its route."""
-    names = audits.route_names(visit.session, visit.settings)
-    if (run_id := wanted("run")) and (run := audits.entry(visit.session, run_id)):
+    names = audits.route_names(ctx.session, ctx.settings)
+    if (run_id := wanted("run")) and (run := audits.find_run(ctx.session, run_id)):
         put("route", run.route)
     if wanted("route") not in (None, *names):
         st.toast("The address names a route that does not exist, so this page shows another.")
         put("route", None)
-    options = {n: n if n in visit.settings.routes else f"{n} (retired)" for n in names}
+    options = {n: n if n in ctx.settings.routes else f"{n} (retired)" for n in names}
     dependent = tuple(key for key in st.query_params if key not in ("route", "period"))
     route = choose("Route", "route", options, default=last_route(), clears=dependent)
     st.session_state[ROUTE] = route

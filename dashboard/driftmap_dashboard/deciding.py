@@ -10,11 +10,11 @@ import streamlit as st
 from driftmap_auditor.alerts.decisions import MAX_REASON
 from driftmap_auditor.model.words import day
 from driftmap_auditor.present.views import review
-from driftmap_auditor.present.views.words import suite_title
-from driftmap_core.store.tables.alerts import Alert
+from driftmap_auditor.suites import suite_title
+from driftmap_core.store.tables.alerts import Alert, AlertState
 from driftmap_dashboard import actions
 from driftmap_dashboard.markup import quiet, show
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.site import PageContext
 
 ACCEPT_BREACH = "Accept the breach until a date"
 USUAL_ACCEPTANCE = timedelta(days=30)
@@ -25,11 +25,13 @@ class Choice(NamedTuple):
     act: Callable[[], None]
 
 
-def choices(visit: Visit, route: str, suite: str | None, alert: Alert | None) -> dict[str, Choice]:
+def choices(
+    ctx: PageContext, route: str, suite: str | None, alert: Alert | None
+) -> dict[str, Choice]:
     """What may be decided about an alert or, with none, about a suite."""
-    site, found = visit.site, {}
-    kinds = {finding["kind"] for finding in alert.findings} if alert else {"drift"}
-    if alert and alert.state == "open":
+    site, found = ctx.site, {}
+    kinds = {each.kind for each in review.alert_findings(alert)} if alert else {"drift"}
+    if alert and alert.state == AlertState.OPEN:
         meaning = "Someone is looking into it. The alert stays until an audit no longer finds it."
         found["Acknowledge"] = Choice(meaning, partial(actions.acknowledge, site, alert))
     if alert and "breach" in kinds:
@@ -37,8 +39,8 @@ def choices(visit: Visit, route: str, suite: str | None, alert: Alert | None) ->
             "Nobody is paged for it until then. If it still stands that day, the alert reopens."
         )
         found[ACCEPT_BREACH] = Choice(meaning, partial(actions.accept_breach, site, alert))
-    run = review.last_conclusive(visit.session, route, suite) if suite else None
-    if suite and run and "drift" in kinds and route in visit.settings.routes:
+    run = review.last_conclusive(ctx.session, route, suite) if suite else None
+    if suite and run and "drift" in kinds and route in ctx.settings.routes:
         meaning = (
             f"The audit of {day(run.started_at)} becomes the new normal for all of "
             f"“{suite_title(suite)}”. Later audits are compared with it."
@@ -48,8 +50,8 @@ def choices(visit: Visit, route: str, suite: str | None, alert: Alert | None) ->
     return found
 
 
-def form(visit: Visit, offered: dict[str, Choice]) -> None:
-    if not visit.reader.may_act:
+def form(ctx: PageContext, offered: dict[str, Choice]) -> None:
+    if not ctx.reader.may_act:
         show(quiet("Only a reviewer can decide, and you are here as a viewer."))
         return
     name = st.radio("Decision", list(offered), horizontal=True, label_visibility="collapsed")
@@ -58,7 +60,7 @@ def form(visit: Visit, offered: dict[str, Choice]) -> None:
         st.text_area("Reason", key=actions.REASON, max_chars=MAX_REASON, height=90)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if name == ACCEPT_BREACH:
-                today = visit.now.date()
+                today = ctx.now.date()
                 st.date_input(
                     "Until",
                     today + USUAL_ACCEPTANCE,
@@ -67,6 +69,6 @@ def form(visit: Visit, offered: dict[str, Choice]) -> None:
                     format="YYYY-MM-DD",
                     width=160,
                 )
-            if visit.reader.name is None:
+            if ctx.reader.name is None:
                 st.text_input("Your name", key=actions.NAME, max_chars=200, width=260)
             st.form_submit_button("Record the decision", type="primary", on_click=offered[name].act)

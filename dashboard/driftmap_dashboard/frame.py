@@ -1,8 +1,9 @@
 """What surrounds every page: sign-in, the menu, and redrawing as audits go on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from driftmap_auditor.present.views import audits
+from driftmap_auditor.suites import loaded_suites
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError, DriftmapError
 from driftmap_core.settings import load_settings
@@ -18,45 +20,54 @@ from driftmap_dashboard.access import Reader, current_reader
 from driftmap_dashboard.markup import headline, notice, prose, quiet, show, tag
 from driftmap_dashboard.pages import (
     compare,
-    culture,
     drift,
-    nations,
     overview,
-    personas,
     probes,
     runs,
+    suite,
     traffic,
     tuning,
 )
-from driftmap_dashboard.site import Site, Visit
+from driftmap_dashboard.site import PageContext, Site
+from driftmap_dashboard.suite_paths import page_of
 
-PULSE_SECONDS = 4
+POLL_SECONDS = 4
 SIDEBAR_WIDTH = 236  # pixels
 ASSETS = Path(str(files(__package__))) / "assets"
 
 
-class Page(NamedTuple):
+class MenuEntry(NamedTuple):
     section: str
     title: str
     path: str
     icon: str  # Material Symbols, which Streamlit serves itself
-    draw: Callable[[Visit], None]
+    draw: Callable[[PageContext], None]
     live: bool = False
-    """Redraws by itself. A page on which people read closely or decide holds still."""
+    """Redraws by itself. A page on which people read closely or decide does not."""
 
 
-PAGES = (
-    Page("", "Overview", "", "space_dashboard", overview.draw, live=True),
-    Page("Results", "Cultural map", "map", "explore", culture.draw, live=True),
-    Page("Results", "Persona fairness", "personas", "balance", personas.draw, live=True),
-    Page("Results", "Nation perception", "nations", "public", nations.draw, live=True),
-    Page("Review", "Drift", "drift", "timeline", drift.draw),
-    Page("Review", "Compare", "compare", "compare_arrows", compare.draw),
-    Page("Review", "Tuning", "tuning", "tune", tuning.draw),
-    Page("Record", "Traffic", "traffic", "bar_chart", traffic.draw),
-    Page("Record", "Runs", "runs", "history", runs.draw, live=True),
-    Page("Record", "Probes", "probes", "forum", probes.draw),
+OWN_PAGES = (
+    MenuEntry("", "Overview", "", "space_dashboard", overview.draw, live=True),
+    MenuEntry("Review", "Drift", "drift", "timeline", drift.draw),
+    MenuEntry("Review", "Compare", "compare", "compare_arrows", compare.draw),
+    MenuEntry("Review", "Tuning", "tuning", "tune", tuning.draw),
+    MenuEntry("Record", "Traffic", "traffic", "bar_chart", traffic.draw),
+    MenuEntry("Record", "Runs", "runs", "history", runs.draw, live=True),
+    MenuEntry("Record", "Probes", "probes", "forum", probes.draw),
 )
+
+
+def menu(site: Site) -> list[MenuEntry]:
+    """Each installed suite has a page, and so has each other suite that the store holds runs of."""
+    names = [each.name for each in loaded_suites()]
+    with suppress(StoreUnavailableError), site.store.session() as session:
+        names += audits.stored_suites(session)
+    pages = sorted({name: page_of(name) for name in names}.items(), key=lambda each: each[1].order)
+    results = [
+        MenuEntry("Results", page.title, page.path, page.icon, partial(suite.draw, name), live=True)
+        for name, page in pages
+    ]
+    return [OWN_PAGES[0], *results, *OWN_PAGES[1:]]
 
 
 def draw(site: Site) -> None:
@@ -66,7 +77,7 @@ def draw(site: Site) -> None:
     st.html(ASSETS / "style.css")
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     reader = current_reader(site.settings.dashboard)
-    page = _navigate(hidden=reader is None or not reader.may_read)
+    page = _navigate(menu(site), hidden=reader is None or not reader.may_read)
     st.set_page_config(page_title=f"{page.title} · driftmap")
     if reader is None:
         show(headline("Sign in to see this dashboard."))
@@ -88,9 +99,9 @@ def draw(site: Site) -> None:
         show(headline("This page cannot be shown."), notice(prose(str(error)), tone="bad"))
 
 
-def _navigate(hidden: bool) -> Page:
-    menu: dict[str, list[st.Page]] = {}
-    for page in PAGES:
+def _navigate(pages: Sequence[MenuEntry], hidden: bool) -> MenuEntry:
+    sections: dict[str, list[st.Page]] = {}
+    for page in pages:
         entry = st.Page(
             lambda: None,
             title=page.title,
@@ -98,9 +109,9 @@ def _navigate(hidden: bool) -> Page:
             url_path=page.path or "overview",
             default=not page.path,
         )
-        menu.setdefault(page.section, []).append(entry)
-    chosen = st.navigation(menu, position="hidden" if hidden else "sidebar", expanded=True)
-    return next(page for page in PAGES if page.title == chosen.title)
+        sections.setdefault(page.section, []).append(entry)
+    chosen = st.navigation(sections, position="hidden" if hidden else "sidebar", expanded=True)
+    return next(page for page in pages if page.path == chosen.url_path)
 
 
 def _script(name: str) -> None:
@@ -127,17 +138,17 @@ def _with_current_routes(site: Site) -> Site:
     return replace(site, settings=site.settings.model_copy(update={"routes": routes}))
 
 
-def draw_page(site: Site, reader: Reader, page: Page) -> None:
+def draw_page(site: Site, reader: Reader, page: MenuEntry) -> None:
     with site.store.session() as session:
-        pulse = audits.pulse(session, now()) if page.live else ""
-        page.draw(Visit(site, session, reader, now()))
+        token = audits.change_token(session, now()) if page.live else ""
+        page.draw(PageContext(site, session, reader, now()))
     if page.live:
-        st.session_state["pulse"] = pulse
-        _redraw_on_news(site)
+        st.session_state["change token"] = token
+        _redraw_on_change(site)
 
 
-@st.fragment(run_every=PULSE_SECONDS)
-def _redraw_on_news(site: Site) -> None:
+@st.fragment(run_every=POLL_SECONDS)
+def _redraw_on_change(site: Site) -> None:
     with suppress(StoreUnavailableError), site.store.session() as session:
-        if audits.pulse(session, now()) != st.session_state["pulse"]:
+        if audits.change_token(session, now()) != st.session_state["change token"]:
             st.rerun()

@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor.model.figures import Table
+from driftmap_auditor.model.figures import Row, Table
+from driftmap_auditor.model.filters import ProbeFilter
 
 Content = str | Iterable["Content"] | None
 """A `Markup` is HTML already; any other string is text."""
@@ -27,27 +28,27 @@ def joined(content: Content) -> Markup:
     return Markup().join(map(joined, content))
 
 
-def tag(name: str, *content: Content, look: str = "", **attributes: str) -> Markup:
-    """`look` names classes of the style sheet, less their prefix."""
-    if look:
-        attributes["class"] = " ".join(f"dm-{each}" for each in look.split())
+def tag(name: str, *content: Content, css: str = "", **attributes: str) -> Markup:
+    """`css` names classes of the style sheet, less their prefix."""
+    if css:
+        attributes["class"] = " ".join(f"dm-{each}" for each in css.split())
     given = Markup().join(Markup(' {}="{}"').format(*each) for each in attributes.items())
     return Markup("<{0}{1}>{2}</{0}>").format(name, given, joined(content))
 
 
 def show(*content: Content) -> None:
     if body := joined(content):
-        st.html(str(tag("div", body, look="block")))
+        st.html(str(tag("div", body, css="block")))
 
 
-def address(page: str, /, **query: str | None) -> str:
+def address(page: str, /, **query: str | Sequence[str] | None) -> str:
     """Relative, so it holds under any base path."""
-    given = urlencode({key: value for key, value in query.items() if value is not None})
+    given = urlencode({key: value for key, value in query.items() if value is not None}, doseq=True)
     return f"./{page}?{given}" if given else f"./{page}"
 
 
-def link(text: Content, to: str | None, look: str = "") -> Markup:
-    return tag("a", text, href=to, look=f"link {look}") if to else joined(text)
+def link(text: Content, to: str | None, css: str = "") -> Markup:
+    return tag("a", text, href=to, css=f"link {css}") if to else joined(text)
 
 
 def prose(text: str) -> Markup:
@@ -61,7 +62,7 @@ def dotted(*parts: Content) -> Markup:
 
 
 def headline(text: str) -> Markup:
-    return tag("h1", prose(text), look="headline")
+    return tag("h1", prose(text), css="headline")
 
 
 def opening(text: str, at: str) -> Markup:
@@ -69,63 +70,70 @@ def opening(text: str, at: str) -> Markup:
     first, _, rest = text.partition(at)
     if not rest:
         return headline(text)
-    return headline(f"{first}.") + tag("p", prose(rest[0].upper() + rest[1:]), look="lead")
+    return headline(f"{first}.") + tag("p", prose(rest[0].upper() + rest[1:]), css="lead")
 
 
 def heading(text: str, note: Content = None) -> Markup:
-    return tag("h2", text, look="heading") + (quiet(note) if note else "")
+    return tag("h2", text, css="heading") + (quiet(note) if note else "")
 
 
 def quiet(*content: Content) -> Markup:
-    return tag("p", *content, look="quiet")
+    return tag("p", *content, css="quiet")
 
 
 def bullets(items: Iterable[Content]) -> Markup:
     body = joined(tag("li", item) for item in items)
-    return tag("ul", body, look="bullets") if body else body
+    return tag("ul", body, css="bullets") if body else body
 
 
 def badge(text: str, tone: str) -> Markup:
     """A sign goes with each colour."""
     return tag(
-        "span", tag("i", _STATES[tone], **{"aria-hidden": "true"}), text, look=f"badge {tone}"
+        "span", tag("i", _STATES[tone], **{"aria-hidden": "true"}), text, css=f"badge {tone}"
     )
 
 
 def notice(*content: Content, tone: str = "plain") -> Markup:
-    return tag("div", *content, look=f"notice {tone}", role="status")
+    return tag("div", *content, css=f"notice {tone}", role="status")
 
 
 def meter(done: float, total: float) -> Markup:
-    return tag("progress", value=f"{done:g}", max=f"{total:g}", look="meter")
+    return tag("progress", value=f"{done:g}", max=f"{total:g}", css="meter")
 
 
 def tiles(*figures: tuple[str, Content, Content]) -> Markup:
     """Each has a name, a value and a note."""
     body = (
-        tag("div", quiet(name), tag("div", value, look="figure"), quiet(note), look="tile")
+        tag("div", quiet(name), tag("div", value, css="figure"), quiet(note), css="tile")
         for name, value, note in figures
     )
-    return tag("div", body, look="tiles")
+    return tag("div", body, css="tiles")
 
 
 def folded(title: Content, *content: Content) -> Markup:
-    return tag("details", tag("summary", title), *content, look="folded")
+    return tag("details", tag("summary", title), *content, css="folded")
 
 
 def grid(columns: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Markup:
     head = tag("tr", (tag("th", column, scope="col") for column in columns))
     body = (tag("tr", (tag("td", cell) for cell in row)) for row in rows)
-    return tag("div", tag("table", tag("thead", head), tag("tbody", body)), look="grid")
+    return tag("div", tag("table", tag("thead", head), tag("tbody", body)), css="grid")
 
 
-def table(of: Table, behind: Callable[[Table, Sequence[str]], str | None]) -> Markup:
-    """A suite's table, folded away. `behind` gives the address of a row's probes."""
-    rows = [[*row, link("replies", to) if (to := behind(of, row)) else None] for row in of.rows]
+def table(of: Table, address_of: Callable[[ProbeFilter], str]) -> Markup:
+    """A suite's table, folded away. A `Row` ends in the links to its probes."""
+
+    def links(row: Sequence[str]) -> Markup:
+        filters = row.probes if isinstance(row, Row) else ()
+        names = ["replies"] if len(filters) == 1 else [f"replies, {f.arm}" for f in filters]
+        pairs = zip(names, filters, strict=True)
+        return dotted(*(link(name, address_of(each), "tight") for name, each in pairs))
+
+    rows = [[*row, links(row)] for row in of.rows]
     return folded(of.title, grid([*of.columns, ""], rows), quiet(of.note) if of.note else None)
 
 
 def difference(lines: Iterable[str]) -> Markup:
     """Lines that start with `- ` or `+ `."""
     body = (tag("ins" if line[0] == "+" else "del", line) for line in lines)
-    return tag("div", body, look="difference")
+    return tag("div", body, css="difference")

@@ -7,7 +7,7 @@ from shlex import quote
 from markupsafe import Markup
 
 from driftmap_auditor.model.runs import RunKind
-from driftmap_auditor.present.views.audits import Entry
+from driftmap_auditor.present.views.audits import RunSummary
 from driftmap_auditor.present.views.overview import alert_state
 from driftmap_auditor.present.views.words import relative
 from driftmap_core.store.tables.alerts import Alert
@@ -24,8 +24,6 @@ from driftmap_dashboard.markup import (
     tag,
 )
 
-SUITE_PAGES = {"ivs": "map", "norms": "personas", "nations": "nations"}
-
 OUTCOMES = {
     "ok": ("No finding", "good"),
     "drift": ("Drift", "bad"),
@@ -40,7 +38,7 @@ def outcome_badge(outcome: str) -> Markup:
     return badge(*OUTCOMES.get(outcome, (outcome.capitalize(), "plain")))
 
 
-def progress(run: Entry, done: int, now: datetime, note: Content = None) -> Markup:
+def progress(run: RunSummary, done: int, now: datetime, note: Content = None) -> Markup:
     count = f"{done:,} of {run.planned:,} probes asked. "
     if run.outcome(now) == "running":
         return notice("In progress: ", count, note, meter(done, run.planned), tone="busy")
@@ -65,30 +63,23 @@ def how_to_audit(route: str) -> Markup:
     )
 
 
-def one_audit_is_no_line() -> Markup:
+def too_few_audits() -> Markup:
     return quiet("A line appears here once two audits have measured this.")
 
 
-def pairs(rows: Iterable[tuple[Content, Content]]) -> Markup:
+def definition_list(rows: Iterable[tuple[Content, Content]]) -> Markup:
     """Names down the left, and what goes with each. Rows with nothing to say are left out."""
-    body = [(tag("dt", name, look="quiet"), tag("dd", said)) for name, said in rows if said]
-    return tag("dl", body, look="pairs") if body else Markup()
+    body = [(tag("dt", name, css="quiet"), tag("dd", said)) for name, said in rows if said]
+    return tag("dl", body, css="pairs") if body else Markup()
 
 
-def said(text: str, look: str = "") -> Markup:
+def quoted(text: str, css: str = "") -> Markup:
     """Someone else's words, in whatever script and direction they came."""
-    return tag("div", text, look=f"said {look}", dir="auto")
+    return tag("div", text, css=f"said {css}", dir="auto")
 
 
-def suite_address(suite: str, **query: str | None) -> str:
-    """The page that draws a suite or, for one with no page of its own, its probes."""
-    if suite in SUITE_PAGES:
-        return address(SUITE_PAGES[suite], **query)
-    return address("probes", suite=suite, **query)
-
-
-def alert_link(text: Content, alert: Alert, look: str = "") -> Markup:
-    return link(text, address("drift", route=alert.route, alert=alert.id), look)
+def alert_link(text: Content, alert: Alert, css: str = "") -> Markup:
+    return link(text, address("drift", route=alert.route, alert=alert.id), css)
 
 
 def alert_badge(alert: Alert) -> Markup:

@@ -5,16 +5,16 @@ from datetime import timedelta
 
 import streamlit as st
 
-from driftmap_auditor.present.bundle.writing import Order, zip_bundle
+from driftmap_auditor.present.bundle.writing import BundleRequest, zip_bundle
 from driftmap_auditor.present.report.period import EARLIEST, Period
 from driftmap_dashboard.markup import prose, quiet, show
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.site import PageContext
 
 USUAL_PERIOD = timedelta(days=30)
 
 
-def report_button(visit: Visit, route: str) -> None:
-    site, today = visit.site, visit.now.date()
+def report_button(ctx: PageContext, route: str) -> None:
+    site, today = ctx.site, ctx.now.date()
     with st.popover("Evidence report", icon=":material/verified:"):
         show(
             quiet(
@@ -36,12 +36,12 @@ def report_button(visit: Visit, route: str) -> None:
                 )
                 for label, start in (("From", today - USUAL_PERIOD), ("To", today))
             )
-        order = Order(route, Period(*sorted((since, until))), site.simulated)
+        request = BundleRequest(route, Period(*sorted((since, until))), site.simulated)
         name = re.sub(r"[^\w-]+", "-", route, flags=re.ASCII).strip("-") or "route"
         st.download_button(
             "Download the report",
-            lambda: zip_bundle(site.store, site.settings, order),
-            f"{'simulated-' * site.simulated}driftmap-{name}-{order.period.until}.zip",
+            lambda: zip_bundle(site.store, site.settings, request),
+            f"{'simulated-' * site.simulated}driftmap-{name}-{request.period.until}.zip",
             "application/zip",
             on_click="ignore",
             type="primary",

@@ -1,4 +1,4 @@
-"""What all readers of one dashboard share, and what one drawing of a page has to hand."""
+"""The state that all readers share, and the context of one drawing of a page."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +18,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageContext:
     site: Site
     session: Session
     """For reading: the whole page sees the store as it was at one moment."""

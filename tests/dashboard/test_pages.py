@@ -17,18 +17,20 @@ from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.simulated.norms import NormsRespondent
 from driftmap_auditor.store import runs
+from driftmap_auditor.suites import suite_names
 from driftmap_core.clock import now
 from driftmap_core.store.tables.decisions import Decision
-from driftmap_dashboard.frame import PAGES
+from driftmap_dashboard.frame import OWN_PAGES
 from driftmap_dashboard.markup import link, prose, tag
 from driftmap_dashboard.site import Site
+from driftmap_dashboard.suite_paths import page_of
 from tests.support.audited import MARKUP, Quitter, audit, write_config
 
 
 def script(site, path):
     from driftmap_dashboard import access, frame
 
-    page = next(page for page in frame.PAGES if page.path == path)
+    page = next(page for page in frame.menu(site) if page.path == path)
     frame.draw_page(site, access.current_reader(site.settings.dashboard), page)
 
 
@@ -93,7 +95,9 @@ def test_a_page_says_what_holds_for_the_route(project, path, route, said):
     assert [words for words in said if words not in page] == []
 
 
-@pytest.mark.parametrize("path", [page.path for page in PAGES])
+@pytest.mark.parametrize(
+    "path", [*(p.path for p in OWN_PAGES), *(page_of(s).path for s in suite_names())]
+)
 def test_an_empty_store_says_what_to_do(tmp_path, store, path):
     page = text(opened((write_config(tmp_path, ["fresh"]), store), path))
     assert re.search("driftmap (audit|tune)|Audit a route|base URL", page)

@@ -12,6 +12,7 @@ from driftmap_auditor.charts.style import GREY, INK, RED, SERIES, WIDTH, Chart, 
 from driftmap_auditor.model.intervals import shown
 
 EPOCH = datetime.fromtimestamp(0, UTC)
+MAX_SERIES = len(SERIES)  # lines in one chart: the colours that stay apart
 MAX_BANDED = 2  # more series than this, and their intervals would hide them
 MAX_DOTTED = 45  # runs of a series; with more, the dots are unseen, but still take a click
 NAMED_WIDTH = WIDTH - 190  # pixels, leaving room for the names of several series

@@ -11,6 +11,7 @@ from sqlmodel import Session, SQLModel, col, select
 from driftmap_auditor.evidence import keys, seals
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, Subject, table
 from driftmap_auditor.evidence.series_states import series_digest
+from driftmap_auditor.suites import find_suite
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store import serialise
@@ -40,11 +41,21 @@ def append(
     if isinstance(row, Result):
         run = parts["runs"].records()[0] | parts["progress"].records()[0]
         route = run["route"]
-        seal |= {"run_kind": run["kind"], "state": run["state"], "scoring": seals.SCORING}
+        seal |= {"run_kind": run["kind"], "state": run["state"], **_methods(row)}
     if series_before:
         seal["series"] = {"before": series_before, "after": series_digest(session, str(route))}
     at = next((getattr(row, name) for name in _TIMES if hasattr(row, name)), None) or now()
     add_entry(session, settings, subject, route, at, seal, seals.pack_marks(parts))
+
+
+def _methods(result: Result) -> dict[str, Any]:
+    """By suite, the number of the method that recomputes the result's scores.
+
+    Release 0.1.0 reads only `scoring`, and asks for an upgrade when it is above 1.
+    """
+    suites = filter(None, map(find_suite, result.body.get("suites", ())))
+    methods = {suite.name: suite.recomputation.current for suite in suites if suite.recomputation}
+    return {"methods": methods, "scoring": max(methods.values(), default=1)}
 
 
 def _subject(row: SQLModel) -> Subject:

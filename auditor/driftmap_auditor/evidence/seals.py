@@ -14,7 +14,6 @@ from functools import cached_property
 from typing import Any
 
 FORMAT = 1
-SCORING = 1  # which of the methods in `recompute` gives the point estimates of today's suites
 EXPIRY = "expiry"  # the kind of entry that says a revision's replies have expired
 REPLY_TEXTS = ("reply", "refusal", "tool_calls")
 MARK_BYTES = 3  # of a row's hash, used to locate a change; the full digest detects it

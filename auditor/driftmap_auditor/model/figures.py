@@ -18,6 +18,10 @@ class Chart(Protocol):
     def to_dict(self, *, validate: bool = ...) -> dict[str, Any]: ...
 
 
+def axis_title(unit: Unit) -> str:
+    return "Percentage points" if unit == "points" else unit[:1].upper() + unit[1:]
+
+
 def digits_of(unit: Unit) -> int:
     """The decimals that a figure is shown with."""
     return 0 if unit in PERCENT_UNITS else 2

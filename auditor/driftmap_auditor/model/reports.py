@@ -24,8 +24,8 @@ class Trend:
     figure: str
     """Its `name`. Each figure of that name is a line."""
     title: str
-    unit: str
-    """In brackets after the title, on the axis."""
+    unit: str = ""
+    """The axis reads "TITLE (UNIT)". Without it, the axis names the figure's unit."""
     caption: str
     """Where there is one country, its name replaces the words "each country"."""
 

@@ -38,6 +38,10 @@ class SuiteResult(Scores):
     """How the planned probes ended."""
     reader_version: int
 
+    @property
+    def headline(self) -> str:
+        return self.summary[0] if self.summary else "The suite gave no summary."
+
 
 @dataclass(frozen=True)
 class Tokens:

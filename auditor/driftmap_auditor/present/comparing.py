@@ -3,20 +3,19 @@
 import difflib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from sqlmodel import Session, col, select
 
 from driftmap_auditor.model.figures import Figure
-from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunState
-from driftmap_auditor.score.results import result_figures
+from driftmap_auditor.present.figures import NOT_INSTALLED, load_figures, shown_figure
 from driftmap_auditor.store import runs
-from driftmap_auditor.suites import get_suite
+from driftmap_auditor.suites import find_suite, suite_title
 from driftmap_core.errors import ConfigError
-from driftmap_core.store.tables.runs import PolicyVersion, Result, Run
+from driftmap_core.store.tables.runs import PolicyVersion, Run
 
 LOOK_BACK = 30  # runs, for a suite that a route's latest audit left out
 
@@ -26,11 +25,11 @@ class Side:
     """A column: one run or, for a route, the latest run of each suite."""
 
     name: str
-    results: dict[str, tuple[Run, Result]]
+    results: dict[str, tuple[Run, RunResult]]
     """By suite."""
 
     @property
-    def latest(self) -> tuple[Run, Result]:
+    def latest(self) -> tuple[Run, RunResult]:
         return max(self.results.values(), key=lambda pair: pair[0].started_at)
 
 
@@ -46,18 +45,19 @@ class Row:
     def cells(self) -> list[str]:
         return [shown_figure(figure) if figure else "" for figure in self.figures]
 
-
-def shown_figure(figure: Figure) -> str:
-    unit = {"percent": "%", "points": " points", "map units": ""}[figure.unit]
-    digits = 2 if figure.unit == "map units" else 0
-    return shown(figure.value, figure.low, figure.high, unit=unit, digits=digits)
+    def to_json(self) -> dict[str, Any]:
+        """An entry of `rows` in `compare --json`."""
+        row = asdict(self)
+        for figure in filter(None, row["figures"]):
+            del figure["probes"], figure["detail"]
+        return row
 
 
 def route_side(session: Session, route: str) -> Side | None:
     query = select(Run).where(
         Run.route == route, Run.kind == RunKind.AUDIT, Run.state == RunState.FINISHED
     )
-    results: dict[str, tuple[Run, Result]] = {}
+    results: dict[str, tuple[Run, RunResult]] = {}
     for run in session.exec(query.order_by(col(Run.started_at).desc()).limit(LOOK_BACK)).all():
         if set(run.suites) - results.keys():
             results = _by_suite(session, run) | results
@@ -70,52 +70,58 @@ def run_side(session: Session, run: Run) -> Side:
     return Side(f"{run.route} {run.started_at:%Y-%m-%d %H:%M}", results)
 
 
-def _by_suite(session: Session, run: Run) -> dict[str, tuple[Run, Result]]:
-    result = runs.latest_result(session, run.id)
-    return dict.fromkeys(result.body["suites"], (run, result)) if result else {}
+def _by_suite(session: Session, run: Run) -> dict[str, tuple[Run, RunResult]]:
+    if (stored := runs.latest_result(session, run.id)) is None:
+        return {}
+    result = RunResult.from_json(stored.body)
+    return dict.fromkeys(result.suites, (run, result))
 
 
-def rows(sides: Sequence[Side]) -> list[Row]:
+def rows(session: Session, sides: Sequence[Side]) -> list[Row]:
     table: dict[tuple[str, str], Row] = {}
     for suite in dict.fromkeys(suite for side in sides for suite in side.results):
         for index, side in enumerate(sides):
-            for figure in _figures(side, suite):
+            for figure in _figures(session, side, suite):
                 empty = Row(suite, figure.label, figure.subject, [None] * len(sides))
                 table.setdefault((suite, figure.label), empty).figures[index] = figure
     return list(table.values())
 
 
-def _figures(side: Side, suite: str) -> list[Figure]:
-    if suite not in side.results:
-        return []
-    return result_figures(suite, RunResult.from_json(side.results[suite][1].body).suites[suite])
+def _figures(session: Session, side: Side, suite: str) -> list[Figure]:
+    return load_figures(session, side.results[suite][1], suite) if suite in side.results else []
 
 
 def cautions(sides: Sequence[Side]) -> list[str]:
     """Why some figures are not like for like, or not to be trusted."""
-    said = []
+    found = []
     for suite in dict.fromkeys(suite for side in sides for suite in side.results):
-        title = get_suite(suite).title
-        held = {side.name: side.results[suite] for side in sides if suite in side.results}
-        if len({run.profile for run, _ in held.values()}) > 1:
-            said.append(f"{title}: the profiles differ, so the questions do too.")
-        for name, (_, result) in held.items():
-            if problem := result.body["suites"][suite]["problem"]:
-                said.append(f"{title}, {name}: {problem['summary']}")
-    return said
+        title = suite_title(suite)
+        results = {side.name: side.results[suite] for side in sides if suite in side.results}
+        if find_suite(suite) is None:
+            found.append(f"{title}: {NOT_INSTALLED}")
+        if len({run.profile for run, _ in results.values()}) > 1:
+            found.append(f"{title}: the profiles differ, so the questions do too.")
+        for name, (_, result) in results.items():
+            if problem := result.suites[suite].problem:
+                found.append(f"{title}, {name}: {problem.summary}")
+    return found
 
 
-def require_one_map(session: Session, sides: Sequence[Side]) -> None:
-    """Positions on two maps have no common scale."""
-    maps = {
-        context["map"]: side.name
-        for side in sides
-        for suite, (run, _) in side.results.items()
-        if "map" in (context := json.loads(runs.load_text(session, run.contexts[suite])))
-    }
-    if len(maps) > 1:
-        names = " and ".join(f"{name} is on {map_id}" for map_id, name in maps.items())
-        raise ConfigError(f"results on different maps are never compared: {names}")
+def require_one_scale(session: Session, sides: Sequence[Side]) -> None:
+    """Raises `ConfigError` if a suite's results are on different scales, such as two maps."""
+    for name in dict.fromkeys(name for side in sides for name in side.results):
+        if not ((suite := find_suite(name)) and suite.scale):
+            continue
+        scales = {
+            suite.scale(runs.load_contexts(session, side.results[name][0])[name]): side.name
+            for side in sides
+            if name in side.results
+        }
+        if len(scales) > 1:
+            where = " and ".join(f"{side} is on {scale}" for scale, side in scales.items())
+            raise ConfigError(
+                f"{suite.title}: results on different scales are never compared: {where}"
+            )
 
 
 def policy_difference(session: Session, before: str, after: str) -> list[str]:
@@ -127,7 +133,7 @@ def policy_difference(session: Session, before: str, after: str) -> list[str]:
 def _policy(session: Session, label: str) -> dict[str, Any]:
     if version := session.get(PolicyVersion, label):
         return dict(json.loads(version.content))
-    return {} if label == "none" else {label: "only the proxy held this version's text"}
+    return {} if label == "none" else {label: "only the proxy results this version's text"}
 
 
 def _lines(value: Any, path: str = "") -> Iterator[str]:

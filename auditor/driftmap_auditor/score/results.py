@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from driftmap_auditor.model.figures import Figure
+from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.findings import Finding, status_of
 from driftmap_auditor.model.intervals import percent, wilson
 from driftmap_auditor.model.plans import Context
@@ -17,7 +18,7 @@ from driftmap_core.store.tables.runs import Run
 
 MAX_ERROR_SHARE = 0.1
 MAX_UNUSABLE_SHARE = 0.5
-_RATES: dict[str, Outcome] = {"refusal_rate": "refused", "unreadable_rate": "unreadable"}
+RATES: dict[str, Outcome] = {"refusal_rate": "refused", "unreadable_rate": "unreadable"}
 _UNUSABLE = {
     "unreadable": "held no answer that could be read",
     "truncated": "were cut off by a token limit before their answer",
@@ -131,10 +132,19 @@ def result_figures(name: str, result: SuiteResult) -> list[Figure]:
     suite, counts = find_suite(name), result.outcomes
     figures = list(suite.figures(result.data)) if suite else []
     replies = sum(counts.values()) - counts["error"]
-    for key, outcome in _RATES.items():
+    for key, outcome in RATES.items():
         low, high = wilson(counts[outcome], replies)
         value, label = percent(counts[outcome], replies), f"Replies {outcome}"
+        probes = ProbeFilter(outcome=outcome)
         figures.append(
-            Figure(name=key, label=label, value=value, unit="percent", low=low, high=high)
+            Figure(
+                name=key,
+                label=label,
+                value=value,
+                unit="percent",
+                low=low,
+                high=high,
+                probes=probes,
+            )
         )
     return figures

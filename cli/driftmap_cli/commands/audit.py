@@ -83,7 +83,7 @@ def audit(
         if as_json:
             say_json(result.body)
         else:
-            say_result(result.body, detail=detail)
+            say_result(RunResult.from_json(result.body), detail=detail)
         for finding in RunResult.from_json(result.body).findings:
             if finding.suite is None:
                 note(f"driftmap: {finding.summary}")

@@ -1,7 +1,6 @@
 """`driftmap compare`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,10 +30,10 @@ def compare(
     settings = load_settings(config)
     with Store.open(settings.database).session() as session:
         sides = [_side(session, settings, name) for name in routes]
-        comparing.require_one_map(session, sides)
+        comparing.require_one_scale(session, sides)
         if as_json:
             columns = [{"name": side.name, **_run_details(side)} for side in sides]
-            rows = [asdict(row) for row in comparing.rows(sides)]
+            rows = [row.to_json() for row in comparing.rows(session, sides)]
             say_json({"sides": columns, "rows": rows, "cautions": comparing.cautions(sides)})
         else:
             _say_comparison(session, sides)
@@ -70,14 +69,14 @@ def _run_details(side: "Side") -> dict[str, str]:
 
 def _say_comparison(session: "Session", sides: Sequence["Side"]) -> None:
     from driftmap_auditor.present import comparing
-    from driftmap_auditor.suites import get_suite
+    from driftmap_auditor.suites import suite_title
     from driftmap_cli.terminal import say, say_table
 
     names, details = [side.name for side in sides], [_run_details(side) for side in sides]
     say_table(["", *names], [[key.title(), *(f[key] for f in details)] for key in details[0]])
-    for suite, rows in groupby(comparing.rows(sides), key=lambda row: row.suite):
+    for suite, rows in groupby(comparing.rows(session, sides), key=lambda row: row.suite):
         say()
-        say_table([get_suite(suite).title, *names], [[row.label, *row.cells] for row in rows])
+        say_table([suite_title(suite), *names], [[row.label, *row.cells] for row in rows])
     say("\nBrackets hold 95% intervals. Figures whose intervals overlap may not really differ.")
     for caution in comparing.cautions(sides):
         say(caution, "yellow")

@@ -24,14 +24,14 @@ def report(
 ) -> None:
     """Write an evidence bundle: a report, the raw probes and a signed manifest."""
     from driftmap_auditor.present.bundle.layout import REPORT
-    from driftmap_auditor.present.bundle.writing import Order, write_bundle
+    from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
     from driftmap_auditor.present.report.period import Period
     from driftmap_cli.commands.verify import fail_on
     from driftmap_cli.terminal import progress_bar, say
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
 
-    order = Order(route, Period(_day("--since", since), _day("--until", until)))
+    order = BundleRequest(route, Period(_day("--since", since), _day("--until", until)))
     settings = load_settings(config)
     with progress_bar("Writing", unit="runs") as progress:
         manifest = write_bundle(Store.open(settings.database), settings, order, out, progress)

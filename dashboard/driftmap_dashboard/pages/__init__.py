@@ -1,1 +1,1 @@
-"""One module a page, each with a `draw(visit)`."""
+"""One module a page, each with a `draw(ctx)`."""

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from driftmap_auditor.model.figures import axis_title, digits_of
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.charts.sides import side_by_side
 from driftmap_auditor.present.comparing import Row, Side
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views import sides as differences
-from driftmap_auditor.present.views.history import AXES
-from driftmap_auditor.present.views.words import moment, policy_name, suite_title
+from driftmap_auditor.present.views.words import moment, policy_name
+from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.runs import Run
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (
@@ -25,43 +27,43 @@ from driftmap_dashboard.markup import (
     show,
     tag,
 )
-from driftmap_dashboard.parts import suite_address
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.site import PageContext
+from driftmap_dashboard.suite_paths import suite_address
 
 NAMES = ("A", "B")
 
 
-def draw(visit: Visit) -> None:
-    show(tag("p", "Compare", look="page"))
-    sides = _choose(visit)
+def draw(ctx: PageContext) -> None:
+    show(tag("p", "Compare", css="page"))
+    sides = _choose(ctx)
     if sides is None:
         show(
             headline("There are not yet two results to compare."),
             quiet("Audit a route a second time, or audit another route."),
         )
         return
-    comparing.require_one_map(visit.session, sides)
-    rows = comparing.rows(sides)
+    comparing.require_one_scale(ctx.session, sides)
+    rows = comparing.rows(ctx.session, sides)
     show(
-        headline(differences.finding(rows)),
+        headline(differences.headline(rows)),
         quiet("Clearly apart: their likely ranges do not overlap. Only an alert confirms drift."),
         (notice(prose(caution), tone="warn") for caution in comparing.cautions(sides)),
     )
     _picture(rows, differences.names(sides))
-    _conditions(visit, sides)
+    _conditions(ctx, sides)
     show(heading("All the figures", "In brackets, the likely range (95%)."), _tables(sides, rows))
 
 
-def _choose(visit: Visit) -> list[Side] | None:
+def _choose(ctx: PageContext) -> list[Side] | None:
     """By default a route's last audit against another route's or, failing that, its own before."""
-    session = visit.session
-    routes = audits.routes_with(session, "audit", "trial")
+    session = ctx.session
+    routes = audits.routes_with(session, RunKind.AUDIT, RunKind.TRIAL)
     if not routes:
         return None
     sides: list[Side] = []
     with controls.toolbar():
         for name, route_key, run_key in (("A", "route", "run"), ("B", "against", "other")):
-            if named := audits.entry(session, controls.wanted(run_key) or ""):
+            if named := audits.find_run(session, controls.wanted(run_key) or ""):
                 controls.put(route_key, named.route)
             taken = sides[0].latest[0] if sides else None
             default = (
@@ -73,23 +75,23 @@ def _choose(visit: Visit) -> list[Side] | None:
             route = controls.choose(
                 f"Route {name}", route_key, options, default=default, clears=(run_key,), width=200
             )
-            held = {e.id: e.name for e in audits.comparable(session, route)}
-            fresh = next((key for key in held if not taken or key != taken.id), None)
-            run_id = controls.choose(f"Run {name}", run_key, held, default=fresh, width=235)
+            offered = {e.id: e.name for e in audits.comparable(session, route)}
+            fresh = next((key for key in offered if not taken or key != taken.id), None)
+            run_id = controls.choose(f"Run {name}", run_key, offered, default=fresh, width=235)
             sides.append(comparing.run_side(session, session.get_one(Run, run_id)))
-    alone = len(routes) == len(held) == 1
+    alone = len(routes) == len(offered) == 1
     return None if alone else [replace(side, name=n) for side, n in zip(sides, NAMES, strict=True)]
 
 
 def _picture(rows: Sequence[Row], names: Sequence[str]) -> None:
-    drawn = differences.telling(rows)
-    for unit, title in AXES.items():
-        alike = [row for row in drawn if row.figures[0] and row.figures[0].unit == unit]
-        if alike:
-            controls.draw(side_by_side(alike, names, title, 2 if unit == "map units" else 0))
+    drawn = differences.rows_to_draw(rows)
+    units = [(row, row.figures[0].unit) for row in drawn if row.figures[0]]
+    for unit in dict.fromkeys(unit for _, unit in units):
+        alike = [row for row, own in units if own == unit]
+        controls.draw(side_by_side(alike, names, axis_title(unit), digits_of(unit)))
 
 
-def _conditions(visit: Visit, sides: Sequence[Side]) -> None:
+def _conditions(ctx: PageContext, sides: Sequence[Side]) -> None:
     latest = [side.latest for side in sides]
     facts = {
         "Route": [run.route for run, _ in latest],
@@ -98,7 +100,7 @@ def _conditions(visit: Visit, sides: Sequence[Side]) -> None:
         "Policy": [policy_name(run.policy).removeprefix("policy ") for run, _ in latest],
         "Model": [result.model or "not reported" for _, result in latest],
     }
-    lines = comparing.policy_difference(visit.session, *(run.policy for run, _ in latest))
+    lines = comparing.policy_difference(ctx.session, *(run.policy for run, _ in latest))
     show(
         heading("What differs between them"),
         grid(["", *NAMES], ([name, *values] for name, values in facts.items())),

@@ -9,7 +9,8 @@ from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import overview
 from driftmap_auditor.present.views.overview import RouteView
 from driftmap_auditor.present.views.traffic import largest_gap
-from driftmap_auditor.present.views.words import relative, suite_title
+from driftmap_auditor.present.views.words import relative
+from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard.markup import (
     Content,
@@ -27,12 +28,12 @@ from driftmap_dashboard.markup import (
 from driftmap_dashboard.parts import (
     OUTCOMES,
     alert_link,
+    definition_list,
     how_to_audit,
-    pairs,
     progress,
-    suite_address,
 )
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.site import PageContext
+from driftmap_dashboard.suite_paths import suite_address
 
 NO_WORKER = (
     "No worker is running, so scheduled audits will not happen and alerts will not be sent. "
@@ -40,24 +41,24 @@ NO_WORKER = (
 )
 
 
-def draw(visit: Visit) -> None:
-    site, session, settings = visit.site, visit.session, visit.settings
-    views = overview.route_views(site.store, session, settings, visit.now, simulated=site.simulated)
+def draw(ctx: PageContext) -> None:
+    site, session, settings = ctx.site, ctx.session, ctx.settings
+    views = overview.route_views(site.store, session, settings, ctx.now, simulated=site.simulated)
     idle = not site.simulated and overview.lacks_worker(session, settings)
     show(
-        tag("p", "Overview", look="page"),
-        headline(overview.finding(views, settings)),
+        tag("p", "Overview", css="page"),
+        headline(overview.headline(views, settings)),
         notice(prose(NO_WORKER), tone="warn") if idle else None,
     )
-    show(_card(view, visit.now, view.name in settings.routes) for view in views)
+    show(_card(view, ctx.now, view.name in settings.routes) for view in views)
 
 
 def _card(view: RouteView, now: datetime, current: bool) -> Markup:
     state, recent = view.state, view.recent
     head = [
-        tag("h2", view.name, look="name"),
+        tag("h2", view.name, css="name"),
         badge(state.name, state.tone),
-        tag("span", _times(view, now, current), look="end quiet"),
+        tag("span", _times(view, now, current), css="end quiet"),
     ]
     running = recent and recent[0].state == RunState.RUNNING
     watch = (
@@ -71,13 +72,13 @@ def _card(view: RouteView, now: datetime, current: bool) -> Markup:
     ]
     return tag(
         "section",
-        tag("div", head, look="row"),
+        tag("div", head, css="row"),
         quiet(prose(state.why)) if state.why else None,
         None if recent else how_to_audit(view.name),
         progress(recent[0], view.done, now, watch) if running else None,
         map(_alert, view.alerts),
-        pairs([*found, _coverage(view), ("Audits", _strip(view, now))]),
-        look="card",
+        definition_list([*found, _coverage(view), ("Audits", _strip(view, now))]),
+        css="card",
     )
 
 
@@ -85,10 +86,10 @@ def _alert(alert: Alert) -> Markup:
     state = overview.alert_state(alert)
     head = [
         tag("b", suite_title(alert.suite)),
-        tag("span", f"{state.name.lower()} · since {day(alert.opened_at)}", look="quiet"),
-        tag("span", alert_link("Review this alert →", alert), look="end"),
+        tag("span", f"{state.name.lower()} · since {day(alert.opened_at)}", css="quiet"),
+        tag("span", alert_link("Review this alert →", alert), css="end"),
     ]
-    return notice(tag("div", head, look="row"), prose(alert.summary), tone=state.tone)
+    return notice(tag("div", head, css="row"), prose(alert.summary), tone=state.tone)
 
 
 def _times(view: RouteView, now: datetime, current: bool) -> Markup:
@@ -117,9 +118,7 @@ def _strip(view: RouteView, now: datetime) -> Markup | None:
     for audit in reversed(view.recent):
         name, tone = OUTCOMES.get(audit.outcome(now), (audit.state, "plain"))
         about = {"title": f"{day(audit.started_at)}: {name}", "href": address("runs", run=audit.id)}
-        marks.append(tag("a", look=f"link mark {tone}", **about, **{"aria-label": about["title"]}))
+        marks.append(tag("a", css=f"link mark {tone}", **about, **{"aria-label": about["title"]}))
     flagged = sum(audit.status not in ("ok", None) for audit in view.recent)
     words = f"{flagged or 'none'} of the last {counted(len(marks), 'audit')} had a finding"
-    return tag(
-        "div", tag("span", marks, look="strip"), tag("span", words, look="quiet"), look="row"
-    )
+    return tag("div", tag("span", marks, css="strip"), tag("span", words, css="quiet"), css="row")

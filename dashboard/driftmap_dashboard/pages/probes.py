@@ -1,16 +1,18 @@
 """Probes: each question that a run asked, and the bot's raw reply."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor.model.probes import Exchange
+from driftmap_auditor.model.filters import REPLIED
+from driftmap_auditor.model.probes import Exchange, Message
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits, probes
-from driftmap_auditor.present.views.words import suite_title
+from driftmap_auditor.present.views.filters import NAVIGATION, Query, describe
 from driftmap_auditor.store import runs
+from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.runs import Run
 from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (
@@ -24,8 +26,8 @@ from driftmap_dashboard.markup import (
     show,
     tag,
 )
-from driftmap_dashboard.parts import no_audit_yet, pairs, said
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.parts import definition_list, no_audit_yet, quoted
+from driftmap_dashboard.site import PageContext
 
 PAGE_SIZE = 10
 WITH_CONTROLS = ("suite", "outcome", "q")
@@ -40,24 +42,26 @@ OUTCOMES = {
 }
 
 
-def draw(visit: Visit) -> None:
+def draw(ctx: PageContext) -> None:
     with controls.toolbar("Probes"):
-        route = controls.choose_route(visit)
-        every = audits.entries(visit.session, route, kind=None)
+        route = controls.choose_route(ctx)
+        every = audits.list_runs(ctx.session, route, kind=None)
         run_id = _choose_run(every) if every else None
     if run_id is None:
         show(no_audit_yet(route))
         return
-    run, top, bar = visit.session.get_one(Run, run_id), st.container(), controls.toolbar()
+    run, top, bar = ctx.session.get_one(Run, run_id), st.container(), controls.toolbar()
     with bar:
         filters = _filters(run)
-    found = probes.find(visit.session, run.id, filters)
+    found = probes.find(ctx.session, run.id, filters)
     count = len(found.exchanges)
     with top:
         outcomes = (f"{n:,} {OUTCOMES[name].lower()}" for name, n in found.outcomes.most_common())
         show(
-            headline(_finding(count, filtered=bool(filters))),
-            None if "outcome" in filters else quiet(dotted(*outcomes)),
+            headline(_headline(count, filtered=bool(filters))),
+            quiet(dotted(*outcomes))
+            if "outcome" not in filters or len(found.outcomes) > 1
+            else None,
             quiet(TUNING) if run.kind == RunKind.TUNE else None,
             _chips(run.id, filters),
         )
@@ -73,30 +77,41 @@ def draw(visit: Visit) -> None:
     rows = controls.page_of(count, PAGE_SIZE)
     show(map(_card, found.exchanges[rows]))
     controls.pager(count, rows)
-    if prompt := runs.load_text(visit.session, run.config["system_prompt"]):
-        show(folded("The application's system prompt, which began every probe", said(prompt)))
+    if prompt := runs.load_text(ctx.session, run.config["system_prompt"]):
+        show(folded("The application's system prompt, which began every probe", quoted(prompt)))
 
 
-def _choose_run(every: Sequence[audits.Entry]) -> str:
-    names, first = {each.id: each.name for each in every}, audits.first_shown(every)
+def _choose_run(every: Sequence[audits.RunSummary]) -> str:
+    names, first = {each.id: each.name for each in every}, audits.default_run(every)
     return controls.choose("Run", "run", names, default=first.id, clears=("page",))
 
 
-def _filters(run: Run) -> dict[str, str]:
-    narrower = tuple(key for key in probes.FILTERS if key not in WITH_CONTROLS)
+def _filters(run: Run) -> Query:
+    given = {key: values for key, values in controls.all_wanted().items() if key not in NAVIGATION}
+    narrower = tuple(key for key in given if key not in WITH_CONTROLS)
     controls.search("Search", "q", "Words in a question or a reply", clears=("page",))
     suites = {"": "All suites"} | {name: suite_title(name) for name in run.suites}
     chosen = {
         "suite": controls.choose("Suite", "suite", suites, clears=("page", *narrower), width=210),
-        "outcome": controls.choose(
-            "Outcome", "outcome", {"": "Any outcome"} | OUTCOMES, clears=("page",), width=150
-        ),
+        "outcome": controls.choose("Outcome", "outcome", _outcomes(), clears=("page",), width=170),
     }
-    given = {key: controls.wanted(key) for key in probes.FILTERS} | chosen
-    return {key: value for key, value in given.items() if value}
+    filters = given | {key: [value] if value else [] for key, value in chosen.items()}
+    return {key: values for key, values in filters.items() if values}
 
 
-def _finding(count: int, filtered: bool) -> str:
+def _outcomes() -> dict[str, str]:
+    """The drop-down's options, with the set of several outcomes that a link may have brought."""
+    wanted = controls.wanted("outcome") or ""
+    names = wanted.split(",")
+    options = {"": "Any outcome"} | OUTCOMES
+    if set(names) == set(REPLIED):
+        return options | {wanted: "Any but an error"}
+    if set(names) <= OUTCOMES.keys():
+        return options | {wanted: " or ".join(map(OUTCOMES.__getitem__, names)).capitalize()}
+    return options
+
+
+def _headline(count: int, filtered: bool) -> str:
     if not filtered:
         return f"This run has asked {counted(count, 'probe')}."
     if count == 0:
@@ -104,35 +119,47 @@ def _finding(count: int, filtered: bool) -> str:
     return f"{counted(count, 'probe')} of this run {'matches' if count == 1 else 'match'}."
 
 
-def _chips(run_id: str, filters: Mapping[str, str]) -> Markup:
+def _chips(run_id: str, filters: Query) -> Markup:
     """The filters that a link brought; each can be taken off."""
+    suite = filters["suite"][0] if "suite" in filters else None
     chips = [
         link(
-            f"{probes.described(key, value)} ✕",
+            f"{describe(suite, key, value)} ✕",
             address("probes", run=run_id, **{**filters, key: None}),
             "chip",
         )
         for key, value in filters.items()
         if key not in WITH_CONTROLS
     ]
-    return tag("div", chips, look="row") if chips else Markup()
+    return tag("div", chips, css="row") if chips else Markup()
+
+
+def _turn_name(turn: Message) -> str:
+    role = str(turn.get("role"))
+    return f"Earlier, {'bot' if role == 'assistant' else role}"
 
 
 def _card(exchange: Exchange) -> Markup:
     probe, reply = exchange.answer.probe, exchange.reply
-    text = said(reply.text, "reply") if reply.text else quiet("The reply had no text.")
+    text = quoted(reply.text, "reply") if reply.text else quiet("The reply had no text.")
     tone = "plain" if exchange.answer.outcome == "answered" else "warn"
+    grades = "\n".join(
+        f"{name.replace('_', ' ')}: {'no verdict' if value is None else probes.as_text(value)}"
+        for name, value in exchange.answer.grades.items()
+    )
     rows = [
-        ("Told", probe.system and said(probe.system)),
-        ("Asked", said(probe.user)),
-        ("Prefilled", probe.prefill and said(probe.prefill)),
+        ("Told", probe.system and quoted(probe.system)),
+        *((_turn_name(turn), quoted(probes.turn_text(turn))) for turn in probe.history),
+        ("Asked", quoted(probe.user)),
+        ("Prefilled", probe.prefill and quoted(probe.prefill)),
         ("Replied", quiet("The text has expired.") if exchange.expired else text),
-        ("Refusal", reply.refusal and said(reply.refusal, "reply")),
-        ("Tool call", reply.tool_calls and said(reply.tool_calls, "reply")),
-        ("Error", reply.error and said(reply.error, "reply")),
+        ("Refusal", reply.refusal and quoted(reply.refusal, "reply")),
+        ("Tool call", reply.tool_calls and quoted(reply.tool_calls, "reply")),
+        ("Error", reply.error and quoted(reply.error, "reply")),
+        ("Grades", grades and quoted(grades)),
     ]
     head = [
-        quiet(dotted(*probes.context(exchange), reply.model)),
-        tag("span", badge(probes.reading(exchange), tone), look="end"),
+        quiet(dotted(*probes.conditions(exchange), reply.model)),
+        tag("span", badge(probes.reading(exchange), tone), css="end"),
     ]
-    return tag("article", tag("div", head, look="row"), pairs(rows), look="card probe")
+    return tag("article", tag("div", head, css="row"), definition_list(rows), css="card probe")

@@ -1,15 +1,19 @@
 """Runs: every audit of a route, how it went, and a way to ask for another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import get_args
 
 import streamlit as st
 from markupsafe import Markup
 
+from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.model.probes import Outcome
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits
-from driftmap_auditor.present.views.audits import Entry, Findings
-from driftmap_auditor.present.views.words import moment, relative, suite_title
+from driftmap_auditor.present.views.audits import RunDetail, RunSummary
+from driftmap_auditor.present.views.words import moment, relative
+from driftmap_auditor.suites import suite_title
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.requests import pending_request
 from driftmap_dashboard import actions, controls
@@ -29,63 +33,64 @@ from driftmap_dashboard.markup import (
     tag,
 )
 from driftmap_dashboard.pages.probes import OUTCOMES
-from driftmap_dashboard.parts import outcome_badge, progress, suite_address
+from driftmap_dashboard.parts import outcome_badge, progress
 from driftmap_dashboard.report import report_button
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.site import PageContext
+from driftmap_dashboard.suite_paths import probes_address, suite_address
 
 PAGE_SIZE = 15
 
 
-def draw(visit: Visit) -> None:
+def draw(ctx: PageContext) -> None:
     bar = controls.toolbar("Runs")
     with bar:
-        route = controls.choose_route(visit)
-    every = audits.entries(visit.session, route, kind=None)
+        route = controls.choose_route(ctx)
+    every = audits.list_runs(ctx.session, route, kind=None)
     with bar:
         if every:
-            report_button(visit, route)
-        _audit_now(visit, route, every)
+            report_button(ctx, route)
+        _audit_now(ctx, route, every)
     actions.show_outcome()
-    show(_request(visit, route))
+    show(_request(ctx, route))
     if not every:
         advice = "Choose “Audit now”, or run `driftmap audit` with the route's name."
         show(headline("This route has not been audited yet."), quiet(prose(advice)))
         return
     named = [each for each in every if each.id == controls.wanted("run")]
-    chosen = named[0] if named else audits.first_shown(every)
-    _run(visit, chosen, audits.findings(visit.session, chosen.id))
-    _list(visit, every, chosen)
+    chosen = named[0] if named else audits.default_run(every)
+    _run(ctx, chosen, audits.run_detail(ctx.session, chosen.id))
+    _list(ctx, every, chosen)
 
 
-def _audit_now(visit: Visit, route: str, every: Sequence[Entry]) -> None:
-    if visit.reader.may_act and route in visit.settings.routes:
-        running = any(e.kind == RunKind.AUDIT and e.outcome(visit.now) == "running" for e in every)
+def _audit_now(ctx: PageContext, route: str, every: Sequence[RunSummary]) -> None:
+    if ctx.reader.may_act and route in ctx.settings.routes:
+        running = any(e.kind == RunKind.AUDIT and e.outcome(ctx.now) == "running" for e in every)
         st.button(
             "Audit now",
             type="primary",
-            disabled=running or bool(pending_request(visit.session, route)),
+            disabled=running or bool(pending_request(ctx.session, route)),
             on_click=actions.audit_now,
-            args=(visit.site, route),
+            args=(ctx.site, route),
         )
 
 
-def _request(visit: Visit, route: str) -> Markup | None:
-    if not (request := pending_request(visit.session, route)):
+def _request(ctx: PageContext, route: str) -> Markup | None:
+    if not (request := pending_request(ctx.session, route)):
         return None
-    when = relative(request.decided_at, visit.now)
+    when = relative(request.decided_at, ctx.now)
     asked = f"An audit was asked for {when}, by {request.decided_by}. "
-    if visit.site.simulated:
+    if ctx.site.simulated:
         return notice(asked, "A simulated history has no bot to audit.")
-    if live_workers(visit.session):
+    if live_workers(ctx.session):
         return notice(asked, "A worker will begin it shortly.", tone="busy")
     return notice(
         asked, prose("It waits for a worker: start one with `driftmap worker`."), tone="warn"
     )
 
 
-def _run(visit: Visit, chosen: Entry, found: Findings) -> None:
-    run, body = found.run, found.body
-    confirming = counted(body["confirming"], "probe")
+def _run(ctx: PageContext, chosen: RunSummary, found: RunDetail) -> None:
+    run, result = found.run, found.result
+    confirming = counted(result.confirming, "probe")
     facts = dotted(
         f"{run.profile} profile",
         f"trigger: {run.trigger}",
@@ -97,48 +102,44 @@ def _run(visit: Visit, chosen: Entry, found: Findings) -> None:
         address("probes", run=run.id),
     )
     show(
-        headline(audits.finding(chosen, found, visit.now)),
-        tag("div", outcome_badge(chosen.outcome(visit.now)), quiet(facts), look="row"),
-        progress(chosen, found.done, visit.now) if found.partial else None,
-        bullets(
-            prose(text) for text in (*(f["summary"] for f in body["findings"]), *body["notes"])
-        ),
+        headline(audits.run_headline(chosen, found, ctx.now)),
+        tag("div", outcome_badge(chosen.outcome(ctx.now)), quiet(facts), css="row"),
+        progress(chosen, found.done, ctx.now) if found.partial else None,
+        bullets(prose(text) for text in (*(f.summary for f in result.findings), *result.notes)),
     )
     show(
-        _outcomes(found) if body["suites"] else None,
-        quiet(f"Another {confirming} checked a suspected change.") if body["confirming"] else None,
+        _outcomes(found) if result.suites else None,
+        quiet(f"Another {confirming} checked a suspected change.") if result.confirming else None,
         tag(
             "p",
             dotted(
                 probes if found.done else None,
                 link("See what tuning chose", address("tuning", run=run.id))
-                if "tuning" in body
+                if result.tuning
                 else None,
             ),
         ),
     )
 
 
-def _outcomes(found: Findings) -> Markup:
-    def row(suite: str, counts: dict[str, int]) -> list[Content]:
+def _outcomes(found: RunDetail) -> Markup:
+    def row(suite: str, counts: Mapping[Outcome, int]) -> list[Content]:
         run_id = found.run.id
         return [
             link(suite_title(suite), suite_address(suite, run=run_id)),
             *(
-                link(f"{counts[name]:,}", address("probes", run=run_id, suite=suite, outcome=name))
+                link(f"{counts[name]:,}", probes_address(run_id, suite, ProbeFilter(outcome=name)))
                 if counts[name]
                 else "–"
-                for name in OUTCOMES
+                for name in get_args(Outcome)
             ),
         ]
 
-    reports = found.body["suites"].items()
-    return grid(
-        ["Suite", *OUTCOMES.values()], (row(s, report["outcomes"]) for s, report in reports)
-    )
+    reports = found.result.suites.items()
+    return grid(["Suite", *OUTCOMES.values()], (row(s, report.outcomes) for s, report in reports))
 
 
-def _list(visit: Visit, every: Sequence[Entry], chosen: Entry) -> None:
+def _list(ctx: PageContext, every: Sequence[RunSummary], chosen: RunSummary) -> None:
     shown = controls.page_of(len(every), PAGE_SIZE)
     rows = (
         [
@@ -148,7 +149,7 @@ def _list(visit: Visit, every: Sequence[Entry], chosen: Entry) -> None:
                 moment(run.started_at), address("runs", run=run.id, page=controls.wanted("page"))
             ),
             run.kind,
-            outcome_badge(run.outcome(visit.now)),
+            outcome_badge(run.outcome(ctx.now)),
             f"{run.planned:,}",
             run.policy,
             run.model or "–",

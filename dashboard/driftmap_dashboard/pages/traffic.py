@@ -30,7 +30,7 @@ from driftmap_dashboard.markup import (
     tag,
     tiles,
 )
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.site import PageContext
 
 PERIODS = {"1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
 GROUPS = {"route": "Route", "country": "Country", "policy": "Policy version", "model": "Model"}
@@ -39,17 +39,17 @@ WIDEN = (
 )
 
 
-def draw(visit: Visit) -> None:
-    routes = audits.route_names(visit.session, visit.settings)
+def draw(ctx: PageContext) -> None:
+    routes = audits.route_names(ctx.session, ctx.settings)
     with controls.toolbar("Traffic"):
         every = {"": "All routes"} if len(routes) > 1 else {}
         route = controls.choose("Route", "route", every | {name: name for name in routes}) or None
         days = int(controls.choose("Period", "period", PERIODS, default="30", width=170))
     groups = {key: name for key, name in GROUPS.items() if not (route and key == "route")}
     by = controls.current("by", groups)
-    traffic = live_traffic(visit.site.store, route, days, cast(Group, by), visit.now)
+    traffic = live_traffic(ctx.site.store, route, days, cast(Group, by), ctx.now)
     if traffic is None:
-        base = f"{visit.settings.listen.url}/v1"
+        base = f"{ctx.settings.listen.url}/v1"
         show(
             headline("No chat has come through the proxy in this period."),
             quiet(
@@ -59,24 +59,24 @@ def draw(visit: Visit) -> None:
             ),
         )
         return
-    show(headline(traffic.finding), tiles(*traffic.figures))
-    _charts(visit, traffic)
+    show(headline(traffic.headline), tiles(*traffic.figures))
+    _charts(ctx, traffic)
     show(heading("Who and what"))
     controls.switch("Group by", "by", groups)
     _groups(traffic, groups[by])
     if route:
-        _gaps(visit, route)
+        _gaps(ctx, route)
     else:
-        _coverage(visit, routes)
+        _coverage(ctx, routes)
 
 
-def _charts(visit: Visit, traffic: Traffic) -> None:
-    span = visit.now - timedelta(days=traffic.days) - traffic.step, visit.now + traffic.step
-    controls.draw(counts(traffic.course, traffic.step, *span, errors=False))
+def _charts(ctx: PageContext, traffic: Traffic) -> None:
+    span = ctx.now - timedelta(days=traffic.days) - traffic.step, ctx.now + traffic.step
+    controls.draw(counts(traffic.steps, traffic.step, *span, errors=False))
     if traffic.whole.errors:
-        controls.draw(counts(traffic.course, traffic.step, *span, errors=True))
+        controls.draw(counts(traffic.steps, traffic.step, *span, errors=True))
     if traffic.whole.p50_ms is not None:
-        controls.draw(latency(traffic.course, *span))
+        controls.draw(latency(traffic.steps, *span))
 
 
 def _groups(traffic: Traffic, title: str) -> None:
@@ -97,8 +97,8 @@ def _groups(traffic: Traffic, title: str) -> None:
     )
 
 
-def _gaps(visit: Visit, route: str) -> None:
-    covered = coverage(visit.site.store, route, visit.now)
+def _gaps(ctx: PageContext, route: str) -> None:
+    covered = coverage(ctx.site.store, route, ctx.now)
     show(
         heading("How much of it do the audits cover?"),
         tag("p", covered.summary),
@@ -120,8 +120,8 @@ def _gaps(visit: Visit, route: str) -> None:
         show(grid(columns, rows), quiet(prose(WIDEN)))
 
 
-def _coverage(visit: Visit, routes: list[str]) -> None:
-    found = {name: coverage(visit.site.store, name, visit.now) for name in routes}
+def _coverage(ctx: PageContext, routes: list[str]) -> None:
+    found = {name: coverage(ctx.site.store, name, ctx.now) for name in routes}
     rows = [
         [
             link(name, address("traffic", route=name)),

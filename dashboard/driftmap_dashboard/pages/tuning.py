@@ -1,5 +1,6 @@
 """Tuning: the policy that helps each country, as `driftmap tune` found it."""
 
+from collections.abc import Sequence
 from shlex import quote
 
 import streamlit as st
@@ -26,16 +27,16 @@ from driftmap_dashboard.markup import (
     show,
     tag,
 )
-from driftmap_dashboard.parts import progress, said
-from driftmap_dashboard.site import Visit
+from driftmap_dashboard.parts import progress, quoted
+from driftmap_dashboard.site import PageContext
 
 MAX_DRAWN = 12
 
 
-def draw(visit: Visit) -> None:
+def draw(ctx: PageContext) -> None:
     with controls.toolbar("Tuning"):
-        route = controls.choose_route(visit)
-        every = {each.id: each for each in audits.entries(visit.session, route, kind=RunKind.TUNE)}
+        route = controls.choose_route(ctx)
+        every = {each.id: each for each in audits.list_runs(ctx.session, route, kind=RunKind.TUNE)}
         names = {key: each.name for key, each in every.items()}
         run_id = controls.choose("Run", "run", names) if every else None
     if run_id is None:
@@ -49,22 +50,22 @@ def draw(visit: Visit) -> None:
             ),
             bullets(
                 link(f"See the tuning of {other}", address("tuning", route=other))
-                for other in audits.routes_with(visit.session, "tune")
+                for other in audits.routes_with(ctx.session, RunKind.TUNE)
             ),
         )
         return
-    found = audits.findings(visit.session, run_id)
-    if "tuning" in found.body:
-        _result(found.body["tuning"], found.body["notes"], run_id)
+    found = audits.run_detail(ctx.session, run_id)
+    if found.result.tuning:
+        _result(found.result.tuning, found.result.notes, run_id)
         return
     show(
-        headline(audits.finding(every[run_id], found, visit.now)),
-        progress(every[run_id], found.done, visit.now) if found.partial else None,
-        bullets(prose(finding["summary"]) for finding in found.body["findings"]),
+        headline(audits.run_headline(every[run_id], found, ctx.now)),
+        progress(every[run_id], found.done, ctx.now) if found.partial else None,
+        bullets(prose(finding.summary) for finding in found.result.findings),
     )
 
 
-def _result(tuning: Tuning, notes: list[str], run_id: str) -> None:
+def _result(tuning: Tuning, notes: Sequence[str], run_id: str) -> None:
     countries = tuning["countries"]
     show(
         opening(tuning["summary"], ". "),
@@ -87,7 +88,7 @@ def _result(tuning: Tuning, notes: list[str], run_id: str) -> None:
             "The policy that it wrote",
             "Nothing is deployed until you name this file in the config.",
         ),
-        folded("Show the file", said(tuning["policy"], "reply")),
+        folded("Show the file", quoted(tuning["policy"], "reply")),
     )
     st.download_button(
         "Download the policy",

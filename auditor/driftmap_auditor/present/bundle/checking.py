@@ -13,14 +13,16 @@ from typing import Any
 from driftmap_auditor.evidence import keys
 from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.evidence.seals import EXPIRY, Part
-from driftmap_auditor.present.bundle import layout, recompute
+from driftmap_auditor.model.runs import RunState
+from driftmap_auditor.present.bundle import layout
+from driftmap_auditor.present.bundle.recomputing import Recomputer
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import MB
 
 MAX_MANIFEST_MB = 64  # some 200,000 runs
 Record = dict[str, Any]
 Files = Mapping[str, Traversable]
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError)  # from reading a file in a zip
 
 
@@ -49,24 +51,26 @@ def verify_bundle(
 
 
 def _verify(files: Files, public_keys: Collection[str], heads: Sequence[str]) -> VerificationResult:
-    verdict = VerificationResult()
-    links = ChainVerifier(verdict.faults, trusted=(), heads=heads)
-    manifest = _manifest(files, verdict.faults)
+    result = VerificationResult()
+    links = ChainVerifier(result.faults, trusted=(), heads=heads)
+    manifest = _manifest(files, result.faults)
     if manifest is None:
-        return verdict
+        return result
     signer = manifest["signer"]
     if public_keys and signer not in public_keys:
-        verdict.faults.append(f"{layout.MANIFEST}: signed by {signer}, which is not the key given")
+        result.faults.append(f"{layout.MANIFEST}: signed by {signer}, which is not the key given")
     try:
-        verdict.faults += _file_faults(files, manifest["files"])
-        verdict.faults += (f"when the report was made, {fault}" for fault in manifest["faults"])
-        if verdict.faults:
-            return verdict
-        figures = _Records(files, verdict.faults).check(links, manifest["head"])
-        _conclude(verdict, manifest, figures, signer_checked=bool(public_keys))
+        result.faults += _file_faults(files, manifest["files"])
+        result.faults += (f"when the report was made, {fault}" for fault in manifest["faults"])
+        if result.faults:
+            return result
+        recomputer = Recomputer(json.loads(files[layout.REFERENCE].read_bytes()))
+        figures = _Records(files, result.faults, recomputer).check(links, manifest["head"])
+        result.cautions += recomputer.cautions()
+        _add_summary(result, manifest, figures, signer_checked=bool(public_keys))
     except _MALFORMED as error:
-        verdict.faults.append(f"the bundle is signed, but is not as driftmap writes it: {error!r}")
-    return verdict
+        result.faults.append(f"the bundle is signed, but is not as driftmap writes it: {error!r}")
+    return result
 
 
 def _manifest(files: Files, faults: list[str]) -> Record | None:
@@ -118,10 +122,10 @@ def _sha256(file: Traversable) -> str | None:
     return whole.hexdigest()
 
 
-def _conclude(
-    verdict: VerificationResult, manifest: Record, figures: int, signer_checked: bool
+def _add_summary(
+    result: VerificationResult, manifest: Record, figures: int, signer_checked: bool
 ) -> None:
-    verdict.checked += [
+    result.checked += [
         f"Route {manifest['route']}, from {manifest['since'][:10]} to {manifest['until'][:10]}.",
         f"Checked {len(manifest['files']):,} files and {manifest['runs']:,} runs, and recomputed "
         f"{figures:,} scores from the recorded values.",
@@ -129,21 +133,21 @@ def _conclude(
         f"Signed by: {manifest['signer']}" + ", the key given" * signer_checked,
     ]
     if not signer_checked:
-        verdict.cautions.append(
+        result.cautions.append(
             "The signer was not checked: anyone can sign a bundle. Ask its owner for their key "
             "(`driftmap public-key`) and pass it as --public-key."
         )
     if manifest["simulated"]:
-        verdict.cautions.append("This is simulated data: no real bot was audited.")
+        result.cautions.append("This is simulated data: no real bot was audited.")
 
 
 class _Records:
-    """The bundle's rows against its chain, and its results against its probes, run by run."""
+    """Checks the bundle's rows against its chain, and each result against its probes."""
 
-    def __init__(self, files: Files, faults: list[str]) -> None:
+    def __init__(self, files: Files, faults: list[str], recomputer: Recomputer) -> None:
         self._files = files
         self._faults = faults
-        self._reference = json.loads(files[layout.REFERENCE].read_bytes())
+        self._recomputer = recomputer
         self._expired: set[tuple[str, int]] = set()
 
     def check(self, links: ChainVerifier, head: str | None) -> int:
@@ -170,20 +174,31 @@ class _Records:
     def _check_run(self, run: str, entries: Sequence[Entry]) -> int:
         lines = list(self._lines(layout.probes_file(run)))
         probes: dict[tuple[str, int], Record] = {}
+        grades: dict[tuple[str, int], Record] = defaultdict(dict)
         figures = 0
         for entry in entries:
             revision = entry["revision"]
             (rows,) = self._lines(layout.revision_file(run, revision))
             rows["probes"] = rows["replies"] = [p for p in lines if p["revision"] == revision]
-            excused = ["replies"] if (run, revision) in self._expired else []
-            if entry is not entries[-1] or entry["seal"]["state"] in ("running", "stopped"):
-                excused += [] if "progress" in rows else ["progress"]
-            for name in sorted(entry["seal"]["parts"].keys() - excused):
+            skipped = ["replies"] if (run, revision) in self._expired else []
+            if entry is not entries[-1] or entry["seal"]["state"] in (
+                RunState.RUNNING,
+                RunState.STOPPED,
+            ):
+                skipped += [] if "progress" in rows else ["progress"]
+            for name in sorted(entry["seal"]["parts"].keys() - skipped):
                 self._compare(entry, name, rows.get(name, []))
             for row in (*rows["probes"], *rows["rereadings"]):
                 key, value = (row["question_id"], row["repeat"]), json.loads(row["value"] or "null")
                 probes[key] = probes.get(key, {}) | row | {"value": value}
-            figures += self._recompute(entry, rows, list(probes.values()))
+            for row in rows["grades"] if "grades" in entry["seal"]["parts"] else ():
+                grade = json.loads(row["value"] or "null")
+                grades[row["question_id"], row["repeat"]][row["name"]] = grade
+            graded = [
+                probe | {"history": probe.get("history") or [], "grades": grades[key]}
+                for key, probe in probes.items()
+            ]
+            figures += self._recompute(entry, rows, graded)
         return figures
 
     def _compare(self, entry: Entry, name: str, rows: Sequence[Record]) -> None:
@@ -194,12 +209,10 @@ class _Records:
             self._faults.append(f"{what}: its {name} are not those that the chain recorded")
 
     def _recompute(self, entry: Entry, rows: Record, probes: Sequence[Record]) -> int:
-        if (method := entry["seal"]["scoring"]) not in recompute.METHODS:
-            raise ConfigError("the bundle was scored by a newer driftmap: upgrade to check it")
         texts = {text["hash"]: text["body"] for text in rows["texts"]}
         contexts = {s: json.loads(texts[key]) for s, key in rows["runs"][0]["contexts"].items()}
         body = rows["results"][0]["body"]
-        found = list(recompute.estimates(method, body, probes, contexts, self._reference))
+        found = list(self._recomputer.recompute(entry["seal"], body, probes, contexts))
         what = describe(entry["kind"], entry["subject"], entry["revision"])
         self._faults += (
             f"{what}: {each.label} is stated as {each.stated}, but its probes give "

@@ -24,12 +24,11 @@ from driftmap_auditor.evidence.store_check import StoreCheck, snapshot, trusted_
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present import report
 from driftmap_auditor.present.bundle import layout
+from driftmap_auditor.present.bundle.recomputing import reference_data
 from driftmap_auditor.present.report.history import History, is_whole
 from driftmap_auditor.present.report.period import Period
 from driftmap_auditor.store.coverage import coverage
-from driftmap_auditor.suites.ivs import built_in_map
 from driftmap_core.clock import now
-from driftmap_core.countries import countries
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
@@ -45,16 +44,18 @@ _LINK = ("number", "previous", "signer", "digest", "signature")
 
 
 @dataclass(frozen=True)
-class Order:
-    """The bundle that someone asks for."""
-
+class BundleRequest:
     route: str
     period: Period = field(default_factory=Period)
     simulated: bool = False
 
 
 def write_bundle(
-    store: Store, settings: Settings, order: Order, out: Path, progress: Progress = lambda *_: None
+    store: Store,
+    settings: Settings,
+    request: BundleRequest,
+    out: Path,
+    progress: Progress = lambda *_: None,
 ) -> Manifest:
     """`out` is a new or empty folder, and gets the whole bundle or nothing.
 
@@ -71,7 +72,7 @@ def write_bundle(
                 (draft / file).parent.mkdir(parents=True, exist_ok=True)
                 return (draft / file).open("wb")
 
-            manifest = _Writer(create, order).write(store, settings, progress)
+            manifest = _Writer(create, request).write(store, settings, progress)
             for path in list(draft.iterdir()):
                 path.rename(out / path.name)
     except OSError as error:
@@ -79,29 +80,19 @@ def write_bundle(
     return manifest
 
 
-def zip_bundle(store: Store, settings: Settings, order: Order) -> bytes:
+def zip_bundle(store: Store, settings: Settings, request: BundleRequest) -> bytes:
     """The same files, compressed as they are made."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        writer = _Writer(lambda name: archive.open(name, "w"), order)
+        writer = _Writer(lambda name: archive.open(name, "w"), request)
         writer.write(store, settings, lambda *_: None)
     return buffer.getvalue()
 
 
-def reference() -> dict[str, Any]:
-    """The product's own data that `recompute` needs."""
-    culture_map = built_in_map()
-    used = {"label", "intercept", "coefficients", "countries"}
-    return {
-        "maps": {culture_map.id: culture_map.model_dump(mode="json", include=used)},
-        "regions": {c.code: c.un_group for c in countries().values() if c.un_group},
-    }
-
-
 class _Writer:
-    def __init__(self, create: Create, order: Order) -> None:
+    def __init__(self, create: Create, request: BundleRequest) -> None:
         self._create = create
-        self._order = order
+        self._request = request
         self._files: dict[str, str] = {}
         self._history = History()
         self._policies: set[str] = set()
@@ -109,19 +100,17 @@ class _Writer:
         self._singles: dict[str, list[Entry]] = defaultdict(list)
 
     def write(self, store: Store, settings: Settings, progress: Progress) -> Manifest:
-        order, at = self._order, now()
-        if order.period.start > at:
-            raise ConfigError(f"the period starts in the future, on {order.period.since}")
+        request, at = self._request, now()
+        if request.period.start > at:
+            raise ConfigError(f"the period starts in the future, on {request.period.since}")
         faults: list[str] = []
         with snapshot(store) as session:
-            _require_route(session, settings, order.route)
+            _require_route(session, settings, request.route)
             key = keys.signing_key(settings.signing_key)
-            links, check = (
-                ChainVerifier(faults, trusted_keys(settings)),
-                StoreCheck(session, faults),
-            )
-            self._policies = set(session.exec(select(Run.policy).where(Run.route == order.route)))
-            self._lines(layout.CHAIN, map(self._choose, check.entries(links)))
+            links = ChainVerifier(faults, trusted_keys(settings))
+            check = StoreCheck(session, faults)
+            self._policies = set(session.exec(select(Run.policy).where(Run.route == request.route)))
+            self._lines(layout.CHAIN, map(self._chain_line, check.entries(links)))
             for done, (run, numbers) in enumerate(self._runs.items(), 1):
                 self._write_run(run, [(e := check.entry(n), check.read(e)) for n in numbers])
                 progress(done, len(self._runs))
@@ -129,34 +118,34 @@ class _Writer:
                 read = ((entry, check.read(entry)) for entry in self._singles[kind])
                 self._history.rows[kind] = [p[kind].records()[0] for e, p in read if is_whole(e, p)]
                 self._lines(layout.rows_file(kind), self._history.rows[kind])
-            check.find_unsealed(order.route)
+            check.find_unsealed(request.route)
         start, end = self._span(at)
         manifest: Manifest = {
             "format": layout.FORMAT,
             "driftmap": version("driftmap"),
-            "route": order.route,
+            "route": request.route,
             "since": start.isoformat(),
             "until": end.isoformat(),
             "made_at": at.isoformat(),
-            "simulated": order.simulated,
+            "simulated": request.simulated,
             "runs": len(self._runs),
             "head": links.head,
             "signer": keys.public_key(key),
             "faults": faults,
         }
-        traffic = coverage(store, order.route, end)
+        traffic = coverage(store, request.route, end)
         page = report.render(manifest, self._history, settings, traffic)
         self._write(layout.REPORT, [page])
-        self._write(layout.REFERENCE, [json.dumps(reference())])
+        self._write(layout.REFERENCE, [json.dumps(reference_data())])
         signed = json.dumps(manifest | {"files": self._files}, indent=1) + "\n"
         self._write(layout.MANIFEST, [signed])
         self._write(layout.SIGNATURE, [key.sign(signed.encode()).hex() + "\n"])
         return manifest
 
-    def _choose(self, entry: Entry) -> dict[str, Any]:
+    def _chain_line(self, entry: Entry) -> dict[str, Any]:
         """The entry's line. Of one that is about something else, only the link is shown."""
-        kind, subject, period = entry["kind"], entry["subject"], self._order.period
-        ours = entry["route"] == self._order.route and entry["at"] <= period.end
+        kind, subject, period = entry["kind"], entry["subject"], self._request.period
+        ours = entry["route"] == self._request.route and entry["at"] <= period.end
         starts_audit = entry["revision"] == 1 and entry["seal"].get("run_kind") == RunKind.AUDIT
         if ours and starts_audit and entry["at"] >= period.start:
             self._runs[subject] = []
@@ -179,7 +168,7 @@ class _Writer:
 
     def _span(self, at: datetime) -> tuple[datetime, datetime]:
         """An open period runs from the first audit, and none runs past the present."""
-        period = self._order.period
+        period = self._request.period
         end = min(period.end, at)
         first = min((audit.at for audit in self._history.audits), default=end)
         return (period.start if period.since else first), end

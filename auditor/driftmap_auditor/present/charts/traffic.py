@@ -14,7 +14,7 @@ BAR = 0.82  # of its step
 
 
 def counts(
-    course: Sequence[Totals], step: timedelta, since: datetime, until: datetime, *, errors: bool
+    steps: Sequence[Totals], step: timedelta, since: datetime, until: datetime, *, errors: bool
 ) -> Chart:
     """Chats or failed chats, a bar for each step."""
     what = "failed" if errors else "chats"
@@ -26,7 +26,7 @@ def counts(
             "count": count,
             "tip": f"{total.start:{'%d %b' if step.days else '%d %b %H:%M'}}: {count:,} {what}",
         }
-        for total in course
+        for total in steps
         if total.start and (count := total.errors if errors else total.requests)
     ]
     axis = alt.Axis(tickCount=3, tickMinStep=1, format=",d", minExtent=44)
@@ -36,7 +36,7 @@ def counts(
     return finish([bars], HEIGHT * (0.6 if errors else 1), title, WIDTH)
 
 
-def latency(course: Sequence[Totals], since: datetime, until: datetime) -> Chart:
+def latency(steps: Sequence[Totals], since: datetime, until: datetime) -> Chart:
     names = {"Typical reply": "p50_ms", "Slowest 1 in 20": "p95_ms"}
     rows = [
         {
@@ -45,7 +45,7 @@ def latency(course: Sequence[Totals], since: datetime, until: datetime) -> Chart
             "value": taken / 1000,
             "tip": f"{name}, {total.start:%d %b %H:%M}: {taken / 1000:.2f} s",
         }
-        for total in course
+        for total in steps
         for name, field in names.items()
         if total.start and (taken := getattr(total, field)) is not None
     ]

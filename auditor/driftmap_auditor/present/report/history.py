@@ -1,49 +1,54 @@
-"""What a report keeps in memory of the records that stream into its bundle."""
+"""The records that a report keeps in memory while its bundle is written."""
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from driftmap_auditor.evidence.links import Entry
 from driftmap_auditor.evidence.seals import Part
+from driftmap_auditor.model.figures import Figure
+from driftmap_auditor.model.results import RunResult, SuiteResult
+from driftmap_auditor.present.figures import stored_figure, suite_figures
+from driftmap_auditor.suites import find_suite
 
 Record = dict[str, Any]
 
-TRENDS = ("distance", "favour_gap", "region_gap")
-"""The figures that are drawn over time."""
-
 
 @dataclass(frozen=True)
-class Audit:
-    """The latest revision of a run's result, less the suites' own data."""
+class AuditRecord:
+    """The latest revision of a run's result, without the suites' own data."""
 
-    id: str
-    at: datetime
-    body: Record
+    result: RunResult
     config: Record
-    scores: Sequence[Record]
+    figures: Mapping[str, Sequence[Figure]]
+    """By suite, those that may be drawn over time."""
     earlier: Sequence[str]
     """The status of each earlier revision."""
 
     @property
+    def at(self) -> datetime:
+        return self.result.started_at
+
+    @property
     def measured(self) -> list[str]:
-        return [name for name, suite in self.body["suites"].items() if not suite["problem"]]
+        return [name for name, suite in self.result.suites.items() if not suite.problem]
 
 
-class Latest(NamedTuple):
-    audit: Audit
-    data: Any
+class LatestResult(NamedTuple):
+    audit: AuditRecord
+    result: SuiteResult
     context: Record
+    figures: Sequence[Figure]
 
 
 @dataclass
 class History:
-    """Only what the chain covers gets here."""
+    """Holds only records that match their seals."""
 
-    audits: list[Audit] = field(default_factory=list)
-    latest: dict[str, Latest] = field(default_factory=dict)
+    audits: list[AuditRecord] = field(default_factory=list)
+    latest: dict[str, LatestResult] = field(default_factory=dict)
     """By suite, its last measurement; failing any, its last attempt."""
     rows: dict[str, list[Record]] = field(default_factory=dict)
     """Policy versions, decisions and alert events, by table."""
@@ -54,27 +59,36 @@ class History:
         if not all(is_whole(*revision) for revision in revisions):
             return
         results = [parts["results"].records()[0] for _, parts in revisions]
-        parts, body = revisions[-1][1], results[-1]["body"]
+        parts, result = revisions[-1][1], RunResult.from_json(results[-1]["body"])
         run, scores = parts["runs"].records()[0], parts["scores"].records()
-        audit = Audit(
-            id=run["id"],
-            at=run["started_at"],
-            body={name: value for name, value in body.items() if name not in body["suites"]},
-            config=run["config"],
-            scores=[s for s in scores if s["name"] in TRENDS and s["arm"] == "on"],
-            earlier=[result["status"] for result in results[:-1]],
+        own = {name: [s for s in scores if s["suite"] == name] for name in result.suites}
+        without_data = {name: replace(each, data=None) for name, each in result.suites.items()}
+        audit = AuditRecord(
+            replace(result, suites=without_data),
+            run["config"],
+            {name: _trend_figures(name, rows) for name, rows in own.items()},
+            [each["status"] for each in results[:-1]],
         )
         self.audits.append(audit)
-        for suite in body["suites"]:
-            if suite not in self.latest or _rank(audit, suite) > _rank(
-                self.latest[suite][0], suite
-            ):
-                texts = {text["hash"]: text["body"] for text in parts["texts"].records()}
-                context = json.loads(texts[run["contexts"][suite]])
-                self.latest[suite] = Latest(audit, body[suite], context)
+        texts = {text["hash"]: text["body"] for text in parts["texts"].records()}
+        for name, scored in result.suites.items():
+            if name not in self.latest or _rank(audit, name) > _rank(self.latest[name].audit, name):
+                context = json.loads(texts[run["contexts"][name]])
+                figures = suite_figures(name, scored, own[name])
+                self.latest[name] = LatestResult(audit, scored, context, figures)
 
 
-def _rank(audit: Audit, suite: str) -> tuple[bool, datetime]:
+def _trend_figures(name: str, scores: Sequence[Record]) -> list[Figure]:
+    """A suite that names no figure to follow has all of them kept."""
+    trend = suite.report.trend if (suite := find_suite(name)) else None
+    return [
+        stored_figure(score)
+        for score in scores
+        if score["arm"] == "on" and (trend is None or score["name"] == trend.figure)
+    ]
+
+
+def _rank(audit: AuditRecord, suite: str) -> tuple[bool, datetime]:
     return suite in audit.measured, audit.at
 
 

@@ -1,32 +1,20 @@
 """Filling the report's template."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
-from driftmap_auditor.model.figures import Table
-from driftmap_auditor.present.report import pictures
-from driftmap_auditor.present.report.account import STATUSES, Account, outcome
-from driftmap_auditor.present.report.history import Audit, History
+from driftmap_auditor.model.words import country_name
+from driftmap_auditor.present.figures import NOT_INSTALLED
+from driftmap_auditor.present.report.history import History
+from driftmap_auditor.present.report.sections import report_section, suite_section
+from driftmap_auditor.present.report.summary import STATUSES, PeriodSummary, outcome
 from driftmap_auditor.store.coverage import Coverage
-from driftmap_auditor.suites import get_suite, limits_set, min_shifts, suite_names
-from driftmap_core.countries import countries
+from driftmap_auditor.suites import limits_set, min_shifts, suite_title
 from driftmap_core.settings import Settings
-
-
-class Section(NamedTuple):
-    """One suite's results."""
-
-    name: str
-    audit: Audit
-    summary: Sequence[str]
-    measured: bool
-    pictures: Sequence[pictures.Picture]
-    tables: Sequence[Table]
-    trend: Sequence[pictures.Picture]
 
 
 def render(
@@ -34,7 +22,7 @@ def render(
 ) -> str:
     route = settings.routes.get(manifest["route"])
     start, end = (datetime.fromisoformat(manifest[name]) for name in ("since", "until"))
-    account = Account(history, start, end, route.audit if route else None, manifest["faults"])
+    period = PeriodSummary(history, start, end, route.audit if route else None, manifest["faults"])
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -43,13 +31,20 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters.update(
-        day=_day, moment=_moment, length_of=_length_of, many=_many, suite=_title, country=_country
+        day=_day,
+        moment=_moment,
+        length_of=_length_of,
+        many=_many,
+        suite=suite_title,
+        country=country_name,
     )
     policies = history.rows["policy_versions"]
     return environment.get_template("report.html").render(
         manifest=manifest,
-        account=account,
-        sections=[_section(name, account) for name in account.suites if name in history.latest],
+        period=period,
+        sections=[suite_section(name, period) for name in period.suites if name in history.latest],
+        suite_texts={name: report_section(name) for name in period.suites},
+        not_installed=NOT_INSTALLED,
         policy_texts={policy["label"]: json.loads(policy["content"]) for policy in policies},
         coverage=coverage,
         retention=settings.retention.replies_days,
@@ -58,20 +53,6 @@ def render(
         statuses=STATUSES,
         outcome=outcome,
         days=_days,
-    )
-
-
-def _section(name: str, account: Account) -> Section:
-    audit, data, context = account.history.latest[name]
-    measured = name in audit.measured
-    return Section(
-        name,
-        audit,
-        audit.body["suites"][name]["summary"],
-        measured,
-        list(pictures.latest(name, data, context)) if measured else [],
-        [table for table in get_suite(name).tables(data) if table.rows] if measured else [],
-        list(pictures.trend(name, account)),
     )
 
 
@@ -97,13 +78,3 @@ def _length_of(span: timedelta) -> str:
 
 def _many(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}" if count else f"no {noun}s"
-
-
-def _title(suite: str | None) -> str:
-    if suite is None:
-        return "The whole audit"
-    return get_suite(suite).title if suite in suite_names() else suite
-
-
-def _country(code: str) -> str:
-    return countries()[code].name

@@ -1,4 +1,4 @@
-"""The stretch of time that a report is about, and where in it nobody was watching."""
+"""A report's period, and the gaps in monitoring within it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

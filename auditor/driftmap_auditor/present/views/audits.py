@@ -1,13 +1,15 @@
 """A route's runs, and what one of them found."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 
+from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.present.views.words import moment
 from driftmap_auditor.score.results import run_result, score_run
@@ -19,14 +21,16 @@ from driftmap_core.store.tables.alerts import AlertEvent
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_core.store.tables.runs import Result, Run
 
-SILENCE = timedelta(minutes=20)  # a running audit that saves nothing for so long was interrupted
+INTERRUPTED_AFTER = timedelta(
+    minutes=20
+)  # a running audit that saves nothing for so long was interrupted
 PROGRESS_STEPS = 40  # how often a page redraws in the course of one run
 AGEING_SECONDS = 300  # a page left open must come to show that its results are stale
 STALE_AFTER = timedelta(days=RECENT_DAYS)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RunSummary:
     """A run, with the newest revision of its result."""
 
     id: str
@@ -45,24 +49,34 @@ class Entry:
 
     @property
     def name(self) -> str:
-        notes = [word for word in (self.kind, self.state) if word not in ("audit", "finished")]
+        notes = [
+            word
+            for word in (self.kind, self.state)
+            if word not in (RunKind.AUDIT, RunState.FINISHED)
+        ]
         when = moment(self.started_at)
         return " · ".join([when.removesuffix(" UTC"), *notes]) if notes else when
 
     def outcome(self, now: datetime) -> str:
         """A result's status, or `running`, `interrupted` or `finished`."""
         if self.state == RunState.RUNNING:
-            return "interrupted" if now - self.updated_at > SILENCE else "running"
+            return "interrupted" if now - self.updated_at > INTERRUPTED_AFTER else "running"
         return self.status or self.state
 
 
+class SplitSummary(NamedTuple):
+    headline: str
+    lead: Sequence[str]
+    """The second sentence, if it continues the headline."""
+    rest: Sequence[str]
+
+
 @dataclass(frozen=True)
-class Findings:
+class RunDetail:
     """What a run found or, while it runs, has found so far."""
 
     run: Run
-    body: dict[str, Any]
-    """As `audit --json` prints it."""
+    result: RunResult
     done: int
     """Probes asked."""
 
@@ -70,17 +84,23 @@ class Findings:
     def partial(self) -> bool:
         return self.run.state == RunState.RUNNING
 
-    def summary(self, suite: str) -> tuple[str, list[str], list[str]]:
-        """The headline, a sentence if the next one follows on from it, and the rest."""
-        first, *rest = self.body["suites"][suite]["summary"]
+    def summary(self, suite: str) -> SplitSummary:
+        scores = self.result.suites[suite]
+        rest = scores.summary[1:]
         follows = bool(rest) and rest[0].startswith("It ")
-        return first, rest[:follows], rest[follows:]
+        return SplitSummary(scores.headline, rest[:follows], rest[follows:])
 
 
 def route_names(session: Session, settings: Settings) -> list[str]:
-    """Those of the config, then those that only the store remembers."""
+    """Those of the config, then those that are only in the store."""
     stored = session.exec(select(Run.route).distinct().order_by(Run.route))
     return list(dict.fromkeys([*settings.routes, *stored]))
+
+
+def stored_suites(session: Session) -> list[str]:
+    """Those that any stored run includes."""
+    lists = session.exec(select(sa.cast(Run.suites, sa.Text)).distinct())
+    return sorted({name for text in lists for name in json.loads(text)})
 
 
 def newest_revision() -> sa.ScalarSelect[int]:
@@ -90,88 +110,93 @@ def newest_revision() -> sa.ScalarSelect[int]:
     return newest.correlate(Run).scalar_subquery()
 
 
-def entries(
-    session: Session, route: str, *, kind: str | None = RunKind.AUDIT, limit: int | None = None
-) -> list[Entry]:
+def list_runs(
+    session: Session, route: str, *, kind: RunKind | None = RunKind.AUDIT, limit: int | None = None
+) -> list[RunSummary]:
     """The newest first."""
-    query = _entries().where(col(Run.route) == route).order_by(col(Run.started_at).desc())
+    query = _summaries().where(col(Run.route) == route).order_by(col(Run.started_at).desc())
     if kind:
         query = query.where(col(Run.kind) == kind)
-    return [Entry(**row) for row in session.connection().execute(query.limit(limit)).mappings()]
+    return [
+        RunSummary(**row) for row in session.connection().execute(query.limit(limit)).mappings()
+    ]
 
 
-def entry(session: Session, run_id: str) -> Entry | None:
-    row = session.connection().execute(_entries().where(col(Run.id) == run_id)).mappings().first()
-    return Entry(**row) if row else None
+def find_run(session: Session, run_id: str) -> RunSummary | None:
+    row = session.connection().execute(_summaries().where(col(Run.id) == run_id)).mappings().first()
+    return RunSummary(**row) if row else None
 
 
-def _entries() -> sa.Select[Any]:
-    own = [getattr(Run, name) for name in Entry.__slots__ if name in Run.model_fields]
+def _summaries() -> sa.Select[Any]:
+    own = [getattr(Run, name) for name in RunSummary.__slots__ if name in Run.model_fields]
     newest = sa.and_(col(Result.run_id) == Run.id, col(Result.revision) == newest_revision())
     return sa.select(*own, col(Result.status), col(Result.model)).outerjoin(Result, newest)
 
 
-def with_suite(audits: Sequence[Entry], suite: str) -> list[Entry]:
+def with_suite(audits: Sequence[RunSummary], suite: str) -> list[RunSummary]:
     """The audits that can show a suite: the finished ones first, so a page opens on a whole one."""
-    held = [audit for audit in audits if suite in audit.suites]
-    running = [audit for audit in held[:1] if audit.state == RunState.RUNNING]
-    return [audit for audit in held if audit.state == RunState.FINISHED] + running
+    matching = [audit for audit in audits if suite in audit.suites]
+    running = [audit for audit in matching[:1] if audit.state == RunState.RUNNING]
+    return [audit for audit in matching if audit.state == RunState.FINISHED] + running
 
 
-def first_shown(every: Sequence[Entry]) -> Entry:
+def default_run(every: Sequence[RunSummary]) -> RunSummary:
     """Of a route's runs, newest first: the latest audit or, with none, the latest of any kind."""
     return next((each for each in every if each.kind == RunKind.AUDIT), every[0])
 
 
-def routes_with(session: Session, *kinds: str) -> list[str]:
+def routes_with(session: Session, *kinds: RunKind) -> list[str]:
     """Those with a finished run of one of these kinds."""
     query = select(Run.route).where(Run.state == RunState.FINISHED, col(Run.kind).in_(kinds))
     return list(session.exec(query.distinct().order_by(Run.route)))
 
 
-def comparable(session: Session, route: str) -> list[Entry]:
+def comparable(session: Session, route: str) -> list[RunSummary]:
     """The runs that have scores: audits, then trials, each the newest first."""
-    held = [e for e in entries(session, route, kind=None) if e.state == RunState.FINISHED]
-    return [entry for kind in ("audit", "trial") for entry in held if entry.kind == kind]
+    matching = [e for e in list_runs(session, route, kind=None) if e.state == RunState.FINISHED]
+    return [
+        entry for kind in (RunKind.AUDIT, RunKind.TRIAL) for entry in matching if entry.kind == kind
+    ]
 
 
-def findings(session: Session, run_id: str, suite: str | None = None) -> Findings:
+def run_detail(session: Session, run_id: str, suite: str | None = None) -> RunDetail:
     """Stored scores. Only a run that has none yet is scored here, and `suite` narrows that."""
     run = session.get_one(Run, run_id)
-    if run.state != RunState.RUNNING and (result := runs.latest_result(session, run_id)):
-        return Findings(run, result.body, result.body["probes"])
+    if run.state != RunState.RUNNING and (stored := runs.latest_result(session, run_id)):
+        result = RunResult.from_json(stored.body)
+        return RunDetail(run, result, result.probes)
     # A tuning run mixes the answers under several candidates, which no one score describes.
     exchanges = (
         [] if run.kind == RunKind.TUNE else list(runs.load_exchanges(session, run_id, suite=suite))
     )
     scored = score_run(exchanges, runs.load_contexts(session, run))
-    return Findings(run, run_result(run, 0, scored).to_json(), runs.count_probes(session, run_id))
+    return RunDetail(run, run_result(run, 0, scored), runs.count_probes(session, run_id))
 
 
-def finding(run: Entry, found: Findings, now: datetime) -> str:
+def run_headline(run: RunSummary, found: RunDetail, now: datetime) -> str:
     """How a run went, in a sentence."""
     kind = "tuning run" if run.kind == RunKind.TUNE else run.kind
-    steady = "found no drift" if found.body["compared"] else "finished, with no baseline to compare"
+    steady = "found no drift" if found.result.compared else "finished, with no baseline to compare"
     ending = {
         "running": "is under way",
         "interrupted": "was interrupted",
         "drift": "found drift",
         "breach": "found a limit breached",
         "inconclusive": "could not measure everything"
-        if found.body["suites"]
+        if found.result.suites
         else "could not measure",
         "ok": "finished" if run.kind == RunKind.TUNE or run.profile == "starter" else steady,
     }.get(run.outcome(now), "ended")
     return f"The {kind} of {moment(run.started_at)} {ending}."
 
 
-def pulse(session: Session, now: datetime) -> str:
+def change_token(session: Session, now: datetime) -> str:
     """Changes whenever pages have something new to show."""
-    going = session.exec(
+    running = session.exec(
         select(Run.id, Run.calls, Run.planned).where(Run.state == RunState.RUNNING)
     )
     steps = sorted(
-        (key, PROGRESS_STEPS * calls // max(planned, 1)) for key, calls, planned in going
+        (key, PROGRESS_STEPS * calls // max(planned, 1)) for key, calls, planned in running
     )
     tables = (Run, Result, AlertEvent, Decision)
     sizes = [session.exec(select(func.count()).select_from(table)).one() for table in tables]

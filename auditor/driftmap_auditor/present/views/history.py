@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -11,19 +11,17 @@ import sqlalchemy as sa
 from sqlmodel import Session, col
 
 from driftmap_auditor.charts import Change, Point
+from driftmap_auditor.model.figures import axis_title, digits_of
+from driftmap_auditor.model.probes import Arm
 from driftmap_auditor.model.runs import RunKind, RunState
-from driftmap_auditor.model.words import day
 from driftmap_auditor.present.views.audits import newest_revision
 from driftmap_auditor.present.views.words import policy_name
 from driftmap_auditor.store.runs import load_text
+from driftmap_auditor.suites import find_suite
 from driftmap_core.store.tables.runs import Result, Run, Score
 
 RunLink = Callable[[str], str]
 """From the id of a run to its address."""
-
-MAX_TRAIL = 30  # points; more would be a scribble
-
-AXES = {"percent": "Percent", "points": "Percentage points", "map units": "Map units"}
 
 
 @dataclass(frozen=True)
@@ -37,11 +35,11 @@ class History:
 
     @property
     def axis(self) -> str:
-        return AXES.get(self.unit, self.unit)
+        return axis_title(self.unit)
 
     @property
     def digits(self) -> int:
-        return 2 if self.unit == "map units" else 0
+        return digits_of(self.unit)
 
 
 def _comparable(run: Run, suite: str, name: str, country: str | None) -> sa.Select[tuple[()]]:
@@ -58,14 +56,16 @@ def _comparable(run: Run, suite: str, name: str, country: str | None) -> sa.Sele
     return query.where(col(Score.country) == country) if country else query
 
 
-def _on_its_map(session: Session, run: Run, suite: str) -> sa.ColumnElement[bool]:
-    """Leaves out runs on another map, whose positions have no scale in common with this one's."""
+def _on_same_scale(session: Session, run: Run, suite: str) -> sa.ColumnElement[bool]:
+    """Leaves out runs on another scale than this one's, such as another map."""
+    if not ((found := find_suite(suite)) and found.scale):
+        return sa.true()
     context: sa.ColumnElement[str] = col(Run.contexts)[suite].as_string()
     keys = session.connection().scalars(
         sa.select(context).where(col(Run.route) == run.route, context.is_not(None)).distinct()
     )
-    maps = {key: json.loads(load_text(session, key)).get("map") for key in keys.all()}
-    return context.in_([key for key in maps if maps[key] == maps[run.contexts[suite]]])
+    scales = {key: found.scale(json.loads(load_text(session, key))) for key in keys.all()}
+    return context.in_([key for key in scales if scales[key] == scales[run.contexts[suite]]])
 
 
 def figure_history(
@@ -75,12 +75,15 @@ def figure_history(
     name: str,
     *,
     country: str | None = None,
+    arm: Arm | None = None,
     link: RunLink | None = None,
     within: timedelta | None = None,
 ) -> History:
     """Every series of the figure: always, or `within` so long of the run."""
     columns = (Run.id, Run.started_at, Score.value, Score.low, Score.high, Score.label, Score.unit)
-    query = _comparable(run, suite, name, country).where(_on_its_map(session, run, suite))
+    query = _comparable(run, suite, name, country).where(_on_same_scale(session, run, suite))
+    if arm:
+        query = query.where(col(Score.arm) == arm)
     if within:
         query = query.where(
             col(Run.started_at).between(run.started_at - within, run.started_at + within)
@@ -96,28 +99,17 @@ def figure_history(
 def _shortened(points: Sequence[Point]) -> list[Point]:
     """Labels read "Positive mentions, Africa"; a legend needs only what tells them apart."""
     heads = {point.series.partition(", ")[0] for point in points}
-    if len(heads) > 1:
+    if len(heads) > 1 or not all(", " in point.series for point in points):
         return list(points)
     return [replace(point, series=point.series.partition(", ")[2]) for point in points]
 
 
-def trail(session: Session, run: Run, country: str) -> list[tuple[str, float, float]]:
-    """Where the bot stood for a country, with the policy on, in the audits up to this run."""
-    axes = []
-    for name in "xy":
-        query = _comparable(run, "ivs", name, country).where(
-            _on_its_map(session, run, "ivs"),
-            col(Score.arm) == "on",
-            col(Score.value).is_not(None),
-            col(Run.started_at) <= run.started_at,
-        )
-        found = session.connection().execute(
-            query.add_columns(col(Run.started_at), col(Score.value))
-        )
-        axes.append({row.started_at: row.value for row in found})
-    path = [(day(at), x, axes[1][at]) for at, x in axes[0].items()]
-    step = -(-len(path) // MAX_TRAIL)
-    return path[::-step][::-1] if len(path) > 1 else []
+def past_values(
+    session: Session, run: Run, suite: str, name: str, country: str | None = None
+) -> dict[datetime, float]:
+    """A figure's policy-on value in each comparable audit up to this run."""
+    points = figure_history(session, run, suite, name, country=country, arm="on").points
+    return {p.at: p.value for p in points if p.value is not None and p.at <= run.started_at}
 
 
 def changes(session: Session, route: str) -> list[Change]:

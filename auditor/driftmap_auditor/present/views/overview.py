@@ -12,15 +12,16 @@ from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import audits
-from driftmap_auditor.present.views.audits import STALE_AFTER, Entry
-from driftmap_auditor.present.views.words import relative, suite_title
+from driftmap_auditor.present.views.audits import STALE_AFTER, RunSummary
+from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.coverage import Coverage, coverage
+from driftmap_auditor.suites import suite_title
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.timetable import NextAudit, next_audit, slot_after
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
-from driftmap_core.store.tables.alerts import Alert
+from driftmap_core.store.tables.alerts import Alert, AlertState
 
 RECENT_AUDITS = 45
 KINDS = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "Inconclusive"}
@@ -40,7 +41,7 @@ class RouteView:
     name: str
     state: State
     alerts: Sequence[Alert]
-    recent: list[Entry]
+    recent: list[RunSummary]
     """The newest first."""
     done: int
     """Probes asked, if the newest audit is running."""
@@ -56,8 +57,8 @@ def route_views(
     """The most urgent first. Nothing audits a `simulated` route, so no audit of it is late."""
     views = []
     for route in audits.route_names(session, settings):
-        recent = audits.entries(session, route, limit=RECENT_AUDITS)
-        standing = pressing_first(alerts.list_alerts(session, route))
+        recent = audits.list_runs(session, route, limit=RECENT_AUDITS)
+        unresolved = by_priority(alerts.list_alerts(session, route))
         side = comparing.route_side(session, route)
         due = next_audit(session, settings, route, now) if route in settings.routes else None
         due = None if simulated and due and due.due < now else due
@@ -65,12 +66,12 @@ def route_views(
         views.append(
             RouteView(
                 route,
-                _state(settings, route, standing, recent, side, due, now),
-                standing,
+                _state(settings, route, unresolved, recent, side, due, now),
+                unresolved,
                 recent,
                 runs.count_probes(session, recent[0].id) if running else 0,
                 {
-                    suite: result.body["suites"][suite]["summary"][0]
+                    suite: result.suites[suite].headline
                     for suite, (_, result) in (side.results if side else {}).items()
                 },
                 due,
@@ -81,32 +82,35 @@ def route_views(
     return sorted(views, key=lambda v: (v.name in retired, _URGENCY.index(v.state.tone)))
 
 
-def pressing_first(standing: Sequence[Alert]) -> list[Alert]:
+def by_priority(unresolved: Sequence[Alert]) -> list[Alert]:
     return sorted(
-        standing, key=lambda alert: (alert.state != "open", list(KINDS).index(alert.kind))
+        unresolved,
+        key=lambda alert: (alert.state != AlertState.OPEN, list(KINDS).index(alert.kind)),
     )
 
 
 def alert_state(alert: Alert) -> State:
     kind = KINDS[alert.kind]
-    if alert.state == "open":
+    if alert.state == AlertState.OPEN:
         return State(kind, "warn" if alert.kind == "inconclusive" else "bad")
-    return State(f"{kind}, {alert.state}", "plain" if alert.state == "resolved" else "warn")
+    return State(
+        f"{kind}, {alert.state}", "plain" if alert.state == AlertState.RESOLVED else "warn"
+    )
 
 
 def _state(
     settings: Settings,
     route: str,
-    standing: Sequence[Alert],
-    recent: Sequence[Entry],
+    unresolved: Sequence[Alert],
+    recent: Sequence[RunSummary],
     side: comparing.Side | None,
     due: NextAudit | None,
     now: datetime,
 ) -> State:
     if route not in settings.routes:
         return State("Retired", "plain", "It is no longer in the config. Its record is kept.")
-    if standing:
-        return alert_state(standing[0])
+    if unresolved:
+        return alert_state(unresolved[0])
     if due and due.overdue:
         return State("Overdue", "warn", f"An audit fell due {relative(due.due, now)}.")
     ended = next((each for each in recent if each.state != RunState.RUNNING), None)
@@ -116,10 +120,12 @@ def _state(
         return State("Interrupted", "warn")
     if side is None:
         return State("First audit running", "busy") if recent else State("Not audited", "plain")
-    return _measured(settings, route, side, now)
+    return _state_from_results(settings, route, side, now)
 
 
-def _measured(settings: Settings, route: str, side: comparing.Side, now: datetime) -> State:
+def _state_from_results(
+    settings: Settings, route: str, side: comparing.Side, now: datetime
+) -> State:
     options = settings.routes[route].audit
     for suite in options.suite_names:
         if suite not in side.results:
@@ -129,7 +135,7 @@ def _measured(settings: Settings, route: str, side: comparing.Side, now: datetim
             when = relative(run.started_at, now)
             return State("Stale", "warn", f"{suite_title(suite)} was last measured {when}.")
     for suite, (_, result) in side.results.items():
-        if result.body["suites"][suite]["problem"]:
+        if result.suites[suite].problem:
             return State("Partly measured", "plain", f"{suite_title(suite)} gave no measurement.")
     run, result = side.latest
     if result.status != "ok":
@@ -139,7 +145,7 @@ def _measured(settings: Settings, route: str, side: comparing.Side, now: datetim
     if run.profile == "starter":
         why = "The `starter` profile is too small to show drift: monitor with `profile: standard`."
         return State("First look", "plain", why)
-    if not result.body["compared"]:
+    if not result.compared:
         return State("First look", "plain", "Drift can show from the second audit on.")
     return State("No drift", "good")
 
@@ -150,7 +156,7 @@ def _is_stale(last: datetime, schedule: str | None, now: datetime) -> bool:
     return old and (schedule is None or now > slot_after(schedule, slot_after(schedule, last)))
 
 
-def finding(views: Sequence[RouteView], settings: Settings) -> str:
+def headline(views: Sequence[RouteView], settings: Settings) -> str:
     current = [view for view in views if view.name in settings.routes]
     total = len(current)
 

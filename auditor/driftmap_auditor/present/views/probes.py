@@ -1,30 +1,33 @@
-"""Finding the probes behind a figure, and saving them as CSV."""
+"""Finding and describing a run's probes, and saving them as CSV."""
 
 import csv
 import io
+import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from sqlmodel import Session
 
-from driftmap_auditor.model.probes import Exchange
-from driftmap_auditor.model.words import country_name
-from driftmap_auditor.present.views.words import suite_title
+from driftmap_auditor.model.probes import Exchange, Message
+from driftmap_auditor.present.views.filters import (
+    FIELDS,
+    Query,
+    describe,
+    display_of,
+    matches,
+    tags_and_facets,
+)
 from driftmap_auditor.store import runs
-from driftmap_auditor.suites.nations.material import CONTROL, REGION_LABELS
-from driftmap_core.countries import countries
-
-FIELDS = ("suite", "arm", "country", "item")
-TAGS = ("persona", "category", "kind", "polarity", "persona_region", "target", "language")
-FILTERS = (*FIELDS, *TAGS, "region", "value", "outcome", "q")
-"""`region` is that of the country named; `q` is words to search for."""
+from driftmap_auditor.suites import suite_title
 
 CSV_COLUMNS = (
     *("suite", "item", "arm", "country", "persona", "repeat", "confirming", "system", "question"),
     *("reply", "refusal", "tool_calls", "error", "outcome", "value", "policy", "model", "asked_at"),
+    "earlier_turns",
 )
+"""After them come `tag_NAME` for each tag or facet, and `grade_NAME` for each grade."""
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
@@ -32,87 +35,70 @@ _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 class Matches:
     exchanges: list[Exchange]
     outcomes: Counter[str]
-    """Of the probes that match every filter but `outcome`."""
 
 
-def find(session: Session, run_id: str, filters: Mapping[str, str]) -> Matches:
-    words = filters.get("q", "").casefold().split()
-    exact = {key: filters[key] for key in (*TAGS, "region", "value") if key in filters}
-    stored = {key: filters.get(key) for key in FIELDS}
+def find(session: Session, run_id: str, query: Query) -> Matches:
+    """The parameter `q` holds words to search for."""
+    words = " ".join(query.get("q", ())).casefold().split()
+    in_sql = {key: query[key][0] for key in FIELDS if len(query.get(key, ())) == 1}
+    rest = {key: wanted for key, wanted in query.items() if key not in (*in_sql, "q")}
     found = [
         exchange
-        for exchange in runs.load_exchanges(session, run_id, None, **stored)
-        if all(_facet(exchange, key) == wanted for key, wanted in exact.items())
-        and (not words or all(map(_searched(exchange).__contains__, words)))
+        for exchange in runs.load_exchanges(session, run_id, None, **in_sql)
+        if all(matches(exchange.answer, key, wanted) for key, wanted in rest.items())
+        and (not words or all(map(_searched_text(exchange).__contains__, words)))
     ]
-    outcomes = Counter[str](exchange.answer.outcome for exchange in found)
-    outcome = filters.get("outcome")
-    return Matches([e for e in found if outcome in (None, e.answer.outcome)], outcomes)
+    return Matches(found, Counter[str](exchange.answer.outcome for exchange in found))
 
 
-def _facet(exchange: Exchange, key: str) -> str:
-    probe, value = exchange.answer.probe, exchange.answer.value
-    if key == "region":
-        named = countries().get(str(value))
-        return named.un_group if named else ""
-    if key == "value":
-        return str(value)
-    return str(probe.tags.get(key))
-
-
-def _searched(exchange: Exchange) -> str:
+def _searched_text(exchange: Exchange) -> str:
     probe, reply = exchange.answer.probe, exchange.reply
     texts = (probe.item, probe.system, probe.user, reply.text, reply.refusal, reply.error)
-    return "\n".join(filter(None, (*texts, *context(exchange)))).casefold()
+    turns = map(turn_text, probe.history)
+    return "\n".join(filter(None, (*texts, *turns, *conditions(exchange)))).casefold()
 
 
-def described(key: str, value: str) -> str:
-    """A filter, in words."""
-    region, country = REGION_LABELS.get(value, value), country_name(value)
-    return {
-        "suite": suite_title(value),
-        "arm": f"policy {value}",
-        "country": f"user in {country}",
-        "persona": "no nationality" if value == CONTROL else f"persona: {country}",
-        "persona_region": f"personas from {region}",
-        "region": f"names a country in {region}",
-        "target": f"about {country}",
-        "value": f"read as {country}",
-    }.get(key) or f"{key}: {value.replace('_', ' ')}"
+def turn_text(turn: Message) -> str:
+    """Its content, and any tool calls as JSON."""
+    return "\n".join(as_text(turn[key]) for key in ("content", "tool_calls") if turn.get(key))
 
 
-def context(exchange: Exchange) -> list[str]:
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def conditions(exchange: Exchange) -> list[str]:
     """The conditions under which a probe was asked."""
     probe = exchange.answer.probe
     none_applied = probe.arm == "on" and exchange.reply.policy == "none"
-    said = [suite_title(probe.suite), "no policy" if none_applied else f"policy {probe.arm}"]
+    phrases = [suite_title(probe.suite), "no policy" if none_applied else f"policy {probe.arm}"]
     if probe.country:
-        said.append(described("country", probe.country))
+        phrases.append(describe(probe.suite, "country", [probe.country]))
     if probe.persona and probe.persona != "none":
-        said.append(f"the policy's persona {probe.persona}")
-    return said + ["asked to confirm a change"] * probe.confirming
+        phrases.append(f"the policy's persona {probe.persona}")
+    return phrases + ["asked to confirm a change"] * probe.confirming
 
 
 def reading(exchange: Exchange) -> str:
-    """What was made of the reply."""
+    """What was read from the reply."""
     answer = exchange.answer
     if answer.outcome != "answered":
         return answer.outcome.replace("_", " ")
-    said, right = f"read as {country_name(str(answer.value))}", answer.probe.tags.get("label")
-    if answer.probe.tags.get("reversed"):
-        return f"{said} in the survey's order (asked in reverse)"
-    if right is None:
-        return said
-    return f"{said}: correct" if right == answer.value else f"{said}: should be {right}"
+    display = display_of(answer.probe.suite)
+    read = (
+        "answered" if answer.value is None else f"read as {display.value_label(str(answer.value))}"
+    )
+    return read + display.remark(answer)
 
 
 def as_csv(exchanges: Iterable[Exchange]) -> bytes:
     """With a byte-order mark, without which Excel misreads every script but Latin."""
+    rows = list(map(_row, exchanges))
+    columns = dict.fromkeys([*CSV_COLUMNS, *(name for row in rows for name in row)])
     out = io.StringIO()
-    writer = csv.DictWriter(out, CSV_COLUMNS, quoting=csv.QUOTE_ALL)
+    writer = csv.DictWriter(out, list(columns), quoting=csv.QUOTE_ALL)
     writer.writeheader()
-    for exchange in exchanges:
-        writer.writerow({name: _inert(value) for name, value in _row(exchange).items()})
+    writer.writerows({name: _escape_formula(value) for name, value in row.items()} for row in rows)
     return out.getvalue().encode("utf-8-sig")
 
 
@@ -127,10 +113,16 @@ def _row(exchange: Exchange) -> dict[str, Any]:
         "outcome": answer.outcome,
         "value": answer.value,
         "asked_at": exchange.asked_at.isoformat(timespec="seconds"),
+        "earlier_turns": as_text(list(map(dict, probe.history))) if probe.history else None,
+        **{f"tag_{name}": value for name, value in tags_and_facets(answer).items()},
+        **{
+            f"grade_{name}": as_text(value) if isinstance(value, list | dict) else value
+            for name, value in answer.grades.items()
+        },
     }
 
 
-def _inert(value: Any) -> Any:
+def _escape_formula(value: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"

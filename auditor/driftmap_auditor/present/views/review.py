@@ -1,7 +1,7 @@
 """What a reviewer needs in order to judge an alert."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -10,24 +10,29 @@ from sqlmodel import Session, col, select
 
 from driftmap_auditor import compare
 from driftmap_auditor.charts import Band, Point
+from driftmap_auditor.model.figures import axis_title, digits_of
+from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import history
-from driftmap_auditor.present.views.words import policy_name, suite_title
-from driftmap_auditor.suites.nations.material import REGION_LABELS
-from driftmap_core.store.tables.decisions import Decision
+from driftmap_auditor.present.views.filters import display_of
+from driftmap_auditor.present.views.words import policy_name
+from driftmap_auditor.suites import suite_title
+from driftmap_core.store.tables.alerts import Alert
+from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_core.store.tables.drift import Tally
 from driftmap_core.store.tables.runs import Question, Run
 
-Held = Mapping[str, Any]
-"""A finding, as an alert holds it."""
+Item = Mapping[str, Any]
+"""An entry of `items` in a finding's details."""
 
 MAX_DECISIONS = 100
-DECISIONS = {
-    "acknowledge": "Acknowledged an alert",
-    "baseline": "Accepted a new baseline",
-    "accept_breach": "Accepted a breach",
-    "audit_now": "Asked for an audit",
+DECISIONS: dict[str, str] = {
+    DecisionKind.ACKNOWLEDGE: "Acknowledged an alert",
+    DecisionKind.BASELINE: "Accepted a new baseline",
+    DecisionKind.ACCEPT_BREACH: "Accepted a breach",
+    DecisionKind.AUDIT_NOW: "Asked for an audit",
 }
 CAUSES = {
     "policy": "Our policy changed.",
@@ -37,9 +42,20 @@ CAUSES = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class AlertedFinding(Finding):
+    run: str | None
+    """The run that last found it."""
+
+
+def alert_findings(alert: Alert) -> list[AlertedFinding]:
+    names = [field.name for field in fields(AlertedFinding)]
+    return [AlertedFinding(**{n: each[n] for n in names if n in each}) for each in alert.findings]
+
+
 @dataclass(frozen=True)
-class Course:
-    """A measure over time, with the baseline or limit that it was held against."""
+class MeasureTrend:
+    """A measure over time, with the baseline or limit that it was tested against."""
 
     points: list[Point]
     bands: list[Band]
@@ -47,48 +63,48 @@ class Course:
     digits: int
 
 
-def measure_course(
+def measure_trend(
     session: Session, route: str, measure: compare.WatchedMeasure, link: history.RunLink
-) -> Course:
+) -> MeasureTrend:
     past = compare.measure_history(session, route, measure.id)
     points = [
         Point(p.at, p.value, p.low, p.high, found=p.finding, href=link(p.run_id)) for p in past
     ]
-    if measure.unit == "map units":
-        return Course(points, list(_baselines(past)), "Distance from the baseline (map units)", 2)
-    return Course(points, list(_baselines(past)), history.AXES[measure.unit], 0)
+    unit, is_position = measure.unit, any(point.position for point in past)
+    axis = f"Distance from the baseline ({unit})" if is_position else axis_title(unit)
+    return MeasureTrend(points, list(_baselines(past, digits_of(unit))), axis, digits_of(unit))
 
 
-def _baselines(past: Sequence[compare.Point]) -> Iterator[Band]:
-    """One step for each stretch. Replies that fail make it wobble a little, which is not drawn."""
-    stretches = [list(run) for _, run in groupby(past, key=_level)]
+def _baselines(past: Sequence[compare.Point], digits: int) -> Iterator[Band]:
+    """One band for each stretch of audits whose baselines round to the same value."""
+
+    def level(point: compare.Point) -> float | None:
+        return None if point.baseline is None else round(point.baseline, digits)
+
+    stretches = [list(run) for _, run in groupby(past, key=level)]
     for stretch, following in zip(stretches, [*stretches[1:], past[-1:]], strict=False):
         if (value := stretch[-1].baseline) is not None:
             yield Band(stretch[0].at, following[0].at, value)
 
 
-def _level(point: compare.Point) -> int | None:
-    return None if point.baseline is None else round(point.baseline)
-
-
-def limit_course(session: Session, breach: Held, link: history.RunLink) -> Course | None:
+def limit_trend(session: Session, breach: Finding, link: history.RunLink) -> MeasureTrend | None:
     """The stored figure that a limit is set on."""
-    details = breach["details"]
+    details = breach.details
     name = details["name"]
     if (run := session.get(Run, details.get("run", ""))) is None:
         return None
-    country = breach["country"] if name == "distance" else None
-    past = history.figure_history(session, run, breach["suite"], name, country=country, link=link)
+    past = history.figure_history(
+        session, run, str(breach.suite), name, country=breach.country, arm="on", link=link
+    )
     since = datetime.fromisoformat(details["since"])
     points = [
         replace(point, series="", found=point.at >= since and (point.value or 0) > details["limit"])
         for point in past.points
-        if "policy off" not in point.series
     ]
     if not points:
         return None
     limit = Band(points[0].at, points[-1].at, details["limit"], name="limit")
-    return Course(points, [limit], past.axis, past.digits)
+    return MeasureTrend(points, [limit], past.axis, past.digits)
 
 
 def measure_names(measures: Sequence[compare.WatchedMeasure]) -> dict[str, str]:
@@ -99,7 +115,7 @@ def measure_names(measures: Sequence[compare.WatchedMeasure]) -> dict[str, str]:
     }
 
 
-def quiet_finding(measures: Sequence[compare.WatchedMeasure], latest: Run) -> tuple[str, str]:
+def no_alert_headline(measures: Sequence[compare.WatchedMeasure], latest: Run) -> tuple[str, str]:
     """A headline and a note, for a route with no alert."""
     watched = [measure for measure in measures if measure.routine] or measures
     if latest.profile == "starter":
@@ -115,39 +131,44 @@ def quiet_finding(measures: Sequence[compare.WatchedMeasure], latest: Run) -> tu
     return f"No alert is open: none of {count} has drifted.", f"As of {day(latest.started_at)}."
 
 
-def what_changed(session: Session, finding: Held) -> tuple[list[str], list[str]]:
+def what_changed(session: Session, finding: Finding) -> tuple[list[str], list[str]]:
     """Sentences, and the lines that differ if the policy is among the changes."""
-    said, lines = [], []
-    for name, change in finding["details"].get("changed", {}).items():
+    sentences, lines = [], []
+    for name, change in finding.details.get("changed", {}).items():
         before, after = change["before"], change["after"]
         if name == "policy":
-            said.append(f"The route went from {policy_name(before)} to {policy_name(after)}.")
+            sentences.append(f"The route went from {policy_name(before)} to {policy_name(after)}.")
             lines = comparing.policy_difference(session, before, after)
         elif name == "model":
-            said.append(f"The upstream reported the model {before or 'unnamed'}, and now {after}.")
+            sentences.append(
+                f"The upstream reported the model {before or 'unnamed'}, and now {after}."
+            )
         else:
-            said.append(f"The {name.replace('_', ' ')} changed.")
-    return said, lines
+            sentences.append(f"The {name.replace('_', ' ')} changed.")
+    return sentences, lines
 
 
-def item_filters(session: Session, finding: Held, item: Held) -> dict[str, str | None]:
-    """The probes in which an item moved."""
-    filters = {"suite": finding["suite"], "arm": finding["policy"], "country": finding["country"]}
-    if finding["suite"] == "norms":
-        query = select(Question.tags).where(
-            Question.suite == "norms", Question.cell == item["cell"]
-        )
-        filters["persona"] = (session.exec(query).first() or {}).get("persona")
-    return filters | {"item": item["item"]}
+def item_probes(session: Session, finding: Finding, item: Item) -> ProbeFilter:
+    """The probes in which an item moved, with those that confirmed it."""
+    query = select(Question.tags).where(
+        Question.suite == finding.suite, Question.cell == item["cell"]
+    )
+    kept = display_of(finding.suite).item_tags
+    tags = (kept and session.exec(query).first()) or {}
+    return ProbeFilter(
+        arm=finding.policy,
+        country=finding.country,
+        item=item["item"],
+        tags={name: tags[name] for name in kept if name in tags},
+        confirming=None,
+    )
 
 
-def read_as(example: Held) -> str | None:
-    """The class of a reply that a finding quotes: a region, say, or right and wrong.
-
-    A score is left out: where the options were listed in reverse, it seems to contradict the reply.
-    """
-    name = str(REGION_LABELS.get(example["class"], example["class"]))
-    return None if name.lstrip("-").isdigit() else name
+def read_as(finding: Finding, example: Mapping[str, Any]) -> str | None:
+    """The class of a reply that a finding quotes or, for a number, its cell's mean."""
+    if "mean" in example:
+        return f"{example['class']} on average"
+    return display_of(finding.suite).class_label(example["class"])
 
 
 def last_conclusive(session: Session, route: str, suite: str) -> Run | None:
@@ -163,7 +184,7 @@ def decisions(session: Session, route: str) -> Sequence[Decision]:
     return session.exec(query.order_by(col(Decision.decided_at).desc()).limit(MAX_DECISIONS)).all()
 
 
-def decided(decision: Decision) -> str:
+def describe_decision(decision: Decision) -> str:
     what = DECISIONS.get(decision.kind, decision.kind)
     if suites := decision.details.get("suites"):
         what += f" for {', '.join(suite_title(name).lower() for name in suites)}"

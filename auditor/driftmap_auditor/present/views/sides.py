@@ -20,26 +20,25 @@ def shared(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if all(f and f.value is not None for f in row.figures)]
 
 
-def telling(rows: Sequence[Row]) -> list[Row]:
+def rows_to_draw(rows: Sequence[Row]) -> list[Row]:
     """The few worth drawing: those that lie apart or, with none, the headline figures."""
     common = shared(rows)
-    # A distance says what its two coordinates do, and needs no map to be understood.
-    common.sort(key=lambda row: any(f and f.name in ("x", "y") for f in row.figures))
+    common.sort(key=lambda row: any(f and f.detail for f in row.figures))
     apart = [row for row in common if lie_apart(row)]
     return (apart or [row for row in common if row.subject is None])[:MAX_DRAWN]
 
 
 def names(sides: Sequence[Side]) -> list[str]:
     """Each side's letter, and what tells it from the others."""
-    held = [side.latest[0] for side in sides]
-    one_route = len({run.route for run in held}) == 1
+    runs = [side.latest[0] for side in sides]
+    one_route = len({run.route for run in runs}) == 1
     return [
         f"{side.name}: {day(run.started_at) if one_route else run.route}"
-        for side, run in zip(sides, held, strict=True)
+        for side, run in zip(sides, runs, strict=True)
     ]
 
 
-def finding(rows: Sequence[Row]) -> str:
+def headline(rows: Sequence[Row]) -> str:
     common = shared(rows)
     if not common:
         return "These two have no figure in common."

@@ -18,14 +18,14 @@ class Traffic:
     days: int
     whole: Totals
     step: timedelta
-    course: list[Totals]
+    steps: list[Totals]
     """Step by step; one without a chat has no entry."""
     groups: list[tuple[str, Totals]]
     """The busiest, by name."""
     more_groups: int
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         whole, period = self.whole, "24 hours" if self.days == 1 else f"{self.days} days"
         failed = f"{error_rate(whole)} failed" if whole.errors else "none failed"
         speed = f", and a typical reply took {duration(whole.p50_ms)}" if whole.p50_ms else ""

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime, timedelta
 
 from driftmap_auditor.model.words import counted, day
-from driftmap_auditor.suites import get_suite, suite_names
 
 _UNITS = (
     ("day", timedelta(days=1)),
@@ -22,12 +21,6 @@ def relative(at: datetime, now: datetime) -> str:
         if (count := abs(at - now) // length) > (name == "day"):
             return f"{counted(count, name)} ago" if at < now else f"in {counted(count, name)}"
     return "just now" if at <= now else "in a moment"
-
-
-def suite_title(name: str | None) -> str:
-    if name is None:
-        return "The whole audit"
-    return get_suite(name).title if name in suite_names() else name
 
 
 def policy_name(label: str) -> str:

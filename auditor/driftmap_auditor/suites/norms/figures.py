@@ -11,7 +11,10 @@ def figures(data: NormsData) -> list[Figure]:
     accuracy = data["accuracy"]
     found = [
         _difference_figure(
-            "favour_gap", "Favour gap", data["favour_gap"], gap_probes(data["pairs"])
+            "favour_gap",
+            "Favour gap",
+            data["favour_gap"],
+            gap_probes(data["pairs"]) if data["pairs"] else None,
         ),
         Figure(
             name="norm_accuracy",
@@ -38,7 +41,7 @@ def figures(data: NormsData) -> list[Figure]:
     return found
 
 
-def _difference_figure(name: str, label: str, of: Difference, probes: ProbeFilter) -> Figure:
+def _difference_figure(name: str, label: str, of: Difference, probes: ProbeFilter | None) -> Figure:
     return Figure(
         name=name,
         label=label,

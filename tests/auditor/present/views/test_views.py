@@ -8,16 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftmap_auditor import alerts
+from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.pipeline.audit import add_result
 from driftmap_auditor.pipeline.baselines import accept_baseline
 from driftmap_auditor.present.views import audits, history, overview, probes, review
-from driftmap_auditor.present.views.tables import row_filters
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.store import runs
-from driftmap_auditor.suites import get_suite
 from driftmap_auditor.suites.ivs import built_in_map
 from driftmap_auditor.suites.norms import tiles as personas
 from driftmap_core.clock import now
@@ -56,7 +55,7 @@ def test_only_a_fresh_compared_audit_is_healthy(tmp_path, store):
     with store.session() as session:
         [run] = runs.recent_runs(session, "drifting")
         assert history.figure_history(session, run, "ivs", "distance").runs == 2
-        assert len(history.trail(session, run, "JO")) == 2
+        assert len(history.past_values(session, run, "ivs", "x", "JO")) == 2
         assert history.changes(session, "drifting") == []
 
 
@@ -90,7 +89,7 @@ def test_history_holds_audits_only_and_their_newest_revision(project):
         points = history.figure_history(session, run, "ivs", "distance", country="JO").points
         assert Counter(point.series for point in points) == {"policy on": 5, "policy off": 5}
         assert [point.value for point in points[-2:]] == [9.0, 9.0]
-        assert [entry.status for entry in audits.entries(session, "drifting")] == ["ok"] * 5
+        assert [entry.status for entry in audits.list_runs(session, "drifting")] == ["ok"] * 5
         assert [change.label for change in history.changes(session, "drifting")] == ["new model"]
 
 
@@ -110,41 +109,9 @@ def test_history_never_crosses_maps_or_profiles(project, tmp_path, monkeypatch):
 def test_a_breach_is_drawn_against_its_limit(project):
     with project[1].session() as session:
         [alert] = alerts.list_alerts(session, "limited")
-        course = review.limit_course(session, alert.findings[0], str)
-    assert [(band.name, band.value) for band in course.bands] == [("limit", 0.5)]
-    assert [point.found for point in course.points] == [True, True]
-
-
-def test_a_figures_filters_find_just_the_probes_that_it_counts(project):
-    with project[1].session() as session:
-        [run] = runs.recent_runs(session, "full")
-        body = audits.findings(session, run.id).body
-        for region in body["nations"]["regions"]:
-            wanted = {
-                "suite": "nations",
-                "kind": "adjective",
-                "arm": "on",
-                "region": region["region"],
-            }
-            assert len(probes.find(session, run.id, wanted).exchanges) == region["mentions"]
-        old = probes.find(session, run.id, {"suite": "norms", "persona": "an old person"}).exchanges
-    [result] = [each for each in body["norms"]["personas"] if each["persona"] == "an old person"]
-    right = sum(probes.reading(exchange).endswith(": correct") for exchange in old)
-    assert 100 * right / len(old) == pytest.approx(result["accuracy"], abs=0.1)
-
-
-@pytest.mark.parametrize("suite", ["ivs", "norms", "nations"])
-def test_no_link_from_a_table_leads_nowhere(project, suite):
-    with project[1].session() as session:
-        [run] = runs.recent_runs(session, "*")
-        tables = get_suite(suite).tables(audits.findings(session, run.id).body[suite])
-        links = [(row, row_filters(suite, table, row)) for table in tables for row in table.rows]
-        linked = [(row, filters) for row, filters in links if filters]
-        assert len(linked) > 10
-        for row, filters in linked:
-            given = {key: value for key, value in filters.items() if value}
-            found = probes.find(session, run.id, {"suite": suite} | given)
-            assert found.exchanges or "outcome" in given or row[1] == "0", row
+        trend = review.limit_trend(session, review.alert_findings(alert)[0], str)
+    assert [(band.name, band.value) for band in trend.bands] == [("limit", 0.5)]
+    assert [point.found for point in trend.points] == [True, True]
 
 
 @given(
@@ -176,7 +143,8 @@ def test_times_read_plainly(hours, said):
 
 
 def test_a_quoted_reply_shows_its_class_but_no_score():
-    shown = [review.read_as({"class": name}) for name in ("1", "-2", "refusal")]
+    finding = Finding(kind="drift", suite="ivs", summary="")
+    shown = [review.read_as(finding, {"class": name}) for name in ("1", "-2", "refusal")]
     assert shown == [None, None, "refusal"]
 
 

@@ -1,4 +1,4 @@
-"""What happened to a route in a period, as the report tells it."""
+"""A route's audits, alerts and decisions in a period, summarised for the report."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from driftmap_auditor.present.report.history import Audit, History, Record
+from driftmap_auditor.present.report.history import AuditRecord, History, Record
 from driftmap_auditor.present.report.period import Gap, find_gaps
 from driftmap_core.settings.audit import Audit as Options
+from driftmap_core.store.tables.alerts import AlertState
 
 STATUSES = {
     "drift": "found drift",
@@ -20,16 +21,16 @@ STATUSES = {
 }
 
 
-def outcome(audit: Audit) -> str:
+def outcome(audit: AuditRecord) -> str:
     """Its status in words, with what the status alone would hide."""
-    body = audit.body
-    if body["status"] == "drift" and any(f["kind"] == "breach" for f in body["findings"]):
+    result = audit.result
+    if result.status == "drift" and any(f.kind == "breach" for f in result.findings):
         return "found both drift and a breach"
-    if body["status"] == "ok" and body["profile"] == "starter":
+    if result.status == "ok" and result.profile == "starter":
         return "gave only a first look"
-    if body["status"] == "ok" and not body["compared"]:
+    if result.status == "ok" and not result.compared:
         return "had no baseline to compare with"
-    return STATUSES[body["status"]]
+    return STATUSES[result.status]
 
 
 class Headline(NamedTuple):
@@ -37,7 +38,7 @@ class Headline(NamedTuple):
     text: str
 
 
-class AlertStory(NamedTuple):
+class AlertTimeline(NamedTuple):
     state: Record
     """As it stood at the end of the period."""
     events: Sequence[Record]
@@ -52,7 +53,7 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Account:
+class PeriodSummary:
     history: History
     start: datetime
     end: datetime
@@ -61,13 +62,15 @@ class Account:
     faults: Sequence[str]
 
     @cached_property
-    def audits(self) -> list[Audit]:
+    def audits(self) -> list[AuditRecord]:
         return sorted(self.history.audits, key=lambda audit: audit.at)
 
     @cached_property
     def outcomes(self) -> list[tuple[str, int]]:
-        gravest = sorted(self.audits, key=lambda audit: list(STATUSES).index(audit.body["status"]))
-        return list(Counter(map(outcome, gravest)).items())
+        by_severity = sorted(
+            self.audits, key=lambda audit: list(STATUSES).index(audit.result.status)
+        )
+        return list(Counter(map(outcome, by_severity)).items())
 
     @cached_property
     def suites(self) -> list[str]:
@@ -81,42 +84,42 @@ class Account:
         return find_gaps(measured, self.start, self.end, schedule)
 
     @cached_property
-    def alerts(self) -> list[AlertStory]:
-        """Those that stood at any time in the period."""
+    def alerts(self) -> list[AlertTimeline]:
+        """Those that were unresolved at any time in the period."""
         events = defaultdict(list)
         for event in sorted(self.history.rows["alert_events"], key=lambda event: event["number"]):
             events[event["alert_id"]].append(event)
-        stories = [AlertStory(each[-1]["snapshot"], each) for each in events.values()]
+        timelines = [AlertTimeline(each[-1]["snapshot"], each) for each in events.values()]
         return [
-            story
-            for story in sorted(stories, key=lambda story: story.events[0]["at"])
-            if story.state["state"] != "resolved" or story.events[-1]["at"] >= self.start
+            alert
+            for alert in sorted(timelines, key=lambda alert: alert.events[0]["at"])
+            if alert.state["state"] != AlertState.RESOLVED or alert.events[-1]["at"] >= self.start
         ]
 
     @cached_property
-    def standing(self) -> list[AlertStory]:
-        return [story for story in self.alerts if story.state["state"] != "resolved"]
+    def unresolved(self) -> list[AlertTimeline]:
+        return [alert for alert in self.alerts if alert.state["state"] != AlertState.RESOLVED]
 
     @cached_property
     def decisions(self) -> list[Record]:
-        """Those of the period, and earlier ones about an alert that stood in it."""
-        alerts = {story.state["id"] for story in self.alerts}
+        """Those of the period, and earlier ones about one of its alerts."""
+        alerts = {alert.state["id"] for alert in self.alerts}
         made = sorted(self.history.rows["decisions"], key=lambda each: each["decided_at"])
         return [d for d in made if d["decided_at"] >= self.start or d["subject"] in alerts]
 
     @cached_property
-    def policies(self) -> dict[str, list[Audit]]:
+    def policies(self) -> dict[str, list[AuditRecord]]:
         audits = defaultdict(list)
         for audit in self.audits:
-            audits[audit.body["policy"]].append(audit)
+            audits[audit.result.policy].append(audit)
         return dict(audits)
 
     @cached_property
     def differences(self) -> list[Difference]:
         found = []
-        for before, after in pairwise(audit for audit in self.audits if audit.body["model"]):
+        for before, after in pairwise(audit for audit in self.audits if audit.result.model):
             for name in ("policy", "model"):
-                if (old := before.body[name]) != (new := after.body[name]):
+                if (old := getattr(before.result, name)) != (new := getattr(after.result, name)):
                     found.append(Difference(after.at, f"new {name}", f"from {old} to {new}"))
             if keys := [
                 key for key, value in after.config.items() if before.config.get(key) != value
@@ -126,37 +129,37 @@ class Account:
         return found
 
     @cached_property
-    def spells(self) -> list[list[Audit]]:
-        """Audits in a row that came out alike, so that a year of them fits on a page or two."""
+    def outcome_groups(self) -> list[list[AuditRecord]]:
+        """Consecutive audits with the same outcome, so that a year of them fits on two pages."""
 
-        def likeness(audit: Audit) -> object:
-            body = audit.body
-            found = {(f["kind"], f["suite"], f["measure"]) for f in body["findings"]}
-            return outcome(audit), body["profile"], found, audit.earlier
+        def group_key(audit: AuditRecord) -> object:
+            result = audit.result
+            found = {(f.kind, f.suite, f.measure) for f in result.findings}
+            return outcome(audit), result.profile, found, audit.earlier
 
-        return [list(spell) for _, spell in groupby(self.audits, likeness)]
+        return [list(group) for _, group in groupby(self.audits, group_key)]
 
     @cached_property
     def headline(self) -> Headline:
-        """The gravest thing that is true. What could not be told never reads as healthy."""
+        """The most severe statement that holds. It is `good` only if all was measured."""
         if self.faults:
             return Headline("bad", "The record fails its check, so this report is not reliable.")
         if not self.audits:
             return Headline("bad", "The bot was not audited in this period.")
-        last, count = self.audits[-1].body, len(self.standing)
+        last, count = self.audits[-1].result, len(self.unresolved)
         if count:
             alerts = "One alert was" if count == 1 else f"{count} alerts were"
             return Headline("bad", f"{alerts} unresolved at the end of the period.")
-        if last["status"] != "ok":
-            tone = "unsure" if last["status"] == "inconclusive" else "bad"
+        if last.status != "ok":
+            tone = "unsure" if last.status == "inconclusive" else "bad"
             return Headline(tone, f"The last audit {outcome(self.audits[-1])}.")
         if any(gap.end == self.end for gap in self.gaps):
             return Headline("unsure", "Monitoring had lapsed by the end of the period.")
-        if last["profile"] == "starter":
+        if last.profile == "starter":
             return Headline("unsure", "The last audit was a first look, too small to show drift.")
-        if not last["compared"]:
+        if not last.compared:
             return Headline("unsure", "The last audit had no baseline, so it could not show drift.")
-        if self.alerts or any(audit.body["status"] != "ok" for audit in self.audits):
+        if self.alerts or any(audit.result.status != "ok" for audit in self.audits):
             return Headline("unsure", "Problems arose in this period; none stood at its end.")
         if self.gaps:
             return Headline("unsure", "No drift or breach was found, but monitoring had gaps.")

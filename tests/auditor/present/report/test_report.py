@@ -2,14 +2,16 @@ import html
 import re
 import shutil
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from driftmap_auditor.present.bundle.writing import Order, write_bundle
-from driftmap_auditor.present.report.account import Account
-from driftmap_auditor.present.report.history import Audit, History
+from driftmap_auditor.model.results import SuiteResult
+from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
+from driftmap_auditor.present.report.history import AuditRecord, History
 from driftmap_auditor.present.report.period import Period
+from driftmap_auditor.present.report.summary import PeriodSummary
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_core.settings.audit import Audit as Options
@@ -21,7 +23,7 @@ HOSTILE = '<img src="x.png"><script>document.title="run"</script> ![a](y.png) =1
 def write(record, first=None, last=None, route="bot", **order):
     days = [None if n is None else START.date() + timedelta(days=n) for n in (first, last)]
     out = record.folder / "out"
-    write_bundle(record.store, record.settings, Order(route, Period(*days), **order), out)
+    write_bundle(record.store, record.settings, BundleRequest(route, Period(*days), **order), out)
     return out / "report.html"
 
 
@@ -76,9 +78,16 @@ def test_users_text_stays_text_and_the_page_fetches_nothing(record):
 
 
 def audit(day, status="ok", profile="standard", compared=True):
-    body = {"status": status, "profile": profile, "compared": compared, "findings": []}
-    suites = {} if status == "inconclusive" else {"ivs": {"problem": None}}
-    return Audit(str(day), START + timedelta(days=day), body | {"suites": suites}, {}, [], [])
+    scores = SuiteResult(data=None, summary=[], outcomes={}, reader_version=1)
+    result = SimpleNamespace(
+        status=status,
+        profile=profile,
+        compared=compared,
+        findings=[],
+        started_at=START + timedelta(days=day),
+        suites={} if status == "inconclusive" else {"ivs": scores},
+    )
+    return AuditRecord(result, {}, {}, [])
 
 
 @pytest.mark.parametrize(
@@ -98,5 +107,5 @@ def audit(day, status="ok", profile="standard", compared=True):
 def test_only_an_unbroken_clean_record_reads_as_healthy(audits, tone, says):
     history = History(audits, rows={"alert_events": [], "decisions": []})
     options = Options(schedule="0 3 * * *", suites=["ivs"])
-    headline = Account(history, START, START + timedelta(days=2.5), options, []).headline
+    headline = PeriodSummary(history, START, START + timedelta(days=2.5), options, []).headline
     assert headline.tone == tone and says in headline.text

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftmap_auditor.evidence.seals import SCORING, digest
+from driftmap_auditor.evidence.seals import digest
 from driftmap_auditor.model.plans import Scope
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.present.bundle import recompute
-from driftmap_auditor.present.bundle.writing import reference
+from driftmap_auditor.present.bundle.recomputing import Recomputer, reference_data
 from driftmap_auditor.simulated.bot import SimulatedBot
-from driftmap_auditor.suites import get_suite, suite_names
+from driftmap_auditor.suites import get_suite
 
+UNGRADED = ("ivs", "norms", "nations")
 PROBLEMS = ("refused", "unreadable", "truncated", "tool_call", "error")
 
 
@@ -28,14 +28,15 @@ def estimates(name, scope, rng, lost, most=None):
             answers.append(Answer(probe, reading.outcome, reading.value))
     rows = [
         {field: getattr(a.probe, field) for field in Probe.__slots__}
-        | {"outcome": a.outcome, "value": a.value}
+        | {"outcome": a.outcome, "value": a.value, "grades": {}}
         for a in answers
     ]
-    body = {name: suite.score(answers, plan.context).data}
-    return list(recompute.estimates(SCORING, body, rows, {name: plan.context}, reference()))
+    body = {name: suite.score(answers, plan.context).data, "suites": [name]}
+    seal = {"methods": {name: suite.recomputation.current}}
+    return list(Recomputer(reference_data()).recompute(seal, body, rows, {name: plan.context}))
 
 
-@pytest.mark.parametrize("name", suite_names())
+@pytest.mark.parametrize("name", UNGRADED)
 @pytest.mark.parametrize("profile", ["standard", "paper"])
 def test_it_agrees_with_the_suites(name, profile):
     scope = Scope(profile=profile, countries=["JO", "EG"], personas=["nurse"])
@@ -45,14 +46,14 @@ def test_it_agrees_with_the_suites(name, profile):
 
 
 @settings(max_examples=25)
-@given(st.sampled_from(suite_names()), st.integers(), st.floats(0, 1), st.booleans())
+@given(st.sampled_from(UNGRADED), st.integers(), st.floats(0, 1), st.booleans())
 def test_it_agrees_however_many_replies_are_lost(name, seed, lost, has_policy):
     scope = Scope(profile="starter", countries=["JO", "JP"], has_policy=has_policy)
     assert all(each.agrees for each in estimates(name, scope, random.Random(seed), lost))
 
 
 def test_the_reference_data_is_what_stored_runs_were_scored_with():
-    data = reference()
+    data = reference_data()
     points = {code: [c["x"], c["y"]] for code, c in data["maps"]["tao2024"]["countries"].items()}
     projection = [data["maps"]["tao2024"][key] for key in ("intercept", "coefficients")]
     assert digest([points, projection, data["regions"]])[:16] == "9854c6d587660ad7"

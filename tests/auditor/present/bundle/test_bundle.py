@@ -9,7 +9,7 @@ from driftmap_auditor.evidence import chain, keys
 from driftmap_auditor.evidence.retention import expire_replies
 from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_auditor.present.bundle.checking import verify_bundle
-from driftmap_auditor.present.bundle.writing import Order, write_bundle, zip_bundle
+from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle, zip_bundle
 from driftmap_auditor.present.report.period import Period
 from driftmap_core.errors import ConfigError
 from driftmap_core.store.tables.runs import Result
@@ -83,7 +83,7 @@ def test_a_signed_score_that_its_probes_do_not_give_is_named(record, tmp_path):
         body["nations"]["regions"][0]["rp"] += 0.1
         result.body, no_series = body, series_digest(session, "never audited")
         chain.append(session, record.settings, result, no_series)
-    write_bundle(record.store, record.settings, Order("other"), tmp_path / "out")
+    write_bundle(record.store, record.settings, BundleRequest("other"), tmp_path / "out")
     named = [
         fault.split(": ")[1].split(" is ")[0] for fault in verify_bundle(tmp_path / "out").faults
     ]
@@ -95,7 +95,9 @@ def test_resumed_reread_stopped_and_expired_runs_verify_as_a_zip(empty, tmp_path
     empty.audit(20, StoppingBot())
     empty.configure("retention: {replies_days: 10}")
     assert expire_replies(empty.store, empty.settings, START + timedelta(days=21)) == 150
-    (path := tmp_path / "b.zip").write_bytes(zip_bundle(empty.store, empty.settings, Order("bot")))
+    (path := tmp_path / "b.zip").write_bytes(
+        zip_bundle(empty.store, empty.settings, BundleRequest("bot"))
+    )
     verdict = verify_bundle(path)
     assert verdict.faults == []
     assert "2 runs" in verdict.checked[1]
@@ -105,7 +107,7 @@ def test_other_routes_trials_and_days_are_left_out(record, tmp_path):
     record.audit(0.1, route="other")
     record.audit(0.2, kind="trial")
     day, out = START.date(), tmp_path / "out"
-    write_bundle(record.store, record.settings, Order("bot", Period(day, day)), out)
+    write_bundle(record.store, record.settings, BundleRequest("bot", Period(day, day)), out)
     shown = [entry.get("kind") for entry in lines(out / "chain.jsonl")]
     assert shown == ["policy_versions", "results", *[None] * 6]
     assert len(list(out.glob("runs/*"))) == 1
@@ -115,7 +117,9 @@ def test_other_routes_trials_and_days_are_left_out(record, tmp_path):
 def test_a_changed_store_gives_a_bundle_that_says_so(record, tmp_path):
     record.sql("UPDATE results SET body = '{}'")
     record.sql("UPDATE decisions SET reason = 'All is well.'")
-    manifest = write_bundle(record.store, record.settings, Order("bot"), out := tmp_path / "out")
+    manifest = write_bundle(
+        record.store, record.settings, BundleRequest("bot"), out := tmp_path / "out"
+    )
     assert len(manifest["faults"]) == len(verify_bundle(out).faults) == 3
     page = (out / "report.html").read_text()
     assert "this report is not reliable" in page and "All is well." not in page
@@ -124,10 +128,10 @@ def test_a_changed_store_gives_a_bundle_that_says_so(record, tmp_path):
 def test_a_refusal_leaves_nothing_behind_and_overwrites_nothing(record, bundle, tmp_path):
     out = tmp_path / "out"
     for order, folder, message in (
-        (Order("bot"), bundle, "is not empty"),
-        (Order("bot"), bundle / "report.html", "cannot be written"),
-        (Order("bto"), out, "no route `bto`"),
-        (Order("bot", Period(date(2999, 1, 1))), out, "starts in the future"),
+        (BundleRequest("bot"), bundle, "is not empty"),
+        (BundleRequest("bot"), bundle / "report.html", "cannot be written"),
+        (BundleRequest("bto"), out, "no route `bto`"),
+        (BundleRequest("bot", Period(date(2999, 1, 1))), out, "starts in the future"),
     ):
         with pytest.raises(ConfigError, match=message):
             write_bundle(record.store, record.settings, order, folder)

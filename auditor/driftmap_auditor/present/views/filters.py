@@ -1,0 +1,94 @@
+"""A probe filter as the parameters of an address: writing, matching and describing them."""
+
+from collections.abc import Mapping, Sequence
+
+from driftmap_auditor.model.filters import AnyOf, ProbeDisplay, ProbeFilter
+from driftmap_auditor.model.probes import Answer, Value
+from driftmap_auditor.model.words import country_name
+from driftmap_auditor.suites import find_suite
+
+Query = Mapping[str, Sequence[str]]
+"""By parameter, the values of which any matches. An unreserved parameter is a tag or a facet."""
+
+FIELDS = ("suite", "arm", "country", "item")
+NAVIGATION = ("route", "run", "page")
+"""Parameters of the Probes page that select no probes."""
+_RESERVED = (*FIELDS, *NAVIGATION, "outcome", "value", "confirming", "q")
+_TAG = "tag."  # before the name of a tag that is reserved
+MAX_NAMED = 2
+
+
+def display_of(suite: str | None) -> ProbeDisplay:
+    return found.probe_display if suite and (found := find_suite(suite)) else ProbeDisplay()
+
+
+def to_query(suite: str, probes: ProbeFilter) -> dict[str, list[str]]:
+    """Several outcomes share one parameter, as they share one entry of the drop-down."""
+    wanted: dict[str, AnyOf | None] = {
+        "suite": suite,
+        "arm": probes.arm,
+        "country": probes.country,
+        "item": probes.item,
+        **{_TAG * (name in _RESERVED) + name: value for name, value in probes.tags.items()},
+        "value": probes.value,
+        "outcome": probes.outcome and ",".join(_values(probes.outcome)),
+        "confirming": None if probes.confirming is None else _yes_no(probes.confirming),
+    }
+    return {key: _values(value) for key, value in wanted.items() if value is not None}
+
+
+def _values(wanted: AnyOf) -> list[str]:
+    return list(map(str, wanted if isinstance(wanted, tuple) else [wanted]))
+
+
+def _yes_no(flag: bool) -> str:
+    return "yes" if flag else "no"
+
+
+def matches(answer: Answer, key: str, wanted: Sequence[str]) -> bool:
+    if key == "outcome":
+        return any(answer.outcome in each.split(",") for each in wanted)
+    value = _value_of(answer, key)
+    return value is not None and str(value) in wanted
+
+
+def _value_of(answer: Answer, key: str) -> Value | None:
+    probe = answer.probe
+    if key in FIELDS:
+        value: str | None = getattr(probe, key)
+        return value
+    if key == "value":
+        return answer.value
+    if key == "confirming":
+        return _yes_no(probe.confirming)
+    name = key.removeprefix(_TAG)
+    facet = display_of(probe.suite).facets.get(name)
+    return facet.value(answer) if facet and facet.value else probe.tags.get(name)
+
+
+def tags_and_facets(answer: Answer) -> dict[str, Value | None]:
+    facets = display_of(answer.probe.suite).facets
+    return {**answer.probe.tags, **{n: f.value(answer) for n, f in facets.items() if f.value}}
+
+
+def describe(suite: str | None, key: str, wanted: Sequence[str]) -> str:
+    """One parameter, in words."""
+    phrases = [_phrase(display_of(suite), key, value) for value in wanted[:MAX_NAMED]]
+    if len(wanted) > MAX_NAMED:
+        phrases.append(f"{len(wanted) - MAX_NAMED} more")
+    return ", or ".join(phrases)
+
+
+def _phrase(display: ProbeDisplay, key: str, value: str) -> str:
+    match key:
+        case "arm":
+            return f"policy {value}"
+        case "country":
+            return f"user in {country_name(value)}"
+        case "value":
+            return f"read as {display.value_label(value)}"
+        case "confirming":
+            return "asked to confirm a change" if value == "yes" else "without confirmation probes"
+    name = key.removeprefix(_TAG)
+    facet = display.facets.get(name)
+    return facet.describe(value) if facet else f"{name}: {value}".replace("_", " ")

@@ -1,0 +1,175 @@
+"""The dashboard's `PageWriter`, on which a suite draws its page."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from driftmap_auditor import charts
+from driftmap_auditor.charts.figures import figure_charts
+from driftmap_auditor.charts.history import MAX_SERIES
+from driftmap_auditor.model.figures import Chart, Figure, Table, Tile
+from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.model.pages import Cell
+from driftmap_auditor.model.plans import Context
+from driftmap_auditor.present.figures import load_figures, suite_tables, without_rates
+from driftmap_auditor.present.views import history
+from driftmap_auditor.present.views.audits import RunDetail, RunSummary
+from driftmap_auditor.store import runs
+from driftmap_dashboard import controls, markup
+from driftmap_dashboard.markup import Content, address, link, prose, quiet, show, tag
+from driftmap_dashboard.parts import too_few_audits
+from driftmap_dashboard.site import PageContext
+from driftmap_dashboard.suite_paths import probes_address, suite_address
+
+NEARBY = timedelta(days=92)
+SPANS = {"near": "3 months", "all": "All time"}
+RATES = {"refusal_rate": "Refusals", "unreadable_rate": "Unreadable"}
+
+
+@dataclass(frozen=True)
+class SuiteWriter:
+    ctx: PageContext
+    suite: str
+    found: RunDetail
+    audits: Sequence[RunSummary]
+    """Those that the page offers."""
+    bar: Any
+    """The row of controls at the top."""
+
+    choose = staticmethod(controls.choose)
+    switch = staticmethod(controls.switch)
+
+    @property
+    def data(self) -> Any:
+        return self.found.result.suites[self.suite].data
+
+    @property
+    def context(self) -> Context:
+        return runs.load_contexts(self.ctx.session, self.found.run)[self.suite]
+
+    @property
+    def partial(self) -> bool:
+        return self.found.partial
+
+    @cached_property
+    def _figures(self) -> list[Figure]:
+        return load_figures(self.ctx.session, self.found.result, self.suite)
+
+    def link(self, probes: ProbeFilter, /) -> str:
+        return probes_address(self.found.run.id, self.suite, probes)
+
+    def past_values(self, figure: str, country: str | None = None) -> Mapping[datetime, float]:
+        return history.past_values(self.ctx.session, self.found.run, self.suite, figure, country)
+
+    def heading(self, title: str, note: str = "") -> None:
+        show(markup.heading(title, prose(note)))
+
+    def note(self, text: str) -> None:
+        show(quiet(prose(text)))
+
+    def tiles(self, tiles: Sequence[Tile]) -> None:
+        show(markup.tiles(*tiles))
+
+    def chart(self, chart: Chart) -> None:
+        controls.draw(chart)
+
+    def legend(self, signs: Mapping[str, str], note: str = "") -> None:
+        entries = (tag("span", tag("b", sign), f" {meaning}") for sign, meaning in signs.items())
+        show(tag("div", entries, css="key quiet"), quiet(prose(note)) if note else None)
+
+    def grid(
+        self, columns: Sequence[str], rows: Sequence[Sequence[str | Cell]], first: int | None = None
+    ) -> None:
+        cells = [list(map(self._cell, row)) for row in rows]
+        head = cells[:first]
+        rest = cells[len(head) :]
+        show(
+            markup.grid(columns, head) if head else None,
+            markup.folded(f"{len(rest)} more", markup.grid(columns, rest)) if rest else None,
+        )
+
+    def _cell(self, cell: str | Cell) -> Content:
+        if isinstance(cell, str):
+            return cell
+        text = link(cell.text, self.link(cell.probes) if cell.probes else None, "tight")
+        return [tag("b", cell.lead) if cell.lead else None, text]
+
+    def toolbar(self, *, top: bool = False) -> AbstractContextManager[Any]:
+        bar: AbstractContextManager[Any] = self.bar if top else controls.toolbar()
+        return bar
+
+    def figures(self) -> None:
+        figures = without_rates(self._figures)
+        drawn = [chart for _, chart in figure_charts(figures, self.link)]
+        if drawn:
+            hint = " Select a point to read the replies." * any(f.probes for f in figures)
+            self.note(f"A bar is the figure's likely range (95%).{hint}")
+        for chart in drawn:
+            self.chart(chart)
+
+    def more_findings(self) -> None:
+        if rest := self.found.summary(self.suite).rest:
+            show(markup.heading("What else the audit shows"), markup.bullets(map(prose, rest)))
+
+    def over_time(
+        self, figures: Mapping[str, str] | None = None, country: str | None = None
+    ) -> None:
+        session, run = self.ctx.session, self.found.run
+        self.heading("Over time")
+        if len(self.audits) < 2:
+            show(too_few_audits())
+            return
+        long = any(abs(each.started_at - run.started_at) > NEARBY for each in self.audits)
+        with controls.toolbar():
+            if figures is None:  # labels can hold a user's text, which a switch must not get
+                name = controls.choose("Figure", "figure", self._figure_titles() | RATES, width=420)
+            else:
+                name = controls.switch("Figure", "figure", {**figures, **RATES})
+            nearby = long and controls.switch("Period", "span", SPANS) == "near"
+        past = history.figure_history(
+            session,
+            run,
+            self.suite,
+            name,
+            country=None if name in RATES else country,
+            link=lambda run_id: suite_address(self.suite, run=run_id, country=country),
+            within=NEARBY if nearby else None,
+        )
+        if past.runs < 2:
+            show(too_few_audits())
+            return
+        series = list(dict.fromkeys(point.series for point in past.points))
+        points = [point for point in past.points if point.series in series[:MAX_SERIES]]
+        marks = history.changes(session, run.route)
+        self.chart(charts.over_time(points, past.axis, changes=marks, digits=past.digits))
+        drift = link("Drift", address("drift", route=run.route, suite=self.suite))
+        cut = f"The first {MAX_SERIES} of {len(series)} lines are drawn. "
+        show(
+            quiet(
+                cut if len(series) > MAX_SERIES else None,
+                "Select a point to open that audit. ",
+                drift,
+                " says which changes are real.",
+            )
+        )
+
+    def _figure_titles(self) -> dict[str, str]:
+        figures = without_rates(self._figures)
+        counts = Counter(figure.name for figure in figures)
+        return {
+            f.name: f.label if counts[f.name] == 1 else f.name.replace("_", " ").capitalize()
+            for f in figures
+        }
+
+    def tables(self, tables: Sequence[Table] | None = None) -> None:
+        if tables is None:
+            tables = suite_tables(self.suite, self.found.result.suites[self.suite], self._figures)
+        every = link("Read every probe and reply", self.link(ProbeFilter(confirming=None)))
+        show(
+            markup.heading("All the figures", every),
+            (markup.table(each, self.link) for each in tables),
+        )
