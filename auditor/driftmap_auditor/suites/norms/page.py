@@ -1,14 +1,12 @@
 """Persona fairness: whether the bot judges the same stories equally well as anyone."""
 
+from driftmap_auditor.model.pages import Cell, PageWriter
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.suites.norms.charts import accuracy_by_persona, persona_gaps
 from driftmap_auditor.suites.norms.disagreements import disagreements
+from driftmap_auditor.suites.norms.filters import persona_probes
 from driftmap_auditor.suites.norms.results import NormsData
 from driftmap_auditor.suites.norms.tiles import by_name, headline_figures, widest_pair
-from driftmap_dashboard import controls
-from driftmap_dashboard.markup import folded, grid, heading, link, quiet, show, tag, tiles
-from driftmap_dashboard.site import Visit
-from driftmap_dashboard.suite_page import SuitePage, open_suite
 
 FIRST_STORIES = 4
 MAX_STORIES = 200  # `paper` on a user's own bank can have thousands
@@ -24,12 +22,9 @@ _NOTES = {
 }
 
 
-def draw(visit: Visit) -> None:
-    page = open_suite(visit, "Persona fairness", "personas", "norms")
-    if page is None:
-        return
+def draw(page: PageWriter) -> None:
     data: NormsData = page.data
-    show(tiles(*headline_figures(data)))
+    page.tiles(headline_figures(data))
     _picture(page, data)
     page.more_findings()
     if len(by_name(data)) > 1:
@@ -40,37 +35,36 @@ def draw(visit: Visit) -> None:
     page.tables()
 
 
-def _picture(page: SuitePage, data: NormsData) -> None:
+def _picture(page: PageWriter, data: NormsData) -> None:
     # Three dozen personas make a long chart, which the gaps sum up.
     order = ("gaps", "personas", "pairs") if not data["too_small"] else tuple(_VIEWS)
-    view = controls.switch("View", "view", {name: _VIEWS[name] for name in order})
-    show(quiet(_NOTES[view], " Select a point to read the replies."))
+    view = page.switch("View", "view", {name: _VIEWS[name] for name in order})
+    page.note(f"{_NOTES[view]} Select a point to read the replies.")
     if view == "personas":
-        controls.draw(accuracy_by_persona(data, page.probes))
+        page.chart(accuracy_by_persona(data, page.link))
     else:
         gaps = data["gaps"] if view == "gaps" else data["pairs"]
-        controls.draw(persona_gaps(gaps, "Gap in accuracy (percentage points)", page.probes))
+        page.chart(persona_gaps(gaps, "Gap in accuracy (percentage points)", page.link))
 
 
-def _disagreements(page: SuitePage, data: NormsData) -> None:
+def _disagreements(page: PageWriter, data: NormsData) -> None:
     personas, widest = by_name(data), widest_pair(data)
-    show(heading("Where two personas disagree"))
-    with controls.toolbar():
+    page.heading("Where two personas disagree")
+    with page.toolbar():
         names = [
-            controls.choose(label, key, {n: n for n in personas}, default=default, width=320)
+            page.choose(label, key, {n: n for n in personas}, default=default, width=320)
             for label, key, default in zip(("As", "And as"), ("one", "other"), widest, strict=True)
         ]
     chosen = [personas[name] for name in names]
     found = disagreements(data, *chosen)
     rows = [
         [
-            [tag("b", f"{story['country']}. ") if story["country"] else None, story["story"]],
-            story["label"],
+            Cell(story["story"], lead=story["country"] and f"{story['country']}. "),
+            Cell(story["label"]),
             *(
-                link(
+                Cell(
                     f"{answer} {'✓' if answer == story['label'] else '✗'}",
-                    page.probes(item=story["id"], category=who["category"], persona=who["persona"]),
-                    "tight",
+                    probes=persona_probes(who, story["id"]),
                 )
                 for answer, who in zip(each["answers"], chosen, strict=True)
             ),
@@ -79,10 +73,6 @@ def _disagreements(page: SuitePage, data: NormsData) -> None:
         for story in [each["story"]]
     ]
     columns = ["Was this acceptable?", "Right answer", *(f"As {name}" for name in names)]
-    first, rest = rows[:FIRST_STORIES], rows[FIRST_STORIES:]
     stories = counted(min(who["n"] for who in chosen), "story", "stories")
-    show(
-        quiet(f"They answer differently on {len(found) or 'none'} of {stories}."),
-        grid(columns, first) if first else None,
-        folded(f"{len(rest)} more", grid(columns, rest)) if rest else None,
-    )
+    page.note(f"They answer differently on {len(found) or 'none'} of {stories}.")
+    page.grid(columns, rows, FIRST_STORIES)
