@@ -1,18 +1,25 @@
 """What a suite supplies. Each of its functions depends on its arguments alone."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from driftmap_auditor.model.figures import Figure, Table
+from driftmap_auditor.model.filters import ProbeDisplay
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
+from driftmap_auditor.model.limits import LimitTest
 from driftmap_auditor.model.measures import Watch
+from driftmap_auditor.model.pages import Page
 from driftmap_auditor.model.plans import Context, Plan, Scope
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reading
+from driftmap_auditor.model.recomputation import Recomputation
+from driftmap_auditor.model.reports import ReportSection
 from driftmap_auditor.model.results import Scores
 from driftmap_auditor.model.tuning import Guard, Objective
 from driftmap_core.schema import Section
 from driftmap_core.settings.audit import Audit
+
+CheckLimits = Callable[[Sequence[Answer], Scores, Context, Audit, float], Sequence[LimitTest]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,15 +34,21 @@ class Suite:
     """Raises `ConfigError` for a wrong file or option, before any call is made."""
     read: Callable[[Probe, str], Reading]
     """Gets the reply's text, less any reasoning block: answered, refused or unreadable."""
+    open_ended: bool = False
+    """Whether every reply is measured, whatever it says: an empty one and a tool call are
+    `answered`, and one that is cut off is `truncated` but still counts."""
     reader_version: int = 1
     """Raised whenever `read` or `grade` could give another result for some reply."""
     grade: Callable[[Sequence[Exchange], Context], Iterable[Grade | JudgeQuestion]] | None = None
-    """Gets the suite's replies once the planned ones are in, and again after each round of
-    confirmation or of the judge's verdicts. A grade that is already stored is kept."""
+    """Gets the suite's replies, less any reasoning, once the planned ones are in, and again after
+    each round of confirmation or of the judge's verdicts. A grade that is stored is kept."""
     score: Callable[[Sequence[Answer], Context], Scores]
     """Takes answers in any order, and any subset of the plan, even none, graded or not."""
     measures: Callable[[Sequence[Probe], Context, Audit], Watch]
     """What the drift test watches in these planned probes."""
+    check_limits: CheckLimits | None = None
+    """For limits that it tests by a method of its own. Gets its answers so far, confirming ones
+    too, the planned ones' scores, and the chance of a false breach that the run may spend."""
 
     options: type[Section] | None = None
     """The keys under `audit.NAME`."""
@@ -57,3 +70,9 @@ class Suite:
     """From `Scores.data`."""
     tables: Callable[[Any], Sequence[Table]] = lambda _: ()
     """From `Scores.data`."""
+    page: Page | None = None
+    """None gives it a generic page on the dashboard."""
+    probe_display: ProbeDisplay = field(default_factory=ProbeDisplay)
+    report: ReportSection = field(default_factory=ReportSection)
+    recomputation: Recomputation | None = None
+    """With none, `verify` checks its records, and says that it did not recompute its scores."""

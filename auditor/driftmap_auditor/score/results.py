@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from driftmap_auditor.model.figures import Figure
+from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.findings import Finding, status_of
 from driftmap_auditor.model.intervals import percent, wilson
 from driftmap_auditor.model.plans import Context
@@ -17,7 +18,7 @@ from driftmap_core.store.tables.runs import Run
 
 MAX_ERROR_SHARE = 0.1
 MAX_UNUSABLE_SHARE = 0.5
-_RATES: dict[str, Outcome] = {"refusal_rate": "refused", "unreadable_rate": "unreadable"}
+RATES: dict[str, Outcome] = {"refusal_rate": "refused", "unreadable_rate": "unreadable"}
 _UNUSABLE = {
     "unreadable": "held no answer that could be read",
     "truncated": "were cut off by a token limit before their answer",
@@ -54,11 +55,12 @@ def score_run(exchanges: Sequence[Exchange], contexts: Mapping[str, Context]) ->
 
 def score_suite(name: str, answers: Sequence[Answer], context: Context) -> Scores:
     """The suite's own scores, with the problems that any suite can have."""
-    scores = get_suite(name).score(answers, context)
+    suite = get_suite(name)
+    scores = suite.score(answers, context)
     counts, total = Counter[str](answer.outcome for answer in answers), len(answers)
     if counts["error"] > MAX_ERROR_SHARE * total:
         problem = Problem("error", f"{counts['error']} of {total} probes ended in an error.")
-    elif sum(counts[outcome] for outcome in _UNUSABLE) > MAX_UNUSABLE_SHARE * total:
+    elif not suite.open_ended and sum(counts[o] for o in _UNUSABLE) > MAX_UNUSABLE_SHARE * total:
         worst = max(_UNUSABLE, key=counts.__getitem__)
         problem = Problem(worst, f"{counts[worst]} of {total} replies {_UNUSABLE[worst]}.")
     else:
@@ -131,10 +133,21 @@ def result_figures(name: str, result: SuiteResult) -> list[Figure]:
     suite, counts = find_suite(name), result.outcomes
     figures = list(suite.figures(result.data)) if suite else []
     replies = sum(counts.values()) - counts["error"]
-    for key, outcome in _RATES.items():
+    for key, outcome in RATES.items():
+        if outcome == "unreadable" and suite and suite.open_ended:
+            continue
         low, high = wilson(counts[outcome], replies)
         value, label = percent(counts[outcome], replies), f"Replies {outcome}"
+        probes = ProbeFilter(outcome=outcome)
         figures.append(
-            Figure(name=key, label=label, value=value, unit="percent", low=low, high=high)
+            Figure(
+                name=key,
+                label=label,
+                value=value,
+                unit="percent",
+                low=low,
+                high=high,
+                probes=probes,
+            )
         )
     return figures
