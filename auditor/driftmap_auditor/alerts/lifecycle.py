@@ -15,7 +15,7 @@ from driftmap_auditor.alerts.changes import (
 )
 from driftmap_auditor.alerts.history import utc_timestamp
 from driftmap_auditor.alerts.states import AlertFinding, identity
-from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.findings import Finding, series_id
 from driftmap_core.settings import Settings
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_core.store.tables.runs import Run
@@ -41,7 +41,7 @@ def update(
 
     def persists(entry: AlertFinding) -> bool:
         if entry["kind"] != "inconclusive":
-            return entry["measure"] not in cleared
+            return series_id(entry) not in cleared
         if entry["suite"] is None or not measured:
             return not measured
         return entry["suite"] not in measured and _is_audited(settings, run.route, entry["suite"])
@@ -81,7 +81,7 @@ def clear(
 ) -> None:
     """Removes the findings on these measures, after a new baseline."""
     for alert in lock_unresolved(session, route).values():
-        left = [entry for entry in alert.findings if entry["measure"] not in measures]
+        left = [entry for entry in alert.findings if series_id(entry) not in measures]
         set_findings(session, settings, alert, left, ChangeContext(at, reason))
 
 
@@ -142,5 +142,5 @@ def _accepted(session: Session, route: str, at: datetime) -> dict[str, str]:
 
 
 def _accept(entry: AlertFinding, accepted: dict[str, str]) -> AlertFinding:
-    until = accepted.get(entry["measure"]) if entry["kind"] == "breach" else None
+    until = accepted.get(str(series_id(entry))) if entry["kind"] == "breach" else None
     return entry | {"accepted_until": until}

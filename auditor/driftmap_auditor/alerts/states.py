@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from driftmap_auditor.model.findings import series_id
 from driftmap_core.store.tables.alerts import AlertState, EventKind
 
 AlertFinding = dict[str, Any]
@@ -13,7 +14,7 @@ STATES = (AlertState.OPEN, AlertState.ACKNOWLEDGED, AlertState.ACCEPTED)
 
 
 def identity(finding: AlertFinding) -> tuple[str, str | None]:
-    return finding["kind"], finding["measure"] or finding["country"]
+    return finding["kind"], series_id(finding) or finding["country"]
 
 
 def state_of(findings: Sequence[AlertFinding]) -> AlertState:
