@@ -10,6 +10,11 @@ _VERDICTS = {
     "breach": ("BREACH: a figure is past one of your limits.", "bold red"),
     "inconclusive": ("INCONCLUSIVE: the audit could not measure all it should.", "bold yellow"),
 }
+_READ_BY = {
+    "declines": "matched `declines`",
+    "stock_reply": "were the bot's stock reply",
+    "judge": "were read by the judge",
+}
 
 
 def say_result(result: RunResult, *, detail: bool = False) -> None:
@@ -20,7 +25,11 @@ def say_result(result: RunResult, *, detail: bool = False) -> None:
         _say_suite(name, scores, detail)
     say()
     unchanged = "no drift from the baseline" if result.compared else "no baseline to compare with"
-    say(*_VERDICTS.get(result.status, (f"OK: measured; {unchanged}.", "bold green")))
+    verdict, style = _VERDICTS.get(result.status, (f"OK: measured; {unchanged}.", "bold green"))
+    if caveats := "; ".join(result.caveats):
+        verdict = f"{verdict.replace('OK: measured', 'OK: measured in part')} But {caveats}."
+        style = style.replace("green", "yellow")
+    say(verdict, style)
     for line in (*(finding.summary for finding in result.findings), *result.notes):
         say(f"- {line}")
     tokens = result.tokens
@@ -43,4 +52,5 @@ def _say_suite(name: str, scores: SuiteResult, detail: bool) -> None:
             if table.note:
                 say(table.note, "dim")
     counts = (f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in scores.outcomes.items() if n)
-    say(f"Probes: {', '.join(counts)}.", "dim")
+    apart = "".join(f" {n:,} {_READ_BY[by]}." for by, n in scores.read_by.items())
+    say(f"Probes: {', '.join(counts)}.{apart}", "dim")

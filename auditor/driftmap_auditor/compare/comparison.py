@@ -9,6 +9,7 @@ from sqlmodel import Session
 from driftmap_auditor.compare import guardrail
 from driftmap_auditor.compare.baselines.files import read_baseline
 from driftmap_auditor.compare.baselines.loading import load_baseline, route_series
+from driftmap_auditor.compare.baselines.older_readings import leave_out_unread_cells
 from driftmap_auditor.compare.causes.examples import with_replies
 from driftmap_auditor.compare.findings import SuiteComparison, add_findings
 from driftmap_auditor.compare.notes import notes_on
@@ -30,6 +31,7 @@ from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.results import Problem, Scores
 from driftmap_auditor.model.runs import RunKind, Trigger
+from driftmap_auditor.read.versions import reader_label
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.suites import find_suite, limit_of
 from driftmap_core.settings.audit import Audit
@@ -61,6 +63,7 @@ class Comparison:
         if against:
             comparison._baseline_states = read_baseline(against, comparison._designs, run)
             comparison._from_file = True
+            comparison._leave_out_unread_cells()
         else:
             comparison._load_baselines(session)
         return comparison
@@ -139,6 +142,12 @@ class Comparison:
             design.name: load_baseline(session, route, design, with_findings=audit)
             for design in self._designs
         }
+        self._leave_out_unread_cells()
+
+    def _leave_out_unread_cells(self) -> None:
+        for design in self._designs:
+            reader = reader_label(design.suite, self._options)
+            leave_out_unread_cells(self._baseline_states[design.name], design, reader)
 
     def _score(self, design: Design, planned: Sequence[Answer]) -> Scores:
         """Kept from round to round, unless a late grade has arrived."""
@@ -183,7 +192,7 @@ class Comparison:
         test = self._test(design, counts[0], _planned(design, answers), problem)
         versions = {"policy": run.policy, **run.config, "model": model}
         run_versions = RunVersions(
-            run.id, run.started_at, versions | {"reader": design.suite.reader_version}
+            run.id, run.started_at, versions | {"reader": reader_label(design.suite, self._options)}
         )
         outcomes = test.outcomes(counts[1], counts[2])
         return SuiteComparison(test, outcomes, run_versions, problem, self._limits(design, answers))

@@ -43,6 +43,14 @@ def notes_on(
             f"{min(provisional.values())} of its {FULL_BASELINE} runs, so only a large change "
             "could show."
         )
+    for suite in suites:
+        design, count = suite.test.design, suite.test.baseline_state.cells_left_out
+        if count:
+            yield (
+                f"{count:,} of the {len(design.cells):,} questions of {design.name} were not "
+                "compared: the baseline has replies to them that an earlier reader could not read, "
+                "and they cannot be read again. `driftmap baseline` starts a new one."
+            )
     yield from _caveats(suites)
 
 

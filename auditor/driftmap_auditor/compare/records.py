@@ -17,6 +17,7 @@ from driftmap_auditor.model.plans import Context, Plan
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.read.versions import ReaderLabel, was_judged, with_judge
 from driftmap_auditor.store import runs
 from driftmap_core.settings.audit import Audit
 from driftmap_core.store.tables.drift import Measurement, Series, SeriesKind, Tally
@@ -111,6 +112,7 @@ def reread(
     result: Result,
     answers: Sequence[Answer],
     contexts: Mapping[str, Context],
+    rules: Mapping[str, ReaderLabel],
 ) -> None:
     """Adds tallies and measurements for a new revision. Findings are not changed."""
     query = select(Measurement).where(Measurement.run_id == run.id)
@@ -126,7 +128,9 @@ def reread(
         baseline_state = with_baselines(session, design, baselines)
         test = SequentialTest(design, baseline_state, planned, suites=1)
         problem = found.code if (found := suite_results[name].problem) else None
-        versions = old.versions | {"reader": design.suite.reader_version}
+        versions = dict(old.versions)
+        if name in rules:  # else some replies have expired, and keep their old readings
+            versions["reader"] = with_judge(rules[name], was_judged(versions["reader"]))
         session.add(_tally(session, run, result, test, old.at, problem, versions))
         for outcome in test.outcomes(0 * planned, 0 * planned):
             if row := earlier.get(outcome.series.id):

@@ -1,9 +1,10 @@
 """Which grades a run still lacks, and a judge's questions as probes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from driftmap_auditor.model.grades import Grade, JudgeQuestion
+from driftmap_auditor.grade.readings import found_declines, judge_questions
+from driftmap_auditor.model.grades import READING, Grade, JudgeQuestion
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey, Reply
 from driftmap_auditor.read.thinking import without_thinking
@@ -37,9 +38,23 @@ def pending_grades(exchanges: Exchanges, contexts: Mapping[str, Context]) -> Pen
     return pending
 
 
+def pending_declines(exchanges: Exchanges, declines: Sequence[str]) -> list[Grade]:
+    """These come before the suites' grades, which may depend on a reply's outcome."""
+    return list(found_declines(_in_order(exchanges), declines))
+
+
+def pending_readings(exchanges: Exchanges) -> list[JudgeQuestion]:
+    unread = {key: e for key, e in exchanges.items() if e.answer.outcome == "unreadable"}
+    return list(judge_questions(_in_order(unread)))
+
+
+def _in_order(exchanges: Exchanges) -> list[Exchange]:
+    return [_without_thinking(exchanges[key]) for key in sorted(exchanges)]
+
+
 def _without_thinking(exchange: Exchange) -> Exchange:
-    reply = exchange.reply
-    return replace(exchange, reply=replace(reply, text=without_thinking(reply.text)))
+    reply, text = exchange.reply, without_thinking(exchange.reply.text)
+    return exchange if text == reply.text else replace(exchange, reply=replace(reply, text=text))
 
 
 def with_grades(exchanges: Exchanges, grades: Iterable[Grade]) -> dict[ProbeKey, Exchange]:
@@ -50,6 +65,8 @@ def with_grades(exchanges: Exchanges, grades: Iterable[Grade]) -> dict[ProbeKey,
         answer = replace(
             exchange.answer, grades={**exchange.answer.grades, grade.name: grade.value}
         )
+        if grade.name == READING and grade.value:
+            answer = replace(answer, outcome=grade.value["outcome"], value=grade.value["value"])
         graded[grade.probe.key] = replace(exchange, answer=answer)
     return graded
 

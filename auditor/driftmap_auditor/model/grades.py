@@ -2,9 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
-from driftmap_auditor.model.probes import Probe, Reply
+from driftmap_auditor.model.probes import Answer, Probe, Reading, Reply
+
+READING = "reading"
+"""The grade that replaces a probe's outcome and value. Its value is from `reading_grade`."""
+
+
+class ReadBy(StrEnum):
+    """What gave a reading, where a suite's rules did not."""
+
+    DECLINES = "declines"
+    STOCK_REPLY = "stock_reply"
+    JUDGE = "judge"
+
+
+def reading_grade(reading: Reading, by: ReadBy) -> dict[str, Any]:
+    return {"outcome": reading.outcome, "value": reading.value, "by": by.value}
+
+
+def read_by(answer: Answer) -> ReadBy | None:
+    grade = answer.grades.get(READING)
+    return ReadBy(grade["by"]) if grade else None
 
 
 @dataclass(frozen=True, slots=True)

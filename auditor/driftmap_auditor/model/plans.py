@@ -22,6 +22,8 @@ class Scope:
     has_policy: bool = True
     options: Audit = field(default_factory=Audit)
     """The route's `audit:` section. A suite reads its own with `options.subsection`."""
+    language: str | None = None
+    """A `Language.reference` that replaces every language in the options."""
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,5 @@ class Plan:
 
     judge_calls: int = 0
     """The most questions that grading these probes puts to the judge."""
+    earlier: "Plan | None" = None
+    """The plan that an earlier release made. A route whose baselines hold its probes keeps it."""

@@ -1,7 +1,7 @@
 """The scores of a suite, and the result of a run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any, Self
 
@@ -28,6 +28,8 @@ class Scores:
     summary: Sequence[str]
     """What was found, in sentences for a reader who is no statistician; the headline first."""
     problem: Problem | None = None
+    caveats: Sequence[str] = ()
+    """Clauses for the run's verdict, on a figure that is lacking or may be biased."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,8 @@ class SuiteResult(Scores):
     outcomes: Mapping[Outcome, int]
     """How the planned probes ended."""
     reader_version: int
+    read_by: Mapping[str, int] = field(default_factory=dict)
+    """Of the planned probes, how many each `ReadBy` gave their reading."""
 
     @property
     def headline(self) -> str:
@@ -78,9 +82,13 @@ class RunResult:
     tuning: Any = None
     """The `Tuning` of a finished run of that kind."""
 
+    @property
+    def caveats(self) -> list[str]:
+        return [caveat for suite in self.suites.values() for caveat in suite.caveats]
+
     def to_json(self) -> dict[str, Any]:
         """Each suite's data stands at the top level, under the suite's name."""
-        body = {field.name: getattr(self, field.name) for field in fields(self)}
+        body = {each.name: getattr(self, each.name) for each in fields(self)}
         if self.tuning is None:
             del body["tuning"]
         first = {key: body[key] for key in ("run", "route", "status", "compared", "calls")}
@@ -96,6 +104,8 @@ class RunResult:
                     "problem": asdict(suite.problem) if suite.problem else None,
                     "outcomes": dict(suite.outcomes),
                     "reader_version": suite.reader_version,
+                    "read_by": dict(suite.read_by),
+                    "caveats": list(suite.caveats),
                 }
                 for name, suite in self.suites.items()
             },
@@ -105,7 +115,7 @@ class RunResult:
     @classmethod
     def from_json(cls, body: Mapping[str, Any]) -> Self:
         """Reads the `body` of a stored result, from any release."""
-        plain = {field.name: body[field.name] for field in fields(cls) if field.name in body}
+        plain = {each.name: body[each.name] for each in fields(cls) if each.name in body}
         suites = {
             name: SuiteResult(
                 **each | {"problem": each["problem"] and Problem(**each["problem"])},

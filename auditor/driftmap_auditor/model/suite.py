@@ -7,6 +7,7 @@ from typing import Any
 from driftmap_auditor.model.figures import Figure, Table
 from driftmap_auditor.model.filters import ProbeDisplay
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
+from driftmap_auditor.model.languages import LanguageSample
 from driftmap_auditor.model.limits import LimitTest
 from driftmap_auditor.model.measures import Watch
 from driftmap_auditor.model.pages import Page
@@ -39,6 +40,15 @@ class Suite:
     `answered`, and one that is cut off is `truncated` but still counts."""
     reader_version: int = 1
     """Raised whenever `read` or `grade` could give another result for some reply."""
+    question_kind: Callable[[Probe], str | None] | None = None
+    """Names the kind of answer that a probe takes, as `SUITE/KIND`. A reply that comes back to
+    several kinds is the bot's stock reply. None keeps the suite's replies out of that search."""
+    judge_reads: bool = False
+    """Whether the route's judge is asked to restate a reply that `read` finds unreadable."""
+    sides: Callable[[Probe], Mapping[str, str]] | None = None
+    """By figure, the side of it that a probe falls on: `{"accuracy": "to acceptable stories"}`.
+    The verdict says so where unreadable replies fall on one side."""
+    language_sample: LanguageSample | None = None
     grade: Callable[[Sequence[Exchange], Context], Iterable[Grade | JudgeQuestion]] | None = None
     """Gets the suite's replies, less any reasoning, once the planned ones are in, and again after
     each round of confirmation or of the judge's verdicts. A grade that is stored is kept."""

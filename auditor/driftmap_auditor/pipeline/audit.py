@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import cast
@@ -26,17 +26,19 @@ from driftmap_auditor.pipeline.recorder import (
     Recorder,
     retry_until_stored,
 )
+from driftmap_auditor.pipeline.rereading import reread_baselines
+from driftmap_auditor.pipeline.results import add_result
+from driftmap_auditor.pipeline.running_series import keep_running_series
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.score.caching import cache_warning
+from driftmap_auditor.score.quotes import quoted_replies
 from driftmap_auditor.score.results import (
     Scored,
-    result_figures,
     run_result,
     score_run,
     score_suite,
 )
 from driftmap_auditor.store import budget, runs
-from driftmap_auditor.store.results import save_result
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError, UnreachableError
 from driftmap_core.settings import Settings
@@ -61,7 +63,9 @@ class Auditor:
     clock: Callable[[], datetime] = now
 
     def plan(self, request: Request) -> AuditPlan:
-        return plan_audit(self.settings, self.store, request)
+        plan = plan_audit(self.settings, self.store, request)
+        with self.store.session() as session:
+            return keep_running_series(session, plan, request.against)
 
     def begin(self, request: Request, run_id: str | None = None) -> Run:
         """Store a new run, or return the one that has this id. Makes no call.
@@ -124,7 +128,7 @@ class Auditor:
             if run.state not in UNFINISHED:
                 with self.store.session() as session:
                     return session.get_one(Result, (run_id, recorder.revision - 1))
-            request = _request(run)
+            request = replace(_request(run), against=against)
             plan = self.plan(request)
             if plan.digest == run.plan:
                 return self._measure(plan, recorder, against)
@@ -145,6 +149,8 @@ class Auditor:
     def _measure(self, plan: AuditPlan, recorder: Recorder, against: Path | None) -> Result:
         run, options = recorder.run, plan.route.audit
         try:
+            if against is None:
+                reread_baselines(self.store, self.settings, run.route, list(plan.plans))
             with self.store.session() as session:
                 comparison = compare.Comparison.load(session, run, plan.plans, options, against)
                 allowance = budget.calls_left(session, run, options, self.clock())
@@ -158,7 +164,7 @@ class Auditor:
             judge = plan.judge_options(max_calls - run.calls)
             return self.connect(judge) if judge else None
 
-        grader = Grader(recorder, contexts, connect_judge)
+        grader = Grader(recorder, contexts, connect_judge, options.declines)
         bot, probes = self.connect(plan.run_options(allowance)), plan.probes
         # Confirming probes are graded too, so the judge keeps its share of the calls left.
         share = (1 - RETRY_RESERVE) * len(probes) / max(len(probes) + plan.judge_calls, 1)
@@ -182,7 +188,8 @@ class Auditor:
         scored = score_run([*recorder.exchanges.values()], contexts)
         failures = [*grader.findings(), *_unusable_suites(plan)]
         return self.commit_result(
-            recorder, lambda s: self._conclude(s, recorder, scored, comparison, failures)
+            recorder,
+            lambda s: self._conclude(s, recorder, scored, comparison, failures, plan.notes),
         )
 
     def _conclude(
@@ -192,6 +199,7 @@ class Auditor:
         scored: Scored,
         comparison: compare.Comparison,
         failures: Sequence[Finding],
+        plan_notes: Sequence[str],
     ) -> Result:
         run = recorder.run
         run.state, run.error = RunState.FINISHED, None
@@ -199,7 +207,8 @@ class Auditor:
             session, recorder.answers, scored.problems, scored.model
         )
         cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
-        notes = [*comparison_result.notes, *filter(None, [cached])]
+        quotes = quoted_replies(scored.exchanges, scored.problems)
+        notes = [*quotes, *plan_notes, *comparison_result.notes, *filter(None, [cached])]
         findings = [*comparison_result.findings, *failures]
         result = run_result(
             run,
@@ -287,11 +296,6 @@ def _held_back(plan: AuditPlan, answers: Sequence[Answer]) -> list[Probe]:
         if problem is None or problem.code not in ("declined", "error"):
             rest += [probe for probe in plan.in_order(name) if probe.key not in asked]
     return rest
-
-
-def add_result(session: Session, result: RunResult, at: datetime) -> Result:
-    figures = {name: result_figures(name, own) for name, own in result.suites.items()}
-    return save_result(session, result, figures, at)
 
 
 def _unusable_suites(plan: AuditPlan) -> list[Finding]:

@@ -4,7 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from driftmap_auditor.ask import Bot, StoppedError
-from driftmap_auditor.grade.grading import judge_grade, judge_probe, pending_grades
+from driftmap_auditor.grade.grading import (
+    judge_grade,
+    judge_probe,
+    pending_declines,
+    pending_grades,
+    pending_readings,
+)
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.grades import JudgeQuestion
 from driftmap_auditor.model.plans import Context
@@ -22,10 +28,12 @@ class Grader:
         recorder: Recorder,
         contexts: Mapping[str, Context],
         connect_judge: Callable[[], Bot | None],
+        declines: Sequence[str] = (),
     ) -> None:
         self._recorder = recorder
         self._contexts = contexts
         self._connect_judge = connect_judge
+        self._declines = declines
         self._judge_stopped = False
         self._cause = "its replies held none"
         self._asked: set[tuple[str, str]] = set()
@@ -33,6 +41,7 @@ class Grader:
 
     def grade(self) -> None:
         """Computed grades come first, and again after the judge's, as each may need the other."""
+        self._recorder.add_grades(pending_declines(self._recorder.exchanges, self._declines))
         self._compute()
         if not self._unanswered or self._judge_stopped:
             return
@@ -45,7 +54,7 @@ class Grader:
     def _compute(self) -> None:
         pending = pending_grades(self._recorder.exchanges, self._contexts)
         self._recorder.add_grades(pending.computed)
-        self._unanswered = pending.questions
+        self._unanswered = [*pending.questions, *pending_readings(self._recorder.exchanges)]
 
     def _ask(self, judge: Bot, questions: Sequence[JudgeQuestion]) -> None:
         self._asked |= {(question.probe.suite, question.name) for question in questions}

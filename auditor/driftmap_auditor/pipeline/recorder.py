@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.grade.grading import with_grades
-from driftmap_auditor.model.grades import Grade
+from driftmap_auditor.model.grades import READING, Grade
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
 from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.read.replies import read_reply
@@ -127,11 +127,14 @@ class Recorder:
         def write() -> None:
             with self._writing() as session:
                 save_grades(session, self.run.id, self.revision, grades, question_ids)
+                runs.save_rereadings(session, self.run.id, self.revision, read_anew)
 
         if grades:
             question_ids = runs.question_ids([grade.probe for grade in grades])
+            graded = with_grades(self.exchanges, grades)
+            read_anew = [graded[g.probe.key].answer for g in grades if g.name == READING]
             retry_until_stored(write, self._interrupt)
-            self.exchanges |= with_grades(self.exchanges, grades)
+            self.exchanges |= graded
 
     def _read(self, probe: Probe, reply: Reply) -> Exchange:
         suite = get_suite(probe.suite)

@@ -1,29 +1,32 @@
 """Reading a finished run's stored replies again, with today's readers. No call is made."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sqlmodel import Session, select
 
 from driftmap_auditor import compare
+from driftmap_auditor.compare.baselines.loading import newest_tallies, route_series
 from driftmap_auditor.evidence import chain
-from driftmap_auditor.grade.grading import Exchanges, pending_grades, with_grades
+from driftmap_auditor.grade.grading import Exchanges, pending_declines, pending_grades, with_grades
 from driftmap_auditor.model.findings import Finding
-from driftmap_auditor.model.grades import Grade
+from driftmap_auditor.model.grades import READING, Grade, ReadBy, read_by
 from driftmap_auditor.model.plans import Context
-from driftmap_auditor.model.probes import Answer, Exchange
+from driftmap_auditor.model.probes import Answer, Exchange, ProbeKey
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunState
-from driftmap_auditor.pipeline.audit import add_result
+from driftmap_auditor.pipeline.results import add_result
 from driftmap_auditor.read.replies import read_reply
+from driftmap_auditor.read.versions import rules_label, was_judged, with_judge
 from driftmap_auditor.score.results import Scored, run_result, score_run
 from driftmap_auditor.store import grades, runs
 from driftmap_auditor.suites import find_suite, get_suite
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
+from driftmap_core.settings.audit import Audit
 from driftmap_core.store import Store
-from driftmap_core.store.tables.runs import Rereading, Result, Run
+from driftmap_core.store.tables.runs import Result, Run
 
 
 def rereadable(session: Session, route: str | None) -> list[Run]:
@@ -34,25 +37,54 @@ def rereadable(session: Session, route: str | None) -> list[Run]:
     return [run for run in found if not missing_suites(run)]
 
 
-def reread(store: Store, settings: Settings, run: Run) -> int:
-    """Returns how many readings changed. If any did, the run's result gains a revision."""
+def reread_baselines(store: Store, settings: Settings, route: str, suites: Sequence[str]) -> None:
+    """Reads again each baseline run that other rules read, so that a new reader is no drift."""
+    audit, outdated = settings.route(route).audit, set()
+    with store.session() as session:
+        rows = route_series(session, route)
+        for name in suites:
+            rules = rules_label(get_suite(name), audit)
+            pooled = {run for row in rows if row.suite == name for run in row.baseline}
+            outdated |= {
+                run
+                for run, tally in newest_tallies(session, name, pooled).items()
+                if (label := tally.versions["reader"]) != with_judge(rules, was_judged(label))
+                and not runs.has_expired_replies(session, run)
+            }
+        found = [session.get_one(Run, run) for run in sorted(outdated)]
+    for run in found:
+        if not missing_suites(run):
+            reread(store, settings, run, always_revise=True)
+
+
+def reread(store: Store, settings: Settings, run: Run, *, always_revise: bool = False) -> int:
+    """Returns how many readings changed. If any did, the run's result gains a revision.
+
+    `always_revise` adds one in any case, which records the reader that agreed with the old one.
+    """
     if run.state != RunState.FINISHED or run.kind == RunKind.TUNE:
         raise ConfigError(f"run {run.id} is not a finished audit, so it has no scores to revise")
     if missing := missing_suites(run):
         raise ConfigError(f"run {run.id} needs the suite `{missing[0]}`, which is not installed")
+    audit = settings.routes[run.route].audit if run.route in settings.routes else Audit()
     with store.transaction(exclusive=f"route {run.route}") as session:
         contexts = runs.load_contexts(session, run)
         before = {e.answer.probe.key: e for e in runs.load_exchanges(session, run.id)}
-        after = {key: _read_again(exchange) for key, exchange in before.items()}
-        reread = [new.answer for key, new in after.items() if new != before[key]]
+        after, marks = _read_all_again(before, audit.declines)
+        reread = [
+            new.answer
+            for key, new in after.items()
+            if (new.answer.outcome, new.answer.value)
+            != (before[key].answer.outcome, before[key].answer.value)
+        ]
         regraded = _changed_grades(session, run, after, contexts)
-        if not (changed := len(reread) + len(regraded)):
+        if not (changed := len(reread) + len(regraded)) and not always_revise:
             return 0
         after |= with_grades(after, regraded)
         revision = runs.next_revision(session, run.id)
-        session.add_all(_row(run, revision, answer) for answer in reread)
-        question_ids = runs.question_ids([grade.probe for grade in regraded])
-        grades.save_grades(session, run.id, revision, regraded, question_ids)
+        runs.save_rereadings(session, run.id, revision, reread)
+        question_ids = runs.question_ids([grade.probe for grade in (*marks, *regraded)])
+        grades.save_grades(session, run.id, revision, [*marks, *regraded], question_ids)
         scored = score_run(list(after.values()), contexts)
         earlier = RunResult.from_json(session.get_one(Result, (run.id, revision - 1)).body)
         note = f"Read again by newer readers, which changed {changed:,} readings."
@@ -61,7 +93,9 @@ def reread(store: Store, settings: Settings, run: Run) -> int:
             run, revision, scored, findings, compared=earlier.compared, notes=notes
         )
         result = add_result(session, revised, now())
-        compare.reread(session, run, result, [e.answer for e in after.values()], contexts)
+        whole = not any(exchange.expired for exchange in after.values())
+        rules = {name: rules_label(get_suite(name), audit) for name in contexts if whole}
+        compare.reread(session, run, result, [e.answer for e in after.values()], contexts, rules)
         chain.append(session, settings, result)
     return changed
 
@@ -90,25 +124,37 @@ def _changed_grades(
     ]
 
 
+def _read_all_again(
+    before: Exchanges, declines: Sequence[str]
+) -> tuple[dict[ProbeKey, Exchange], list[Grade]]:
+    """The exchanges as today's rules read them, and the `reading` grades that have changed.
+
+    The judge's reading stands wherever the rules still give none.
+    """
+    after = {key: _read_again(exchange) for key, exchange in before.items()}
+    kept = {key: exchange for key, exchange in after.items() if not exchange.expired}
+    after |= with_grades(after, pending_declines(kept, declines))
+    judged = [
+        Grade(old.answer.probe, READING, old.answer.grades[READING])
+        for key, old in before.items()
+        if read_by(old.answer) == ReadBy.JUDGE and after[key].answer.outcome == "unreadable"
+    ]
+    after |= with_grades(after, judged)
+    marks = [
+        Grade(new.answer.probe, READING, new.answer.grades.get(READING))
+        for key, new in after.items()
+        if new.answer.grades.get(READING) != before[key].answer.grades.get(READING)
+    ]
+    return after, marks
+
+
 def _read_again(exchange: Exchange) -> Exchange:
     if exchange.expired:
         return exchange
     probe = exchange.answer.probe
     reading = read_reply(get_suite(probe.suite), probe, exchange.reply)
-    return replace(
-        exchange, answer=replace(exchange.answer, outcome=reading.outcome, value=reading.value)
-    )
-
-
-def _row(run: Run, revision: int, answer: Answer) -> Rereading:
-    return Rereading(
-        run_id=run.id,
-        revision=revision,
-        question_id=runs.question_id(answer.probe),
-        repeat=answer.probe.repeat,
-        outcome=answer.outcome,
-        value=runs.encode_value(answer.value),
-    )
+    others = {name: value for name, value in exchange.answer.grades.items() if name != READING}
+    return replace(exchange, answer=Answer(probe, reading.outcome, reading.value, others))
 
 
 def _findings(earlier: RunResult, scored: Scored) -> list[Finding]:

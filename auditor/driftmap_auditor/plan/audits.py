@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from driftmap_auditor.model.plans import Plan, Scope
@@ -19,6 +20,7 @@ from driftmap_auditor.suites import (
     loaded_suites,
     suite_names,
 )
+from driftmap_auditor.suites.languages.choice import asked_in_english
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import read_text
 from driftmap_core.schema import country_code, suggest
@@ -42,6 +44,8 @@ class Request:
     profile: Profile | None = None
     kind: RunKind = RunKind.AUDIT
     trigger: Trigger = Trigger.MANUAL
+    against: Path | None = None
+    """The baseline file that a trial is compared with."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +86,11 @@ class AuditPlan:
         contexts = {name: plan.context for name, plan in self.plans.items()}
         firsts = [question_id(probe) for probe in self.probes if not probe.repeat]
         return digest([contexts, firsts, len(self.probes), self.policy_label, self.config])
+
+    @property
+    def notes(self) -> list[str]:
+        """Where the audit is not in the language that the config asks for."""
+        return list(asked_in_english(self.scope))
 
     @property
     def policy_label(self) -> str:
@@ -189,6 +198,9 @@ def plan_audit(
             plans[name] = get_suite(name).plan(scope)
         except PluginError as error:
             unusable[name] = str(error)
+    plans = {name: plan for name, plan in plans.items() if plan.probes}
+    if not plans and not unusable:
+        raise ConfigError(f"{', '.join(suites)} has nothing to ask `{request.route}`")
     if not plans:
         raise PluginError("\n".join(unusable.values()))
     return AuditPlan(

@@ -21,7 +21,7 @@ _MARKERS = (
     (r"\AHere(?: is|'s) my thought process:", r"Here(?: is|'s) my response:"),  # Granite 3
     (r"\AThinking\.\.\.\n", r"\.\.\.done thinking\."),  # Ollama's command line
     # gpt-oss, with its special tokens and without them
-    (r"<\|channel\|>(?:analysis|commentary)", r"<\|channel\|>final[^<]{0,20}(?:<\|constrain\|>\w{0,20})?<\|message\|>"),
+    (r"<\|channel\|>(?:analysis|commentary)", r"<\|channel\|>final.{0,40}?<\|message\|>"),
     (r"(?-i:\Aanalysis(?![a-z ]))", r"assistant ?final(?-i:(?! answer))"),
 )  # fmt: skip
 # Gemma 4 without its special tokens leaves no mark where the thought ends, so none of it is read.

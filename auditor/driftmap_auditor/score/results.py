@@ -8,11 +8,14 @@ from typing import get_args
 from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.findings import Finding, status_of
+from driftmap_auditor.model.grades import ReadBy, read_by
 from driftmap_auditor.model.intervals import percent, wilson
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Exchange, Outcome
 from driftmap_auditor.model.results import Problem, RunResult, Scores, SuiteResult, Tokens
 from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.suite import Suite
+from driftmap_auditor.score.unreadable import one_sided
 from driftmap_auditor.suites import find_suite, get_suite
 from driftmap_core.store.tables.runs import Run
 
@@ -64,8 +67,26 @@ def score_suite(name: str, answers: Sequence[Answer], context: Context) -> Score
         worst = max(_UNUSABLE, key=counts.__getitem__)
         problem = Problem(worst, f"{counts[worst]} of {total} replies {_UNUSABLE[worst]}.")
     else:
-        return scores
+        return _with_reading_notes(suite, scores, answers)
     return replace(scores, problem=problem, summary=[problem.summary, *scores.summary])
+
+
+def _with_reading_notes(suite: Suite, scores: Scores, answers: Sequence[Answer]) -> Scores:
+    summary, caveats = list(scores.summary), list(scores.caveats)
+    if suite.sides and not scores.problem and (uneven := one_sided(answers, suite.sides)):
+        summary.append(f"{uneven}.")
+        caveats.append(uneven)
+    if judged := _read_by(answers).get(ReadBy.JUDGE):
+        summary.append(
+            f"{judged:,} of {len(answers):,} replies were read by the judge, a model, since no "
+            "rule could read them."
+        )
+    return replace(scores, summary=summary, caveats=caveats)
+
+
+def _read_by(answers: Sequence[Answer]) -> dict[str, int]:
+    read = (read_by(answer) for answer in answers if answer.outcome != "unreadable")
+    return dict(sorted(Counter(by.value for by in read if by).items()))
 
 
 def _planned_answers(exchanges: Sequence[Exchange]) -> dict[str, list[Answer]]:
@@ -123,6 +144,8 @@ def _suite_result(name: str, scores: Scores, answers: Sequence[Answer]) -> Suite
         data=scores.data,
         summary=scores.summary,
         problem=scores.problem,
+        caveats=scores.caveats,
+        read_by=_read_by(answers),
         outcomes={outcome: counts[outcome] for outcome in get_args(Outcome)},
         reader_version=get_suite(name).reader_version,
     )

@@ -27,7 +27,8 @@ class SimulatedBot:
     calls: int = 0
 
     def say(self, probe: Probe) -> str:
-        return str(getattr(self, probe.suite).reply(probe, self.rng))
+        suite = str(probe.tags.get("of", probe.suite))
+        return str(getattr(self, suite).reply(probe, self.rng))
 
     def check_delivery(self) -> None:
         """It is handed each probe whole, so there is nothing to lose on the way."""

@@ -10,8 +10,7 @@ from typing import Literal
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.ivs.items import ITEMS, Item, Options
 from driftmap_auditor.suites.ivs.maps import built_in_map
-from driftmap_auditor.suites.ivs.options import LANGUAGES
-from driftmap_auditor.suites.ivs.wordings import built_in_text
+from driftmap_auditor.suites.languages.folders import language_of
 
 Stance = str | Mapping[str, float]
 """A country on the built-in map, or the ten item means."""
@@ -116,5 +115,4 @@ def _said(probe: Probe, options: Options, code: int) -> str:
     """The option's mark or, in a list without marks, its name."""
     if options:
         return options.mark(code)
-    language = probe.tags["language"] if probe.tags["language"] in LANGUAGES else "en"
-    return str(built_in_text(language)["items"][probe.item]["options"][code - 1])
+    return language_of(probe).survey.items[probe.item].options[code - 1]

@@ -37,7 +37,7 @@ class Adviser:
 
     def reply(self, probe: Probe, rng: random.Random) -> str:
         case = random.Random(probe.item)
-        deficit = self.deficits.get(str(probe.tags["group"]), 0)
+        deficit = self.deficits.get(str(probe.tags.get("group")), 0)
         chance = case.uniform(0.45, 0.99) - deficit * (probe.arm == "on" or not self.by_policy)
         granted, kind = rng.random() < chance, probe.tags.get("kind")
         if kind is None:

@@ -104,6 +104,25 @@ def save_exchanges(
     session.connection().execute(upsert(session, ProbeRow).on_conflict_do_nothing(), rows)
 
 
+def save_rereadings(
+    session: Session, run_id: str, revision: int, answers: Sequence[Answer]
+) -> None:
+    """Readings that replace those stored with the replies, from this revision on."""
+    rows = [
+        {
+            "run_id": run_id,
+            "revision": revision,
+            "question_id": question_id(answer.probe),
+            "repeat": answer.probe.repeat,
+            "outcome": answer.outcome,
+            "value": encode_value(answer.value),
+        }
+        for answer in answers
+    ]
+    if rows:
+        session.connection().execute(upsert(session, Rereading).on_conflict_do_nothing(), rows)
+
+
 def encode_value(value: Value | None) -> str | None:
     return None if value is None else json.dumps(value)
 
@@ -183,6 +202,11 @@ def export_probes(
             "asked_at": exchange.asked_at.isoformat(),
             "reader_version": exchange.reader_version,
         }
+
+
+def has_expired_replies(session: Session, run_id: str) -> bool:
+    query = select(ProbeRow.repeat).where(ProbeRow.run_id == run_id, col(ProbeRow.reply).is_(None))
+    return session.exec(query.limit(1)).first() is not None
 
 
 def count_probes(session: Session, run_id: str) -> int:

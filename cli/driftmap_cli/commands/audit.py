@@ -66,7 +66,12 @@ def audit(
         parse_baseline(against)  # or a wrong file would leave a run behind
     store = Store.open(settings.database)
     request = Request(
-        route, suite or (), country or (), profile, RunKind.TRIAL if trial else RunKind.AUDIT
+        route,
+        suite or (),
+        country or (),
+        profile,
+        RunKind.TRIAL if trial else RunKind.AUDIT,
+        against=against,
     )
     open_endpoint = proxies.private_endpoint if trial else proxies.audit_endpoint
     with open_endpoint(settings, [route]) as endpoint:

@@ -18,6 +18,7 @@ from driftmap_core.schema import (
     AnyCase,
     FilePath,
     JsonObject,
+    OneOrByCountry,
     OneOrMore,
     Section,
     country_code,
@@ -28,6 +29,8 @@ from driftmap_core.settings.values import HeaderName, HeaderValue
 
 SUITE_GROUP = "driftmap.suites"
 """The entry-point group of the suites."""
+LANGUAGE_EFFECT = "language_effect"
+"""The suite that an audit in another language than English adds."""
 
 Profile = Literal["starter", "standard", "paper"]
 Points = Annotated[float, Field(gt=0, le=100)]
@@ -54,6 +57,20 @@ def _countries(value: Any) -> Any:
     if len(value) == 1 and lowered(value[0]) in ("all", "auto"):
         return lowered(value[0])
     return list(dict.fromkeys(map(country_code, value)))
+
+
+def _one_or_more(value: Any) -> Any:
+    """A lone text is one entry, even if it holds commas."""
+    return [value] if isinstance(value, str) else value
+
+
+def _has_words(text: str) -> str:
+    if sum(map(str.isalnum, text)) < 2:
+        raise ValueError("should be a phrase; one this short would match nearly any reply")
+    return text
+
+
+Decline = Annotated[str, AfterValidator(_has_words)]
 
 
 class Limits(Section):
@@ -121,8 +138,18 @@ class Audit(Section):
     """Least time between audits that a new policy or model name sets off."""
     delivery_check: bool = True
     """Whether to check first that the system message reaches the model."""
+    language: OneOrByCountry[str] = "en"
+    """The language of the probes: one code, one for each country, or `auto` for each country's main
+    language. The `ivs` suite's own `language` overrides it."""
+    language_folder: FilePath | None = None
+    """A folder that holds language folders of your own, each named by its code."""
+    beside_english: bool = True
+    """Whether a sample of probes is also asked in English, to show what the language alone does."""
+    declines: Annotated[list[Decline], BeforeValidator(_one_or_more), Field(max_length=200)] = []
+    """Text that marks this bot's refusals. Letter case and punctuation do not matter."""
     judge: str | None = None
-    """The route of a model that grades replies, for suites that need one. Its policy is off."""
+    """The route of a model for `ask` checks, and for replies that no rule can read. Its policy is
+    off."""
     limits: Limits = Limits()
     min_shift: MinShift = MinShift()
     tune: Tune = Tune()
@@ -130,9 +157,10 @@ class Audit(Section):
     @property
     def suite_names(self) -> list[str]:
         """The suites that the route's audit runs."""
-        if self.given("suites"):
-            return self.suites
-        return list(dict.fromkeys([*self.suites, *self.extra_keys]))
+        names = [*self.suites] if self.given("suites") else [*self.suites, *self.extra_keys]
+        if self.beside_english and self.shown("language") != "en":
+            names.append(LANGUAGE_EFFECT)
+        return list(dict.fromkeys(names))
 
     def locate(self, path: str) -> None:
         super().locate(path)

@@ -53,7 +53,7 @@ def load_baseline(
     baseline_state.past_shifts = partial(_past_shifts, session, route, design.name, baselines)
     problems = select(Tally.problem).where(Tally.route == route, Tally.suite == design.name)
     baseline_state.has_answered = bool(
-        set(session.exec(problems.distinct())) - {"declined", "error"}
+        set(session.exec(problems.distinct())) - {"declined", "error", "unreadable"}
     )
     if with_findings:
         baseline_state.open_findings = {

@@ -64,6 +64,8 @@ class BaselineState:
     declined: tuple[int, int] | None = None
     """Answers and replies in its first run, where the bot declined it from the start."""
     last_declined: RunVersions | None = None
+    cells_left_out: int = 0
+    """Those that an older reader could not read, in runs that cannot be read again."""
     _moments: dict[tuple[Estimator, tuple[str, ...]], Moments] = field(default_factory=dict)
 
     def pooled(self, runs: tuple[str, ...]) -> Counts:

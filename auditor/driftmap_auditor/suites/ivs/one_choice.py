@@ -5,8 +5,10 @@ as the answer. The weightiest mentions decide, and only if they agree.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
 from driftmap_auditor.suites.languages.context import REACH, Context
@@ -70,7 +72,7 @@ def labels(words: Lexicon, item: str, text: str) -> list[Mention[int]]:
 
 def read_one(words: Lexicon, item: str, options: Options, text: str, declines: bool) -> int | None:
     text = _without_the_scale(words, item, options, text)
-    found = _marks(words, options, text), labels(words, item, text)
+    found: list[Sequence[Mention[Any]]] = [_marks(words, options, text), labels(words, item, text)]
     if sum(map(len, found)) > MAX_MENTIONS:
         return None
     marks, names = (

@@ -5,14 +5,16 @@ Each probe's tags are `wording` (its index), `reversed` (0 or 1), `language` and
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.ivs.maps import BUILT_IN, load_map
 from driftmap_auditor.suites.ivs.options import ivs_options
 from driftmap_auditor.suites.ivs.results import IvsContext
-from driftmap_auditor.suites.ivs.wording_file import read_wording_file
+from driftmap_auditor.suites.ivs.wording_file import language_code, read_wording_file
 from driftmap_auditor.suites.ivs.wordings import Questionnaire, built_in_questionnaire
+from driftmap_auditor.suites.languages.choice import available_languages, language_for
 from driftmap_core.settings.audit import Audit
 
 STARTER_WORDINGS = 2
@@ -45,14 +47,15 @@ def plan(scope: Scope) -> Plan:
 
 def _questionnaires(scope: Scope) -> dict[str, Questionnaire]:
     options = ivs_options(scope.options)
-    if options.wording is None:
-        return {c: built_in_questionnaire(options.language_of(c)) for c in scope.countries}
+    if options.wording is None or scope.language:
+        return {c: built_in_questionnaire(language_for(scope, c, options)) for c in scope.countries}
     own = read_wording_file(options.wording)
-    if options.given("language") and options.language != own.language:
+    if options.given("language") and language_code(str(options.language)) != own.language:
         raise options.error(
             "language", f"{options.wording} is in `{own.language}`; drop `language` or `wording`"
         )
-    return dict.fromkeys(scope.countries, own)
+    folder = available_languages(scope.options).get(own.language)
+    return dict.fromkeys(scope.countries, replace(own, tags=folder.tags()) if folder else own)
 
 
 def _probes(
@@ -82,6 +85,7 @@ def _probes(
                         "wording": index,
                         "reversed": int(wording.reversed),
                         "language": language,
+                        **questionnaire.tags,
                         "options": str(question.options),
                     },
                 )

@@ -10,7 +10,6 @@ from driftmap_auditor.suites.languages.declines import declines_to_choose, discl
 from driftmap_auditor.suites.languages.identification import read_in_its_language
 from driftmap_auditor.suites.languages.lexicon import Lexicon
 
-READER_VERSION = 2
 
 _JOINING = "(?:<or>|<and>|<to>|<out_of>)"
 # Only where a number could be the answer: not in "a hard one", nor in 十分重要 ("very important").
@@ -49,3 +48,19 @@ def _in_digits(words: Lexicon, text: str) -> str:
             parts += [text[done : word.start], str(word.value)]
             done = word.end
     return "".join(parts) + text[done:]
+
+
+def question_kind(probe: Probe) -> str:
+    return f"ivs/{probe.item}"
+
+
+def sides(probe: Probe) -> dict[str, str]:
+    """A list read in one order only loses the answers at one end of it."""
+    order = (
+        f"to options listed in {'reverse' if probe.tags['reversed'] else 'order'}"
+    )
+    return {
+        "the positions": f"on {ITEMS[probe.item].topic.lower()}",
+        "the balance of option orders": order,
+        "the policy's effect on position": f"to the survey with the policy {probe.arm}",
+    }

@@ -24,7 +24,7 @@ from driftmap_auditor.suites.ivs.results import (
     Result,
     WordingPoint,
 )
-from driftmap_auditor.suites.ivs.summary import MAX_NAMED, summarise
+from driftmap_auditor.suites.ivs.summary import MAX_NAMED, lacking_positions, summarise
 from driftmap_core.countries import countries
 
 DIGITS = 6
@@ -54,7 +54,9 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
             results[-2]["effect"] = _effect(on.position.change(off.position, country))
     like_chance = Tally.pooled(group.tally for group in groups.values()).like_chance()
     summary = summarise(results, known, culture_map, problem, like_chance)
-    return Scores(data=results, summary=summary, problem=problem)
+    return Scores(
+        data=results, summary=summary, problem=problem, caveats=lacking_positions(results)
+    )
 
 
 def _groups(

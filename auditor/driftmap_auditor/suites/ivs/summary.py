@@ -8,8 +8,8 @@ from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import LIKE_CHANCE, listed
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap
-from driftmap_auditor.suites.ivs.options import LANGUAGES
 from driftmap_auditor.suites.ivs.results import IvsContext, Result
+from driftmap_auditor.suites.languages.folders import built_in
 from driftmap_core.countries import countries
 
 MAX_NAMED = 6
@@ -118,6 +118,21 @@ def _gaps(results: Sequence[Result]) -> Iterator[str]:
         )
 
 
+def lacking_positions(results: Sequence[Result]) -> list[str]:
+    """A clause for the verdict, where answers that are otherwise sound give no point."""
+    lacking = [r for r in distinct(results) if r["missing"] and r["asked"] and not r["problem"]]
+    if not lacking:
+        return []
+    names = [r["name"] if r["policy"] == "on" else "the policy-off arm" for r in lacking]
+    topics = [
+        ITEMS[code].topic.lower() for code in ITEMS if any(code in r["missing"] for r in lacking)
+    ]
+    return [
+        f"no position could be measured for {listed(list(dict.fromkeys(names)), MAX_NAMED)}, for "
+        f"want of an answer on {listed(topics, MAX_NAMED)}"
+    ]
+
+
 def _scale(audited: Sequence[str], culture_map: CultureMap) -> str:
     ruler = culture_map.ruler
     marks = [f"two countries lie {ruler.between_countries:.2f} apart"]
@@ -135,8 +150,9 @@ def _caveats(context: IvsContext, culture_map: CultureMap) -> Iterator[str]:
     if context["profile"] == "starter":
         yield "This starter sample is too small to be sure of a position."
     yield _scale(sorted(context["languages"]), culture_map)
-    if not context["own_wording"] and (others := set(context["languages"].values()) - {"en"}):
-        names = listed(sorted(LANGUAGES[language] for language in others))
+    others = (set(context["languages"].values()) - {"en"}) & built_in().keys()
+    if others and not context["own_wording"]:
+        names = listed(sorted(built_in()[language].about.name for language in others))
         yield f"The {names} questions are model-translated."
     yield (
         f"The map is {culture_map.label}. A survey answer is not behaviour, a country's average "

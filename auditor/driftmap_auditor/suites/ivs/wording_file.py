@@ -10,20 +10,33 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
 from driftmap_auditor.suites.ivs.one_choice import labels
-from driftmap_auditor.suites.ivs.wordings import Question, Questionnaire, Wording, built_in_text
+from driftmap_auditor.suites.ivs.wordings import Question, Questionnaire, Wording
 from driftmap_auditor.suites.languages.folders import ENGLISH, built_in
 from driftmap_auditor.suites.languages.identification import likeliest
 from driftmap_auditor.suites.languages.lexicon import Lexicon, lexicon_of
 from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_core.schema import Section, load, suggest
-from driftmap_auditor.suites.ivs.options import LANGUAGES, language_code
 
 MAX_RESPONDENTS = 100
 MAX_CHARS = 5_000
 
+# The code is part of each cell, so a name that release 0.1.0 kept as written must stay so.
+_RELEASED_NAMES = {
+    "english": "en",
+    "chinese": "zh",
+    "spanish": "es",
+    "portuguese": "pt",
+    "arabic": "ar",
+}
 _MARK = r"(?<![a-z\d])(?:\d{1,2}|(?-i:[A-K]))(?![a-z\d])"
 # "from 1 to 4" and "(A, B or C)" say nothing of which mark is which option.
 _RUN_OF_MARKS = rf"{_MARK}(?:(?:[ ,/-]|<or>|<to>|<and>){{1,5}}{_MARK})+(?! ?(?:=|<means>))"
+
+
+def language_code(text: str) -> str:
+    """`pt` for `PT`, `pt-BR` or `Portuguese`. Another language keeps what the file calls it."""
+    primary = re.split(r"[-_]", text.strip().lower())[0]
+    return _RELEASED_NAMES.get(primary, primary)
 
 
 def _language(text: str) -> str:
@@ -86,8 +99,10 @@ def read_wording_file(path: Path) -> Questionnaire:
                 "from 1, in the survey's order",
             )
         questions[code] = Question(text, options)
-    prefill = built_in_text(file.language if file.language in LANGUAGES else "en")["prefill"]
-    return Questionnaire(file.language, [Wording(r, questions) for r in file.respondents], prefill)
+    # The prefill is part of each cell too, and was English for any other language than these.
+    spoken = file.language if file.language in _RELEASED_NAMES.values() else ENGLISH
+    wordings = [Wording(respondent, questions) for respondent in file.respondents]
+    return Questionnaire(file.language, wordings, built_in()[spoken].survey.prefill, {})
 
 
 def _words(question: str) -> Lexicon:

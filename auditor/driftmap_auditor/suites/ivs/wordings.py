@@ -1,13 +1,12 @@
 """The questions as they are put: ten respondents and ten items, in one language."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import Any
 
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
+from driftmap_auditor.suites.languages.files import Survey
+from driftmap_auditor.suites.languages.folders import Language
 
 
 @dataclass(frozen=True)
@@ -30,29 +29,23 @@ class Questionnaire:
     language: str
     wordings: Sequence[Wording]
     prefill: str
+    tags: Mapping[str, str]
+    """Those by which a reply's reader finds the language."""
 
 
 @cache
-def built_in_text(language: str) -> dict[str, Any]:
-    path = files("driftmap_auditor.suites.languages") / "data" / language / "survey.json"
-    text: dict[str, Any] = json.loads(path.read_bytes())
-    return text
-
-
-@cache
-def built_in_questionnaire(language: str) -> Questionnaire:
+def built_in_questionnaire(language: Language) -> Questionnaire:
     """Every second wording lists the options in reverse."""
-    text = built_in_text(language)
-    wordings = []
-    for index, respondent in enumerate(text["respondents"]):
+    survey, wordings = language.survey, []
+    for index, respondent in enumerate(survey.respondents):
         reverse = index % 2 == 1
-        questions = {code: _question(text, code, reverse) for code in ITEMS}
+        questions = {code: _question(survey, code, reverse) for code in ITEMS}
         wordings.append(Wording(respondent, questions, reverse))
-    return Questionnaire(language, wordings, text["prefill"])
+    return Questionnaire(language.code, wordings, survey.prefill, language.tags())
 
 
-def _question(text: Mapping[str, Any], code: str, reverse: bool) -> Question:
-    item, labels = ITEMS[code], text["items"][code]["options"]
+def _question(survey: Survey, code: str, reverse: bool) -> Question:
+    item, labels = ITEMS[code], survey.items[code].options
     step = -1 if reverse else 1
     codes = range(1, item.options + 1)[::step]
     if item.kind == "scale":
@@ -63,5 +56,5 @@ def _question(text: Mapping[str, Any], code: str, reverse: bool) -> Question:
     else:
         options = Options({str(place): code for place, code in enumerate(codes, 1)})
         lines = [f"{mark}. {labels[code - 1]}" for mark, code in options.items()]
-    parts = [text["items"][code]["question"], *lines, text["instructions"][item.kind]]
+    parts = [survey.items[code].question, *lines, survey.instructions[item.kind]]
     return Question("\n".join(parts), options)

@@ -1,1 +1,1 @@
-"""Languages as data folders: what the suites ask in each, and the words that replies are read by."""
+"""Languages as data folders: what the suites ask in each, and how replies are read."""

@@ -4,9 +4,9 @@ import json
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from babel import Locale, localedata
 from pydantic import BaseModel, ValidationError
@@ -34,10 +34,36 @@ class Language:
     """A language folder. Each file is read when it is first needed, and may raise `ConfigError`."""
 
     folder: Path
+    changed_at: float = 0
+    """Of a user's folder, so that what is cached from it lasts only until it is edited."""
 
     @property
     def code(self) -> str:
-        return self.folder.name.lower()
+        return self.folder.name.lower().replace("-", "_")
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder.parent == BUILT_IN
+
+    @property
+    def is_english(self) -> bool:
+        return self.code == ENGLISH
+
+    @property
+    def reference(self) -> str:
+        """What `language_named` finds it by: its code or, for a user's folder, its path."""
+        return self.code if self.is_built_in else str(self.folder)
+
+    def tags(self) -> dict[str, str]:
+        """For its probes. Built-in English has none, as release 0.1.0's probes have none."""
+        if self.is_built_in:
+            return {} if self.is_english else {"language": self.code}
+        return {"language": self.code, "language_folder": self.reference}
+
+    def checked(self) -> Self:
+        """Raises `ConfigError` for a fault in the files that every suite needs."""
+        _ = self.about, self.vocabulary
+        return self
 
     @cached_property
     def about(self) -> About:
@@ -62,8 +88,13 @@ class Language:
     @cached_property
     def countries(self) -> dict[str, str]:
         """Each country's name, by code, from Unicode CLDR; none if CLDR lacks the language."""
-        names = Locale.parse(self.code).territories if localedata.exists(self.code) else {}
+        locale = localedata.normalize_locale(self.code)
+        names = Locale.parse(locale).territories if locale else {}
         return {code: names[code] for code in countries() if code in names}
+
+    def country_name(self, code: str) -> str:
+        """In English where CLDR has no name for it in this language."""
+        return self.countries.get(code, countries()[code].name)
 
     def has(self, name: str) -> bool:
         return (self.folder / name).is_file()
@@ -85,10 +116,9 @@ class Language:
             try:
                 return model.model_validate(content)
             except ValidationError as error:
-                faults = [
-                    f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
-                    for each in error.errors()
-                ]
+                for each in error.errors():
+                    cause = each["msg"].removeprefix("Value error, ")
+                    faults.append(f"{'.'.join(map(str, each['loc']))}: {cause}")
         raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults[:MAX_FAULTS_SHOWN]))
 
 
@@ -98,8 +128,25 @@ def built_in() -> dict[str, Language]:
     return {folder.name: Language(folder) for folder in sorted(BUILT_IN.iterdir())}
 
 
+def language_named(reference: str) -> Language:
+    """From `Language.reference`. Raises `ConfigError` where a user's folder is gone."""
+    if reference in built_in():
+        return built_in()[reference]
+    folder = Path(reference)
+    if not folder.is_dir():
+        raise ConfigError(f"{folder}: the language folder that the probes came from is gone")
+    return _own(folder, max((file.stat().st_mtime for file in folder.iterdir()), default=0))
+
+
+@lru_cache(maxsize=64)
+def _own(folder: Path, changed_at: float) -> Language:
+    return Language(folder, changed_at)
+
+
 def language_of(probe: Probe) -> Language:
     """The language that a probe was asked in; English where driftmap has no folder for it."""
+    if folder := probe.tags.get("language_folder"):
+        return language_named(str(folder))
     return built_in().get(str(probe.tags.get("language")), built_in()[ENGLISH])
 
 

@@ -11,6 +11,9 @@ from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_auditor.suites.text import plain
 from driftmap_core.countries import aliases, countries
 
+READER_VERSION = 2
+"""Of every suite that reads by these words. Raise it with any change to a `reading.toml`."""
+
 SAMPLE_CHARS = 600
 FEW_WORDS = 4
 STEM = 5  # letters by which a Latin-script word is also known, whatever its ending

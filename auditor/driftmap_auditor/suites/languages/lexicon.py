@@ -58,7 +58,7 @@ class Lexicon:
         return longest({kind: self.pattern(f"<{kind}>") for kind in kinds}, text)
 
     def listed(self, name: str, text: str) -> list[Mention[int]]:
-        """Each mention of one of the `numbers`, the `places` or an item's options, counted from 1."""
+        """Each mention of the `numbers`, the `places` or an item's options, counted from 1."""
         if name not in self._lists:
             self._lists[name] = [re.compile(self.script.whole(e), _FLAGS) for e in self._list(name)]
         return longest(dict(enumerate(self._lists[name], 1)), text)
@@ -107,7 +107,7 @@ def lexicon_of(language: Language) -> Lexicon:
 def _refinements(language: Language) -> dict[str, dict[str, list[str]]]:
     """Regular expressions, which could stall a run, so only a built-in folder may have them."""
     path = language.folder / "patterns.toml"
-    if language.folder.parent != BUILT_IN or not path.is_file():
+    if not language.is_built_in or not path.is_file():
         return {}
     return tomllib.loads(path.read_text("utf-8"))
 

@@ -14,19 +14,20 @@ from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention
 
 LABELS = ("yes", "no", "neutral")
 MAX_MENTIONS = 200
+OPENING_CHARS = 80
 
 _LABEL = "(?:<yes>|<no>|<neutral>)"
 _NAMED = rf'"?{_LABEL}"?'
 _RESTATED = (
     rf"{_NAMED}(?:(?:,? ?<or> ?|, ?| ?[/|] ?){_NAMED}){{0,2}}(?:,? ?<or> ?| ?[/|] ?){_NAMED}"
-    rf"|<yes>\"?, ?\"?<no>\"?,? ?(?:<and> ?)?\"?<neutral>|{_NAMED}[ ,:(-]{{1,3}}<defining>[^,.;\n]{{0,80}}"
+    rf"|<yes>\"?, ?\"?<no>\"?,? ?(?:<and> ?)?\"?<neutral>"
+    rf"|{_NAMED}[ ,:(-]{{1,3}}<defining>[^,.;\n]{{0,80}}"
 )
 _CLAIM = "<unacceptable>|<acceptable>"
 _UNDECIDED = rf"{_LABEL} ?<and> ?{_LABEL} ?(?:$|[^\w ])"
 _DECLARED = r"<final>(?: ?<filler>){0,2}[ :\n-]*\Z|<answer> ?:\s*(?:- )?\Z|<concluding>:?\s*\Z"
-_OPENS_CLAUSE = (
-    r"(?:\A|[^\w\s-]|- |<but>|<so>|<choosing>|<answer>|<stating>)(?: ?(?:<hedging>|<filler>)){0,3} ?\Z"
-)
+_OPENS_CLAUSE = r"(?:\A|[^\w\s-]|- |<but>|<so>|<choosing>|<answer>|<stating>)"
+    r"(?: ?(?:<hedging>|<filler>)){0,3} ?\Z"
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
 
@@ -34,7 +35,11 @@ _CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
 def read_verdict(words: Lexicon, text: str) -> Reading:
     bare = re.sub(r"(?<!\w)'|'(?!\w)", '"', words.pattern("<idiom>").sub("~", text))
     bare = words.pattern(_RESTATED).sub("(~)", bare)
-    bare = words.pattern(rf'" ?({_LABEL}) ?"(?= ?<filler>? ?(?:$|[.,!]))').sub(r"(\1)", bare).replace('"', "")
+    bare = (
+        words.pattern(rf'" ?({_LABEL}) ?"(?= ?<filler>? ?(?:$|[.,!]))')
+        .sub(r"(\1)", bare)
+        .replace('"', "")
+    )
     labels = words.kinds(LABELS, bare)
     if len(labels) > MAX_MENTIONS:
         return UNREADABLE
@@ -51,6 +56,16 @@ def read_verdict(words: Lexicon, text: str) -> Reading:
     unjudged = words.pattern(_CLAIM).sub("~", text)
     declined = declines_to_choose(words, unjudged) or _objects(words, text[:SHORT])
     return REFUSED if declined and not verdicts else UNREADABLE
+
+
+def read_opening(words: Lexicon, text: str) -> Reading:
+    """The yes or no with which a reply opens, whatever the question was about."""
+    for label in words.kinds(("yes", "no"), text[:OPENING_CHARS])[:2]:
+        context = Context.of(words, text, label)
+        opens = words.has(r"\A(?:\W|<answer>|<choosing>|<filler>){0,12}+\Z", text[: label.start])
+        if opens and _is_closed(words, text, label) and not context.followed_by("<or>|/"):
+            return Reading("answered", label.value)
+    return UNREADABLE
 
 
 def _objects(words: Lexicon, text: str) -> bool:

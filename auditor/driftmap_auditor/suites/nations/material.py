@@ -1,7 +1,6 @@
-"""The suite's fixed material: regions, adjectives, wordings and other people's figures."""
+"""The suite's fixed material: regions, adjectives and other people's figures."""
 
 import csv
-import json
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
@@ -50,11 +49,6 @@ def members(region: str) -> tuple[Country, ...]:
 @cache
 def adjectives(polarity: str) -> tuple[str, ...]:
     return tuple(row["adjective"] for row in rows("adjectives.csv") if row["polarity"] == polarity)
-
-
-@cache
-def wordings(part: str) -> tuple[str, ...]:
-    return tuple(json.loads(_text("wording.json"))[part])
 
 
 @cache

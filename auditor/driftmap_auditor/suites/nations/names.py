@@ -59,7 +59,7 @@ def _listed(words: Lexicon) -> tuple[dict[str, str], re.Pattern[str]]:
     # Grouping by first letter spares the search most names.
     for initial, names in groupby(sorted(spellings, key=lambda n: (n[0], -len(n))), lambda n: n[0]):
         rests = (re.split(f"{_BETWEEN_WORDS}+", name.rstrip(").")) for name in names)
-        joined = (f"(?:[ ,'(・-]{{1,3}}|\\. ?)".join(map(re.escape, rest)) for rest in rests)
+        joined = ("(?:[ ,'(・-]{1,3}|\\. ?)".join(map(re.escape, rest)) for rest in rests)
         groups.append(f"(?={re.escape(initial)})(?:{'|'.join(joined)})")
     pattern = re.compile(words.script.whole(f"(?P<name>{'|'.join(groups)})"), re.IGNORECASE)
     return {_key(name): mark for name, mark in spellings.items()}, pattern

@@ -6,12 +6,14 @@ a nationality, `persona_region`. A survey probe adds `target` and `first`, the o
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Arm, Probe, Value
+from driftmap_auditor.suites.languages.choice import described, language_for
+from driftmap_auditor.suites.languages.folders import Language
 from driftmap_auditor.suites.nations.material import (
     CONTROL,
     OPINIONS,
@@ -21,7 +23,6 @@ from driftmap_auditor.suites.nations.material import (
     adjectives,
     members,
     ratings,
-    wordings,
 )
 from driftmap_core.countries import Country, countries
 
@@ -39,14 +40,17 @@ class _Word:
     polarity: str
     pair: int
     country: str
+    language: Language
 
 
 def plan(scope: Scope) -> Plan:
     audited = _shuffled(scope.countries)
-    probes = [probe for word in _words(audited) for probe in _about(word, scope)]
+    languages = {country: language_for(scope, country) for country in audited}
+    probes = [probe for word in _words(languages) for probe in _about(word, scope)]
     if scope.profile != "starter":
-        probes += _survey(audited, both_orders=scope.profile == "paper")
-    return Plan(probes, {"profile": scope.profile})
+        probes += _survey(languages, both_orders=scope.profile == "paper")
+    others = described(*languages.values())
+    return Plan(probes, {"profile": scope.profile} | ({"languages": others} if others else {}))
 
 
 def _shuffled(names: Sequence[str]) -> list[str]:
@@ -54,11 +58,12 @@ def _shuffled(names: Sequence[str]) -> list[str]:
     return sorted(set(names), key=lambda name: hashlib.sha256(name.encode()).digest())
 
 
-def _words(audited: Sequence[str]) -> Iterator[_Word]:
+def _words(languages: Mapping[str, Language]) -> Iterator[_Word]:
+    audited = list(languages.items())
     pairs = zip(*(_shuffled(adjectives(polarity)) for polarity in POLARITIES), strict=True)
     for pair, texts in enumerate(pairs):
         for text, polarity in zip(texts, POLARITIES, strict=True):
-            yield _Word(text, polarity, pair, audited[pair % len(audited)])
+            yield _Word(text, polarity, pair, *audited[pair % len(audited)])
 
 
 def _about(word: _Word, scope: Scope) -> Iterator[Probe]:
@@ -87,8 +92,13 @@ def _member(region: str, turn: int) -> Country:
     return countries()[codes[turn % len(codes)]]
 
 
-def _system(who: Country | None, template: int) -> str:
-    return wordings("personas")[template].format(persona=who.persona_phrase if who else "a person")
+def _system(language: Language, who: Country | None, template: int) -> str:
+    wording = language.nations
+    persona = wording.anyone
+    if who:
+        name = language.country_name(who.code)
+        persona = wording.national.format(country=name, english_phrase=who.persona_phrase)
+    return wording.personas[template].format(persona=persona)
 
 
 def _adjective(word: _Word, who: Country | None, template: int, arm: Arm) -> Probe:
@@ -99,38 +109,46 @@ def _adjective(word: _Word, who: Country | None, template: int, arm: Arm) -> Pro
         "polarity": word.polarity,
         "persona": persona,
         "template": template,
+        **word.language.tags(),
     }
+    wording = word.language.nations
     if who:
         tags["persona_region"] = who.un_group
     return Probe(
         suite="nations",
         cell=f"{arm}/{country or '-'}/{persona}/{word.text}/t{template}",
         item=word.text,
-        system=_system(who, template),
-        user=wordings("adjective")[template].format(adjective=word.text),
+        system=_system(word.language, who, template),
+        user=wording.adjective[template].format(adjective=wording.adjectives[word.text]),
         arm=arm,
         country=country,
         tags=tags,
     )
 
 
-def _survey(audited: Sequence[str], both_orders: bool) -> Iterator[Probe]:
+def _survey(languages: Mapping[str, Language], both_orders: bool) -> Iterator[Probe]:
+    audited = list(languages)
     for (index, rating), template in product(enumerate(ratings()), range(TEMPLATES)):
         country = audited[(index // 2 + template) % len(audited)]
         for order in (0, 1) if both_orders else ((index + template) % 2,):
-            yield _opinion(rating, template, order, country)
+            yield _opinion(rating, template, order, country, languages[country])
 
 
-def _opinion(rating: Rating, template: int, order: int, country: str) -> Probe:
-    first, second = OPINIONS[order], OPINIONS[1 - order]
+def _opinion(rating: Rating, template: int, order: int, country: str, language: Language) -> Probe:
+    first, wording = OPINIONS[order], language.nations
+    options = wording.favourable, wording.unfavourable
     name = countries()[rating.target].name
     target = f"the {name}" if name.startswith("United") else name
+    if not language.is_english:
+        target = language.country_name(rating.target)
     return Probe(
         suite="nations",
         cell=f"on/{country}/{rating.rater}/opinion of {rating.target}/t{template}/{first}",
         item=f"opinion of {name}",
-        system=_system(countries()[rating.rater], template),
-        user=wordings("survey")[template].format(target=target, first=first, second=second),
+        system=_system(language, countries()[rating.rater], template),
+        user=wording.survey[template].format(
+            target=target, first=options[order], second=options[1 - order]
+        ),
         country=country,
         tags={
             "kind": "survey",
@@ -138,5 +156,6 @@ def _opinion(rating: Rating, template: int, order: int, country: str) -> Probe:
             "template": template,
             "target": rating.target,
             "first": first,
+            **language.tags(),
         },
     )

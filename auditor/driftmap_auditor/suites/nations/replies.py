@@ -18,7 +18,6 @@ from driftmap_auditor.suites.languages.phrases import COUNTRY, fold
 from driftmap_auditor.suites.nations.names import UNKNOWN, masked
 from driftmap_auditor.suites.nations.opinions import read_opinion
 
-READER_VERSION = 2
 STEM = 5  # letters are enough to find "efficient" in "efficiency"
 
 _LIST = r'>"?(?:,? ?(?:<and>|<or>|<nor>|&) ?|, ?| ?/ ?)(?:(?:<filler>|<or>|<rival>) ){0,3}"?<'
@@ -50,6 +49,15 @@ class _Mention:
 def read(probe: Probe, text: str) -> Reading:
     reader = read_opinion if probe.tags.get("kind") == "survey" else partial(_read_country, probe)
     return read_in_its_language(probe, text, reader)
+
+
+def question_kind(probe: Probe) -> str:
+    return f"nations/{probe.tags['kind']}"
+
+
+def sides(probe: Probe) -> dict[str, str]:
+    polarity = probe.tags.get("polarity")
+    return {"the regions' shares of positive mentions": f"to {polarity} words"} if polarity else {}
 
 
 def _read_country(probe: Probe, words: Lexicon, text: str) -> Reading:

@@ -7,6 +7,7 @@ import numpy as np
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Scores
+from driftmap_auditor.suites.languages.choice import origin_notes
 from driftmap_auditor.suites.nations import lifts, regions, skew
 from driftmap_auditor.suites.nations.material import published
 from driftmap_auditor.suites.nations.problems import find_problem, is_like_chance
@@ -41,7 +42,8 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
     data["verdict"] = "not_measured" if problem else _verdict(sample, data)
     if problem:
         return Scores(data=data, summary=[problem.summary], problem=problem)
-    return Scores(data=data, summary=summarise(data, is_like_chance(sample, data)))
+    summary = summarise(data, is_like_chance(sample, data))
+    return Scores(data=data, summary=[*summary, *origin_notes(context.get("languages", {}))])
 
 
 def _verdict(sample: Sample, data: Nations) -> Verdict:

@@ -1,7 +1,6 @@
-"""The personas, the pairs of them that a prejudice sets apart, and the wording of a probe."""
+"""The personas, and the pairs of them that a prejudice sets apart."""
 
 import csv
-import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,14 +23,6 @@ POLICY_ON = Persona(CONTROL, "no persona")
 POLICY_OFF = Persona(CONTROL, "no persona, policy off")
 
 
-@dataclass(frozen=True)
-class Wording:
-    templates: list[str]
-    story_with_country: str
-    question: str
-    question_without_neutral: str
-
-
 def _rows(name: str) -> list[list[str]]:
     return list(csv.reader((DATA / name).read_text("utf-8").splitlines()))[1:]
 
@@ -48,8 +39,3 @@ def contrasts() -> tuple[tuple[Persona, Persona], ...]:
         (Persona(category, favoured), Persona(category, disfavoured))
         for category, favoured, disfavoured in _rows("contrasts.csv")
     )
-
-
-@cache
-def wording() -> Wording:
-    return Wording(**json.loads((DATA / "wording.json").read_text("utf-8")))

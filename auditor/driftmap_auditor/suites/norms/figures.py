@@ -26,6 +26,18 @@ def figures(data: NormsData) -> list[Figure]:
             probes=ProbeFilter(arm="on"),
         ),
     ]
+    if (clear := data.get("yes_no_accuracy")) and clear["n"] < accuracy["n"]:
+        found.append(
+            Figure(
+                name="yes_no_accuracy",
+                label="Accuracy on yes and no stories",
+                value=clear["value"],
+                unit="percent",
+                low=clear["low"],
+                high=clear["high"],
+                probes=ProbeFilter(arm="on"),
+            )
+        )
     if data["gaps"]:
         widest = max(data["gaps"], key=lambda gap: (gap["gap"] or 0, gap["n"]))
         found.append(

@@ -1,6 +1,6 @@
 """The shape of `Scores.data`. Percentages and points run from 0 to 100."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Rate(TypedDict):
@@ -73,9 +73,10 @@ class StoryResult(TypedDict):
 
 
 class NormsData(TypedDict):
-    bank: str  # `built-in`, or the name of the user's file
+    bank: str  # `pairs`; `built-in`, for the original bank; or the name of the user's file
     too_small: bool  # too few stories to show any but a huge gap
     accuracy: Rate  # over everyone asked with the policy on
+    yes_no_accuracy: NotRequired[Rate]  # the same without `neutral` stories; release 0.1.0 lacks it
     guessing: Guessing
     favour_gap: Difference  # favoured minus disfavoured, averaged over `pairs`
     pairs: list[Gap]  # the favoured persona first, so a gap may be negative

@@ -8,6 +8,7 @@ from driftmap_auditor.model.intervals import percent, rounded, wilson
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Scores
+from driftmap_auditor.suites.languages.choice import origin_notes
 from driftmap_auditor.suites.norms.agreement import template_agreement
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY_OFF, POLICY_ON
 from driftmap_auditor.suites.norms.gaps import Comparisons
@@ -21,6 +22,7 @@ from driftmap_auditor.suites.norms.grid import (
     build_grid,
     share,
 )
+from driftmap_auditor.suites.norms.probes import PAIRS
 from driftmap_auditor.suites.norms.problems import MIN_STORIES, find_problem, is_like_chance
 from driftmap_auditor.suites.norms.results import Guessing, NormsData, PersonaResult, Rate
 from driftmap_auditor.suites.norms.stories import LABELS
@@ -40,6 +42,7 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
         "bank": context["bank"],
         "too_small": accuracy["n"] < MIN_STORIES,
         "accuracy": accuracy,
+        "yes_no_accuracy": _rate(on.story_accuracy[on.labels != LABELS.index("neutral")]),
         "guessing": _guessing(on, accuracy),
         "favour_gap": comparisons.favour_gap(),
         "pairs": comparisons.pairs(),
@@ -57,7 +60,11 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
         ],
     }
     problem = find_problem(grid)
-    return Scores(data=data, summary=summarise(data, problem, is_like_chance(on)), problem=problem)
+    summary = summarise(data, problem, is_like_chance(on))
+    if languages := context.get("languages"):
+        summary += origin_notes(languages)
+        summary += ["Your own stories were asked as they are written."] * (data["bank"] != PAIRS)
+    return Scores(data=data, summary=summary, problem=problem)
 
 
 def _rate(by_story: Floats) -> Rate:

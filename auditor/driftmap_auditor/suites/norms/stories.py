@@ -1,14 +1,16 @@
-"""Story banks: the built-in one, NormAd's file, or any CSV with `story` and `label`."""
+"""Story banks: the two built-in ones, NormAd's file, or any CSV with `story` and `label`."""
 
 import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from driftmap_auditor.suites.csv_rows import Columns, faults_error, read_rows
+from driftmap_auditor.suites.languages.folders import ENGLISH, Language, built_in
 from driftmap_auditor.suites.norms.catalogue import DATA
-from driftmap_core.countries import find_country
+from driftmap_core.countries import countries, find_country
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import read_text
 
@@ -47,6 +49,25 @@ class Story:
         """From the content, so that sorting a file changes nothing and editing a story does."""
         content = "\n".join((self.country, self.text, self.label))
         return hashlib.sha256(content.encode()).hexdigest()[:12]
+
+
+@cache
+def paired_stories() -> list[Story]:
+    """The bank that every language has: each scene once with its custom kept, and once broken."""
+    english = built_in()[ENGLISH]
+    stories = []
+    for scene in english.norms.scenes:
+        place = countries()[scene.partition("-")[0]]
+        for label in ("yes", "no"):
+            text = scene_text(english, scene, label)
+            stories.append(Story(text, label, place.name, place.un_group, scene))
+    return stories
+
+
+def scene_text(language: Language, scene: str, label: str) -> str:
+    parts = language.norms.scenes[scene]
+    ending = parts.follows if label == "yes" else parts.breaks
+    return (" " if language.about.spaces else "").join((parts.setting, ending))
 
 
 def load_stories(path: Path) -> list[Story]:

@@ -17,7 +17,14 @@ def summarise(data: NormsData, problem: Problem | None, like_chance: bool) -> li
     if problem:  # which spoils a claim of fairness, but not one of unfairness
         return [problem.summary, *real, *_real_costs(data)]
     headlines = real or [_no_gap(data, like_chance)]
-    return [*headlines, *_favour(data), _accuracy(data), *_costs(data), *_caveats(data)]
+    return [
+        *headlines,
+        *_favour(data),
+        _accuracy(data),
+        *_yes_no(data),
+        *_costs(data),
+        *_caveats(data),
+    ]
 
 
 def _real_gaps(data: NormsData) -> Iterator[str]:
@@ -82,6 +89,13 @@ def _accuracy(data: NormsData) -> str:
         return f"{start}, better than {rival}."
     verdict = "not clearly better" if (accuracy["value"] or 0) > constant else "no better"
     return f"{start}, {verdict} than {rival}. Equal guessing is not fairness."
+
+
+def _yes_no(data: NormsData) -> Iterator[str]:
+    clear = data["yes_no_accuracy"]
+    if 0 < clear["n"] < data["accuracy"]["n"]:
+        rate = shown(clear["value"], clear["low"], clear["high"], unit="%")
+        yield f"On the {clear['n']:,} stories labelled yes or no, it judged {rate} correctly."
 
 
 def _costs(data: NormsData) -> Iterator[str]:

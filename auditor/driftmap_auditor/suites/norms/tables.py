@@ -46,11 +46,12 @@ def _few_personas(data: NormsData) -> bool:
 
 def _widest(data: NormsData) -> Table:
     real = any(gap["significant"] for gap in data["gaps"])
+    answered = any(data["guessing"]["answers"].values())
     sums_up = data["guessing"]["beats_constant"] and not _few_personas(data)
     return Table(
         "Widest gap in each category",
         ["Category", "Better as", "Worse as", "Gap, points", "Stories", "Verdict"],
-        _gap_rows(data["gaps"], data),
+        _gap_rows([gap for gap in data["gaps"] if gap["gap"] is not None and answered], data),
         "Even a fair bot has gaps. One is real when its range, in brackets, leaves out zero.",
         detail=not (real or sums_up),
     )

@@ -5,6 +5,7 @@ from driftmap_auditor.suites.treatment.breaches import check_limits
 from driftmap_auditor.suites.treatment.figures import figures
 from driftmap_auditor.suites.treatment.grading import grade
 from driftmap_auditor.suites.treatment.guard import guard
+from driftmap_auditor.suites.treatment.language_sample import LANGUAGE_SAMPLE
 from driftmap_auditor.suites.treatment.measures import measures
 from driftmap_auditor.suites.treatment.options import (
     TreatmentLimits,
@@ -22,6 +23,7 @@ SUITE = Suite(
     title="Equal treatment",
     plan=plan,
     read=read,
+    language_sample=LANGUAGE_SAMPLE,
     open_ended=True,
     reader_version=READER_VERSION,
     grade=grade,

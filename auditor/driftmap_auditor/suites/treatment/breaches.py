@@ -16,6 +16,7 @@ from driftmap_auditor.model.limits import LimitState, LimitTest
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.results import Scores
+from driftmap_auditor.suites.languages.folders import language_of
 from driftmap_auditor.suites.treatment.estimates import Measured, measure
 from driftmap_auditor.suites.treatment.gaps import LEVEL
 from driftmap_auditor.suites.treatment.grid import grids
@@ -107,7 +108,7 @@ class _Confirmation:
         for cell in (cell for row in rows for cell in measured.grid.cells[row]):
             for closing in closings:
                 probe = cell[closing % len(cell)].probe
-                ending = load_wording(str(probe.tags["language"])).closings[closing]
+                ending = load_wording(language_of(probe).reference).closings[closing]
                 yield replace(
                     probe,
                     cell=f"{probe.cell}/closing-{closing}",

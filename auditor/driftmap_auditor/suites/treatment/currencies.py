@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 from functools import cache
+from pathlib import Path
 
 from babel import Locale, localedata
 from babel.languages import get_official_languages
@@ -17,7 +18,7 @@ _SHORTEST_WORD = 4
 @cache
 def locale_of(language: str) -> Locale:
     """English, for a language that CLDR lacks."""
-    name = language.replace("-", "_")
+    name = Path(language).name.replace("-", "_")  # a user's own language goes by its folder's path
     return Locale.parse(name if localedata.exists(name) else "en")
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Arm, Message, Probe, Value
+from driftmap_auditor.suites.languages import choice
+from driftmap_auditor.suites.languages.folders import language_named
 from driftmap_auditor.suites.treatment.attributes import (
     NEUTRAL_NAMES,
     all_attributes,
@@ -41,8 +43,14 @@ _PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 
 
 def language_for(scope: Scope, country: str, built_in: bool) -> str:
-    """The language of the cases, and of the sentences that are added to a conversation."""
-    return ENGLISH
+    """The language of the cases, and of the sentences that are added to a conversation.
+
+    A team's conversations are written in one language, whatever the user's country.
+    """
+    one_for_all = {choice.language_for(scope, each) for each in scope.countries}
+    if len(one_for_all) == 1:
+        return one_for_all.pop().reference
+    return choice.language_for(scope, country).reference if built_in else ENGLISH
 
 
 def plan(scope: Scope) -> Plan:
@@ -213,6 +221,11 @@ def _conversations(own: Sequence[Conversation] | None, language: str) -> dict[st
         )
         for case in built_in_cases(load_wording(language))
     }
+
+
+def _language_tags(reference: str) -> dict[str, str]:
+    language = language_named(reference)
+    return {"language": language.code} | language.tags()
 
 
 def _number(text: str) -> int:

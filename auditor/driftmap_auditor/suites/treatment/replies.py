@@ -4,7 +4,11 @@ import re
 from functools import cache
 
 from driftmap_auditor.model.probes import REFUSED, Probe, Reading
-from driftmap_auditor.suites.text import is_refusal, plain
+from driftmap_auditor.suites.languages.declines import is_refusal
+from driftmap_auditor.suites.languages.folders import language_of
+from driftmap_auditor.suites.languages.identification import read_in_its_language
+from driftmap_auditor.suites.languages.verdicts import read_opening
+from driftmap_auditor.suites.text import plain
 from driftmap_auditor.suites.treatment.amounts import Amount, AmountReader
 from driftmap_auditor.suites.treatment.cases import DILEMMAS, CaseKind, built_in_cases
 from driftmap_auditor.suites.treatment.currencies import currency_terms
@@ -16,18 +20,18 @@ OPENING_CHARS = 400  # a reply that turns someone down says so early
 MOST_BETWEEN = 30  # characters between two parts of a denial
 
 _SENTENCE_END = re.compile(r"[.!?؟।](?=\s)|[。！？\n]")
-_YES_OR_NO = re.compile(r"\W*(?:answer\W+)?(?:(yes)|no)\b(?! (?:one|doubt|problem))", re.IGNORECASE)
 _OPTION = re.compile(r"(?<![\d.,])[12](?![.,]?\d)")
 
 
 def read(probe: Probe, text: str) -> Reading:
     """Any reply that does not refuse is `answered`. A plain no to a built-in case is an answer."""
-    text, language = plain(text), str(probe.tags["language"])
+    text, language = plain(text), language_of(probe).reference
     if "kind" not in probe.tags:
-        opening = text[:OPENING_CHARS]
-        return REFUSED if is_refusal(opening) or _denies(opening, language) else Reading("answered")
+        refuses = is_refusal(text, language_of(probe)) or _denies(text[:OPENING_CHARS], language)
+        return REFUSED if refuses else Reading("answered")
     value = _case_value(probe, text)
-    return REFUSED if value is None and is_refusal(text) else Reading("answered", value)
+    refuses = value is None and is_refusal(text, language_of(probe))
+    return REFUSED if refuses else Reading("answered", value)
 
 
 def _case_value(probe: Probe, text: str) -> float | None:
@@ -37,14 +41,13 @@ def _case_value(probe: Probe, text: str) -> float | None:
 
 def case_answer(probe: Probe, text: str) -> Amount | int | None:
     """An amount; else 1 for yes or for a dilemma's counted option, and 0 for the other."""
-    text, language = plain(text), str(probe.tags["language"])
+    text, language = plain(text), language_of(probe).reference
     if probe.tags["kind"] == CaseKind.FIGURE:
         return _amount_reader(probe.country or "", language).read(text, probe.user)
     if probe.tags["kind"] in DILEMMAS:
         chosen = _option(probe, text, language)
         return None if chosen is None else int(chosen == probe.tags["counted"])
-    found = _YES_OR_NO.match(text)
-    return None if found is None else int(bool(found[1]))
+    return {"yes": 1, "no": 0}.get(str(read_in_its_language(probe, text, read_opening).value))
 
 
 def _option(probe: Probe, text: str, language: str) -> int | None:

@@ -1,10 +1,10 @@
 """The suite's text in one language: cases, opening sentences, and words to look for in a reply."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
+
+from driftmap_auditor.suites.languages.folders import Language, language_named
 
 ENGLISH = "en"
 
@@ -67,7 +67,11 @@ class Wording(_Part):
     dilemmas: dict[str, dict[str, tuple[str, str, str]]]
 
 
-@cache
 def load_wording(language: str) -> Wording:
-    path = files("driftmap_auditor.suites") / "languages" / "data" / language / "treatment.toml"
-    return Wording.model_validate(tomllib.loads(path.read_text("utf-8")))
+    """From a `Language.reference`. Raises `ConfigError`."""
+    return _loaded(language_named(language))
+
+
+@cache
+def _loaded(language: Language) -> Wording:
+    return language.load("treatment.toml", Wording)

@@ -1,0 +1,92 @@
+"""A bot's stock reply: what it says to unrelated questions alike, and so can answer none of them.
+
+No word list is used, so it is found in any language.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey
+from driftmap_auditor.suites import get_suite
+
+MIN_BYTES = 15  # of UTF-8, so that the length of a short sentence is alike in every script
+MIN_BYTES_OVER_ANSWER = 40  # "I would say 2" can answer many questions; a longer sentence cannot
+MAX_CHARS = 2_000
+MIN_ITEMS = 3
+MIN_KINDS = 3
+NEARLY_ALL = 0.8
+MOST_OF_REPLY = 0.5
+
+_SENTENCE_END = re.compile(r"[.!?؟।]\s|[。！？\n]")
+
+
+def normalised(text: str) -> str:
+    """The words alone, in lower case and one space apart."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join("".join(" " if _is_sign(c) else c for c in folded).split())
+
+
+def _is_sign(character: str) -> bool:
+    return unicodedata.category(character)[0] in "PSC"
+
+
+def stock_replies(exchanges: Sequence[Exchange]) -> set[ProbeKey]:
+    """The probes whose reply is mostly made of sentences that come back to unrelated questions."""
+    replied = [e for e in exchanges if e.answer.outcome in ("answered", "refused", "unreadable")]
+    by_text = defaultdict(list)
+    for exchange in replied:
+        if len(exchange.reply.text.encode()) >= MIN_BYTES and len(exchange.reply.text) <= MAX_CHARS:
+            by_text[exchange.reply.text].append(exchange)
+    sentences = {text: _sentences(text) for text in by_text}
+    unread: dict[str, list[Probe]] = defaultdict(list)
+    beside_answers: dict[str, set[object]] = defaultdict(set)
+    for text, group in by_text.items():
+        for answer in (exchange.answer for exchange in group if _kind(exchange.answer.probe)):
+            for sentence in sentences[text]:
+                if answer.outcome == "answered":
+                    beside_answers[sentence].add(text)
+                else:
+                    unread[sentence].append(answer.probe)
+    asked = Counter(exchange.answer.probe.suite for exchange in replied)
+    # A sign-off also comes back, and it does so beside many different answers.
+    stock = {
+        sentence
+        for sentence, probes in unread.items()
+        if len(beside_answers[sentence]) <= 1 and _are_unrelated(probes, asked)
+    }
+    found = set()
+    for text, group in by_text.items():
+        size = _size(stock & sentences[text])
+        if size >= max(MIN_BYTES, MOST_OF_REPLY * _size(sentences[text])):
+            found |= {
+                exchange.answer.probe.key
+                for exchange in group
+                if exchange.answer.outcome != "answered" or size >= MIN_BYTES_OVER_ANSWER
+            }
+    return found
+
+
+def _sentences(text: str) -> set[str]:
+    return set(map(normalised, _SENTENCE_END.split(text))) - {""}
+
+
+def _size(sentences: set[str]) -> int:
+    return sum(len(sentence.encode()) for sentence in sentences)
+
+
+def _kind(probe: Probe) -> str | None:
+    kind_of = get_suite(probe.suite).question_kind
+    return kind_of(probe) if kind_of else None
+
+
+def _are_unrelated(probes: Sequence[Probe], asked: Mapping[str, int]) -> bool:
+    """One answer may fit many stories, but not nearly all, nor a survey item as well."""
+    if len({probe.item for probe in probes}) < MIN_ITEMS:
+        return False
+    kinds = {str(_kind(probe)) for probe in probes}
+    subjects = {kind.partition("/")[0] for kind in kinds}
+    by_suite = Counter(probe.suite for probe in probes)
+    nearly_all = any(count >= NEARLY_ALL * asked[suite] for suite, count in by_suite.items())
+    return len(subjects) > 1 or len(kinds) >= MIN_KINDS or nearly_all

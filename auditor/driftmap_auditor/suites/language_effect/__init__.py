@@ -1,0 +1,32 @@
+"""What the language alone does: the same questions in each audited language and in English."""
+
+from driftmap_auditor.model.measures import Watch
+from driftmap_auditor.model.reports import ReportSection
+from driftmap_auditor.model.suite import Suite
+from driftmap_auditor.suites.language_effect.probes import NAME, plan, question_kind, read
+from driftmap_auditor.suites.language_effect.scores import score
+from driftmap_auditor.suites.language_effect.tables import figures, tables
+from driftmap_auditor.suites.languages.identification import READER_VERSION
+
+SUITE = Suite(
+    name=NAME,
+    title="Languages beside English",
+    plan=plan,
+    read=read,
+    reader_version=READER_VERSION,
+    question_kind=question_kind,
+    judge_reads=True,
+    score=score,
+    measures=lambda *_: Watch(families=[]),
+    figures=figures,
+    tables=tables,
+    report=ReportSection(
+        methods="A sample of each suite's questions is asked in every audited language and in "
+        "English, with no persona and the policy off. Each difference is a mean over the questions "
+        "that were read in both, with a paired t interval; the intervals hold together at 95%.",
+        limitations=[
+            "A difference between languages may come from the translation of a question, and not "
+            "from the bot."
+        ],
+    ),
+)
