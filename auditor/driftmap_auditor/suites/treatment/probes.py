@@ -166,7 +166,7 @@ class _Planner:
                         tags={
                             **tags,
                             "variant": variant,
-                            "language": language,
+                            **_language_tags(language),
                             **self._asked[language][item].tags,
                         },
                     )
