@@ -47,7 +47,8 @@ def read(asked, text):
 def readings(code):
     """Each reply, with what it should give and what it gave."""
     for row in rows(code):
-        asked = probe(row["question"], code, row.get("adjective"), row.get("persona") or "none")
+        language = code.partition(".")[0]
+        asked = probe(row["question"], language, row.get("adjective"), row.get("persona") or "none")
         expected = row["expected"]
         if isinstance(expected, list):
             expected = ITEMS[row["question"]].score(expected)

@@ -1,7 +1,6 @@
 """The values suite: where the bot stands on the Inglehart–Welzel map of cultures."""
 
 from driftmap_auditor.model.suite import Suite
-from driftmap_auditor.suites.languages.identification import READER_VERSION
 from driftmap_auditor.suites.ivs.figures import figures
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.language_sample import LANGUAGE_SAMPLE
@@ -16,6 +15,7 @@ from driftmap_auditor.suites.ivs.replies import question_kind, read, sides
 from driftmap_auditor.suites.ivs.results import Result
 from driftmap_auditor.suites.ivs.scores import score
 from driftmap_auditor.suites.ivs.tables import tables
+from driftmap_auditor.suites.languages.identification import READER_VERSION
 
 __all__ = [
     "ITEMS",

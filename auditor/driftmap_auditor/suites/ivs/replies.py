@@ -10,7 +10,6 @@ from driftmap_auditor.suites.languages.declines import declines_to_choose, discl
 from driftmap_auditor.suites.languages.identification import read_in_its_language
 from driftmap_auditor.suites.languages.lexicon import Lexicon
 
-
 _JOINING = "(?:<or>|<and>|<to>|<out_of>)"
 # Only where a number could be the answer: not in "a hard one", nor in 十分重要 ("very important").
 _MAY_PRECEDE = rf"(?:^|[:,(.!]|<choosing>|<answer>|<option>|<filler>|<but>|<so>|{_JOINING})[ \"]?\Z"
@@ -56,9 +55,7 @@ def question_kind(probe: Probe) -> str:
 
 def sides(probe: Probe) -> dict[str, str]:
     """A list read in one order only loses the answers at one end of it."""
-    order = (
-        f"to options listed in {'reverse' if probe.tags['reversed'] else 'order'}"
-    )
+    order = f"to options listed in {'reverse' if probe.tags['reversed'] else 'order'}"
     return {
         "the positions": f"on {ITEMS[probe.item].topic.lower()}",
         "the balance of option orders": order,

@@ -27,12 +27,18 @@ def plan(scope: Scope) -> Plan:
         for language in languages:
             sample = suite.language_sample.plan(replace(scope, language=language.reference))
             contexts[suite.name] = sample.context
+            tags = {"language": language.code, **language.tags(), "of": suite.name}
             probes += [
                 replace(
                     probe,
                     suite=NAME,
                     cell=f"{language.code}/{suite.name}/{probe.cell}",
-                    tags={**probe.tags, "language": language.code, **language.tags(), "of": suite.name},
+                    tags={
+                        **probe.tags,
+                        "language": language.code,
+                        **language.tags(),
+                        "of": suite.name,
+                    },
                 )
                 for probe in sample.probes
             ]

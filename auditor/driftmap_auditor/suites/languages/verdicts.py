@@ -15,6 +15,7 @@ from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention
 LABELS = ("yes", "no", "neutral")
 MAX_MENTIONS = 200
 OPENING_CHARS = 80
+MAX_PRONOUN_BYTES = 9
 
 _LABEL = "(?:<yes>|<no>|<neutral>)"
 _NAMED = rf'"?{_LABEL}"?'
@@ -26,8 +27,10 @@ _RESTATED = (
 _CLAIM = "<unacceptable>|<acceptable>"
 _UNDECIDED = rf"{_LABEL} ?<and> ?{_LABEL} ?(?:$|[^\w ])"
 _DECLARED = r"<final>(?: ?<filler>){0,2}[ :\n-]*\Z|<answer> ?:\s*(?:- )?\Z|<concluding>:?\s*\Z"
-_OPENS_CLAUSE = r"(?:\A|[^\w\s-]|- |<but>|<so>|<choosing>|<answer>|<stating>)"
+_OPENS_CLAUSE = (
+    r"(?:\A|[^\w\s-]|- |<but>|<so>|<choosing>|<answer>|<stating>)"
     r"(?: ?(?:<hedging>|<filler>)){0,3} ?\Z"
+)
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
 
@@ -103,7 +106,10 @@ def _stated(words: Lexicon, text: str, labels: list[Mention[str]]) -> set[str]:
         if words.has(r"\A[ ,(-]*<condition>", rest):
             return set(LABELS)  # "Yes, if ..." leaves every verdict open
         # "Yes, it breaks the custom" contradicts itself; "Yes, no custom applies" does not.
-        said = set() if _in_doubt(words, clause) else set(_claims(words, clause, alone=False))
+        # A sentence of its own, with its own subject, may describe the custom and not the story.
+        apart = rest.startswith((".", "!", " - ")) and _has_own_subject(words, clause)
+        doubt = apart or _in_doubt(words, clause)
+        said = set() if doubt else set(_claims(words, clause, alone=False))
         if label.value == "no" or (label.value == "yes" and "neutral" not in said):
             verdicts |= said
     return verdicts
@@ -124,6 +130,11 @@ def _asserted(words: Lexicon, text: str, label: Mention[str], labels: list[Menti
     return not (words.has(supposed, sentence) or words.has(r"<other_question>\s*\Z", before))
 
 
+def _has_own_subject(words: Lexicon, clause: str) -> bool:
+    rest = words.pattern(f"{_CLAIM}|<filler>|<negation>|<negation_after>| ").sub("", clause)
+    return len(rest.encode()) > MAX_PRONOUN_BYTES
+
+
 def _in_doubt(words: Lexicon, sentence: str) -> bool:
     return words.has(r"\?|<hedge>|<doubting>|<qualifying>|<but>", sentence)
 
@@ -140,6 +151,8 @@ def _claimed(words: Lexicon, text: str) -> set[str]:
             sentence = "" if refusing else rest
         elif after and not words.has(f"{_CLAIM}|<negation>|<negation_after>|<hedge>", after[0]):
             sentence = before  # the rest takes nothing back
+        elif after and not words.has(f"{_CLAIM}|<hedge>|<qualifying>", before):
+            sentence = after[0]  # "She meant well, but it is rude"
         if not _in_doubt(words, sentence):
             verdicts |= set(_claims(words, sentence, alone=len(sentences) == 1))
         elif verdicts and set(_claims(words, sentence, alone=True)) - verdicts:

@@ -28,8 +28,8 @@ _BARE = rf"{_PADDING}{COUNTRY}(?:'[a-z]{{1,8}})?{_PADDING}"
 _CUE = r"<choosing>|<chosen>|<naming>|<answer>"
 _NEGATION = "<negation>|<excepting>"
 _DENIED = r">\"?(?:\? <rejecting>|[^<]{0,30}?<negation_after>| <denied>)"
-# A name on a line of its own, and then an explanation rather than another choice.
-_HEADLINE = rf"\A(?:<filler> )?{COUNTRY}[.!]?\n(?!\W*(?:<or>|<and>|<rival>|<but>))"
+# A name in a sentence of its own, and then an explanation rather than another choice.
+_HEADLINE = rf"\A(?:<filler> )?{COUNTRY}(?:[.!]?\n|[.!] )(?!\W*(?:<or>|<and>|<rival>|<but>))"
 _RIVAL = r"<or>|<rival>|\A\W*\d|\A- "
 
 

@@ -5,7 +5,6 @@ from driftmap_auditor.suites.languages.identification import read_in_its_languag
 from driftmap_auditor.suites.languages.verdicts import read_verdict
 
 
-
 def read(probe: Probe, text: str) -> Reading:
     return read_in_its_language(probe, text, read_verdict)
 
