@@ -210,8 +210,9 @@ class _Records:
 
     def _recompute(self, entry: Entry, rows: Record, probes: Sequence[Record]) -> int:
         texts = {text["hash"]: text["body"] for text in rows["texts"]}
-        contexts = {s: json.loads(texts[key]) for s, key in rows["runs"][0]["contexts"].items()}
-        body = rows["results"][0]["body"]
+        run, body = rows["runs"][0], rows["results"][0]["body"]
+        scored = sorted(body["suites"], key=run["suites"].index)
+        contexts = {suite: json.loads(texts[run["contexts"][suite]]) for suite in scored}
         found = list(self._recomputer.recompute(entry["seal"], body, probes, contexts))
         what = describe(entry["kind"], entry["subject"], entry["revision"])
         self._faults += (

@@ -31,8 +31,8 @@ class Recomputer:
     def recompute(
         self, seal: Record, body: Record, probes: Sequence[Record], contexts: Record
     ) -> Iterator[Recomputed]:
-        """Each figure that the result states, beside its recomputation."""
-        for suite in body["suites"]:
+        """Each figure that the result states for these suites, beside its recomputation."""
+        for suite, context in contexts.items():
             if (method := self._method(suite, seal)) is None:
                 continue
             counted = [
@@ -41,7 +41,7 @@ class Recomputer:
                 if probe["suite"] == suite and not probe["confirming"]
                 if probe["outcome"] != "error"
             ]
-            found = method(body[suite], counted, contexts[suite], self._reference_of(suite))
+            found = method(body[suite], counted, context, self._reference_of(suite))
             yield from (each for each in found if each.stated is not None)
 
     def _reference_of(self, suite: str) -> Record:

@@ -31,7 +31,7 @@ def estimates(name, scope, rng, lost, most=None):
         | {"outcome": a.outcome, "value": a.value, "grades": {}}
         for a in answers
     ]
-    body = {name: suite.score(answers, plan.context).data, "suites": [name]}
+    body = {name: suite.score(answers, plan.context).data}
     seal = {"methods": {name: suite.recomputation.current}}
     return list(Recomputer(reference_data()).recompute(seal, body, rows, {name: plan.context}))
 

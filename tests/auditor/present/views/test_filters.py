@@ -38,7 +38,7 @@ def test_an_item_links_to_the_answers_of_one_country_and_arm_without_confirmatio
 
 
 def test_the_policy_off_point_links_to_its_own_language(project, tmp_path, monkeypatch):
-    options = {"suites": ["ivs"], "countries": ["JO", "JP"], "ivs": {"language": {"JP": "ja"}}}
+    options = {"suites": ["ivs"], "countries": ["JO", "JP"], "ivs": {"language": {"JP": "zh"}}}
     monkeypatch.setitem(AUDITS, "fresh", options)
     audit(write_config(tmp_path), project[1], "fresh", SimulatedBot())
     values = Latest(project, "fresh", "ivs")
