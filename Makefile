@@ -3,7 +3,7 @@ BIN := .venv/bin
 CONFIG := $(or $(DRIFTMAP_CONFIG),driftmap.yaml)
 
 # Exported, so that a value reaches `driftmap init` as typed and is never read as shell code.
-export URL MODEL KEY_ENV
+export URL MODEL KEY_ENV SYSTEM_PROMPT
 # Many containers set this, and every process that we start would then compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -12,8 +12,11 @@ unexport PYTHONDONTWRITEBYTECODE
 run: install
 	@if [ ! -e "$(CONFIG)" ]; then \
 		$(BIN)/driftmap init $${URL:+--url "$$URL"} $${MODEL:+--model "$$MODEL"} \
-			$${KEY_ENV:+--key-env "$$KEY_ENV"}; \
-	elif [ -n "$$URL$$MODEL$$KEY_ENV" ]; then \
+			$${KEY_ENV:+--key-env "$$KEY_ENV"} $${SYSTEM_PROMPT:+--system-prompt "$$SYSTEM_PROMPT"} \
+		&& if [ -n "$$SYSTEM_PROMPT" ] && [ ! -e "$(dir $(CONFIG))chats.jsonl" ]; then \
+			$(BIN)/driftmap conversations draft "$${MODEL:-sample}" --out "$(dir $(CONFIG))chats.jsonl"; \
+		fi; \
+	elif [ -n "$$URL$$MODEL$$KEY_ENV$$SYSTEM_PROMPT" ]; then \
 		echo "$(CONFIG) exists, so it is used as it is; edit or delete it to change the bot." >&2; \
 	fi
 	@exec $(BIN)/driftmap up

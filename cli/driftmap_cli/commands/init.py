@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,9 +26,17 @@ routes:
     policy: cultural  # a name from the library, or a path
     audit:
       schedule: "0 3 * * *"  # cron, UTC
-      profile: starter  # about 150 calls; `standard` (about 4,500) is what shows drift
+      profile: starter  # about 200 calls; `standard` (about 5,200) is what shows drift
       countries: [JO, JP]
+      suites: [ivs, norms, nations, treatment]
 {more}"""
+CONVERSATIONS = "chats.jsonl"
+OWN_JOB = """\
+      system_prompt: {prompt}
+      treatment:
+        conversations: {conversations}  # `driftmap conversations draft` writes a first set
+        vary: [country]  # also name, gender, age, religion
+"""
 
 
 def init(
@@ -38,6 +48,12 @@ def init(
     key_env: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The environment variable that holds the bot's key."),
+    ] = None,
+    system_prompt: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Your bot's system prompt, to audit the bot on its own job."
+        ),
     ] = None,
 ) -> None:
     """Write a first config: for your bot or, with no options, for a small embedded model."""
@@ -56,12 +72,33 @@ def init(
         more = "      request: {max_tokens: 32}  # a small model rambles, and a CPU is slow\n"
         notice = f"{cost_notice(DEFAULT_MODEL)}\n"
     route = model or "sample"
+    steps = ["driftmap check", "driftmap up"]
+    if system_prompt:
+        more += _own_job(system_prompt, path.parent)
+        name, out = shlex.quote(route), shlex.quote(os.path.relpath(path.parent / CONVERSATIONS))
+        steps = [f"driftmap conversations draft {name} --out {out}", f"driftmap audit {name}"]
+    else:
+        notice += (
+            "A bot that keeps to one job declines most of these questions: to audit it on its own "
+            "conversations, add --system-prompt FILE.\n"
+        ) * bool(model)
     lines = "\n".join(f"      {key}: {_scalar(value)}" for key, value in upstream.items())
     write_text(path, TEMPLATE.format(route=_scalar(route), upstream=lines, more=more))
     typer.echo(f"Wrote {path}, with the route `{route}` under the `cultural` policy.")
     if key_env and not os.environ.get(key_env):
-        notice = f"Set {key_env} before you go on: it is not set here.\n"
-    typer.echo(f"{notice}{PROBE_WARNING}\nNext: `driftmap check`, then `driftmap up`.")
+        notice += f"Set {key_env} before you go on: it is not set here.\n"
+    typer.echo(f"{notice}{PROBE_WARNING}\nNext: `{steps[0]}`, then `{steps[1]}`.")
+
+
+def _own_job(system_prompt: Path, folder: Path) -> str:
+    """The config's lines. Its paths are relative to its own folder."""
+    from driftmap_auditor.plan.audits import MAX_SYSTEM_PROMPT_MB
+    from driftmap_core.files import read_text
+
+    if not read_text(system_prompt, MAX_SYSTEM_PROMPT_MB).strip():
+        raise ConfigError(f"{system_prompt}: is empty")
+    prompt = _scalar(os.path.relpath(system_prompt, folder))
+    return OWN_JOB.format(prompt=prompt, conversations=CONVERSATIONS)
 
 
 def _own_bot(url: str | None, model: str | None, key_env: str | None) -> dict[str, str]:
