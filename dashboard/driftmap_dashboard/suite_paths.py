@@ -9,19 +9,24 @@ from driftmap_auditor.present.views.filters import to_query
 from driftmap_auditor.suites import find_suite, loaded_suites, suite_title
 from driftmap_dashboard.markup import address
 
-OWN_PATHS = ("overview", "drift", "compare", "tuning", "traffic", "runs", "probes")
-_GENERIC = "suite-"
+TAKEN = (
+    *("overview", "drift", "compare", "tuning", "traffic", "runs", "probes"),
+    *("app", "auth", "component", "media", "oauth2callback", "static"),  # Streamlit's
+)
 
 
 def page_of(name: str) -> Page:
     """The suite's own page, or a generic one. No two suites get the same path."""
-    generic = Page(title=suite_title(name), path=_GENERIC + name)
-    if not ((suite := find_suite(name)) and (page := suite.page)):
-        return generic
-    owner = next(s.name for s in loaded_suites() if s.page and s.page.path == page.path)
-    free = owner == name and page.path not in OWN_PATHS and not page.path.startswith(_GENERIC)
-    usable = free and re.fullmatch("[a-z][a-z0-9_-]*", page.path)
-    return page if usable else replace(page, path=generic.path)
+    page = _wanted_page(name)
+    rivals = (suite.name for suite in loaded_suites() if _wanted_page(suite.name).path == page.path)
+    free = next(rivals, name) == name and page.path not in TAKEN
+    usable = free and re.fullmatch("[a-z][a-z0-9_]*", page.path)
+    return page if usable else replace(page, path=f"suite-{name}")
+
+
+def _wanted_page(name: str) -> Page:
+    suite = find_suite(name)
+    return suite.page if suite and suite.page else Page(title=suite_title(name), path=name)
 
 
 def suite_address(suite: str, **query: str | None) -> str:

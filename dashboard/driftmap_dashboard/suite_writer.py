@@ -104,12 +104,12 @@ class SuiteWriter:
 
     def figures(self) -> None:
         figures = without_rates(self._figures)
-        drawn = [chart for _, chart in figure_charts(figures, self.link)]
-        if drawn:
-            hint = " Select a point to read the replies." * any(f.probes for f in figures)
-            self.note(f"A bar is the figure's likely range (95%).{hint}")
-        for chart in drawn:
+        bars = "A bar is the likely range (95%). " * any(f.low is not None for f in figures)
+        links = "Select a point to read the replies." * any(f.probes for f in figures)
+        for _, chart in figure_charts(figures, self.link):
             self.chart(chart)
+        if bars or links:
+            self.note(bars + links)
 
     def more_findings(self) -> None:
         if rest := self.found.summary(self.suite).rest:

@@ -107,7 +107,7 @@ class Page:
     title: str
     """In the menu."""
     path: str
-    """The end of its address. Where another page has it, `suite-NAME` is used."""
+    """The end of its address, spelt like a suite's name. If it is taken, `suite-NAME` is used."""
     icon: str = "analytics"
     """The name of a Material Symbol."""
     order: int = 100

@@ -71,7 +71,7 @@ class Suite:
     tables: Callable[[Any], Sequence[Table]] = lambda _: ()
     """From `Scores.data`."""
     page: Page | None = None
-    """None gives it a generic page on the dashboard."""
+    """None gives it a generic page on the dashboard, with its name as the path."""
     probe_display: ProbeDisplay = field(default_factory=ProbeDisplay)
     report: ReportSection = field(default_factory=ReportSection)
     recomputation: Recomputation | None = None

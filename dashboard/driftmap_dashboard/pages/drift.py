@@ -109,7 +109,7 @@ def _alert(
 ) -> None:
     route, wanted = alert.route, controls.wanted("measure")
     findings = review.alert_findings(alert)
-    finding = next((f for f in findings if f.measure == wanted), findings[0])
+    finding = next((f for f in findings if f.id == wanted), findings[0])
     ended = f"resolved {day(alert.resolved_at)}" if alert.resolved_at else None
     until = f"accepted until {day(alert.accepted_until)}" if alert.accepted_until else None
     about = dotted(suite_title(alert.suite), f"opened {day(alert.opened_at)}", ended or until)
@@ -118,10 +118,10 @@ def _alert(
         opening(finding.summary, "; "),
         tag("div", alert_badge(alert), quiet(about), css="row"),
     )
-    own = {f.measure: f.details["label"] for f in findings if f.measure}
+    own = {f.id: f.details["label"] for f in findings if f.id}
     if own:
         names = own | {k: v for k, v in review.measure_names(measures).items() if k not in own}
-        chosen = controls.choose("Measure", "measure", names, default=finding.measure, width=620)
+        chosen = controls.choose("Measure", "measure", names, default=finding.id, width=620)
         measure = next((each for each in measures if each.id == chosen), None)
         _trend(ctx, route, measure, finding)
     if finding.kind != "inconclusive":
@@ -242,7 +242,7 @@ def _other_findings(alert: Alert, findings: Sequence[AlertedFinding]) -> None:
     others = [
         link(
             prose(f.summary),
-            f.measure and address("drift", measure=f.measure, **here),
+            f.id and address("drift", measure=f.id, **here),
             "subtle",
         )
         for f in findings

@@ -13,11 +13,11 @@ from typing import Any
 from driftmap_auditor.evidence import keys
 from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.evidence.seals import EXPIRY, Part
-from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.present.bundle import layout
 from driftmap_auditor.present.bundle.recomputing import Recomputer
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import MB
+from driftmap_core.store.tables.runs import UNFINISHED
 
 MAX_MANIFEST_MB = 64  # some 200,000 runs
 Record = dict[str, Any]
@@ -181,10 +181,7 @@ class _Records:
             (rows,) = self._lines(layout.revision_file(run, revision))
             rows["probes"] = rows["replies"] = [p for p in lines if p["revision"] == revision]
             skipped = ["replies"] if (run, revision) in self._expired else []
-            if entry is not entries[-1] or entry["seal"]["state"] in (
-                RunState.RUNNING,
-                RunState.STOPPED,
-            ):
+            if entry is not entries[-1] or entry["seal"]["state"] in UNFINISHED:
                 skipped += [] if "progress" in rows else ["progress"]
             for name in sorted(entry["seal"]["parts"].keys() - skipped):
                 self._compare(entry, name, rows.get(name, []))

@@ -60,8 +60,10 @@ def suite_section(name: str, period: PeriodSummary) -> SuiteSection:
 
 
 def _generic_pictures(figures: Sequence[Figure]) -> Iterator[Picture]:
-    for title, chart in figure_charts(without_rates(figures)):
-        caption = "A line is the range that the true figure probably lies in (95%)."
+    figures = without_rates(figures)
+    has_intervals = any(figure.low is not None for figure in figures)
+    caption = "A line is the range that the true figure probably lies in (95%)." * has_intervals
+    for title, chart in figure_charts(figures):
         yield Picture(f"The latest figures: {title.lower()}", chart, caption, long_labels=True)
 
 

@@ -12,7 +12,7 @@ from driftmap_auditor import compare
 from driftmap_auditor.charts import Band, Point
 from driftmap_auditor.model.figures import axis_title, digits_of
 from driftmap_auditor.model.filters import ProbeFilter
-from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.findings import Finding, series_id
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import history
@@ -46,6 +46,11 @@ CAUSES = {
 class AlertedFinding(Finding):
     run: str | None
     """The run that last found it."""
+
+    @property
+    def id(self) -> str | None:
+        """That of its series. None for `inconclusive`."""
+        return series_id(vars(self))
 
 
 def alert_findings(alert: Alert) -> list[AlertedFinding]:
