@@ -25,7 +25,8 @@ from driftmap_core.clock import new_id, now
 from driftmap_core.settings import load_settings
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.tables import metadata
-from driftmap_dashboard.frame import PAGES
+from driftmap_dashboard.frame import menu
+from driftmap_dashboard.site import Site
 from tests.support.audited import audit, chats
 from tests.support.browser import chromium, settled, tab
 from tests.support.processes import free_port, listening, running, wait_for
@@ -154,12 +155,14 @@ def main():
         settings = configure(folder)
         if not (folder / "driftmap.db").exists():
             build(settings)
+        with closing(Store.open(settings.database)) as store:
+            overview, *others = menu(Site(settings, store))
         with chromium() as browser, tab(browser) as page:
             with peer(folder) as url:
                 empty = medians(page, url, ["Second", "First"], arguments.rounds)["First"]
             with running("dashboard", "--config", settings.path, stdout=subprocess.DEVNULL):
                 wait_for(lambda: listening(settings.dashboard.listen.port))
-                titles = [each.title for each in (*PAGES[1:], PAGES[0])]
+                titles = [each.title for each in (*others, overview)]
                 ours = medians(page, settings.dashboard.public_url, titles, arguments.rounds)
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}\n")
     print("| Page | Seconds | Processor seconds | Ratio of those |\n|---|---|---|---|")

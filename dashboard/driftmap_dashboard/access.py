@@ -20,7 +20,7 @@ class Reader:
     may_act: bool
 
     def signature(self, typed: str) -> str:
-        """The name that the record keeps. It shows whether anyone vouched for it."""
+        """The name that is recorded, marked if no sign-in confirmed it."""
         return self.name or (typed.strip() and UNVERIFIED.format(typed.strip()))
 
 

@@ -1,4 +1,4 @@
-"""What reviewers do. Each action checks afresh who is asking, and on what they had before them."""
+"""Reviewers' actions. Each checks the reviewer's rights again before it records anything."""
 
 from collections.abc import Callable
 from datetime import date

@@ -1,4 +1,4 @@
-"""What a request must pass before Streamlit sees it."""
+"""Checks each request before it reaches Streamlit."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit

@@ -6,9 +6,11 @@ from shlex import quote
 
 from markupsafe import Markup
 
+from driftmap_auditor.model.probes import Message
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present.views.audits import RunSummary
 from driftmap_auditor.present.views.overview import alert_state
+from driftmap_auditor.present.views.probes import turn_text
 from driftmap_auditor.present.views.words import relative
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard.markup import (
@@ -76,6 +78,15 @@ def definition_list(rows: Iterable[tuple[Content, Content]]) -> Markup:
 def quoted(text: str, css: str = "") -> Markup:
     """Someone else's words, in whatever script and direction they came."""
     return tag("div", text, css=f"said {css}", dir="auto")
+
+
+def earlier_turns(history: Iterable[Message]) -> list[tuple[str, Markup]]:
+    """Rows for `definition_list`."""
+    names = {"assistant": "bot"}
+    return [
+        (f"Earlier, {names.get(turn['role'], turn['role'])}", quoted(turn_text(turn)))
+        for turn in history
+    ]
 
 
 def alert_link(text: Content, alert: Alert, css: str = "") -> Markup:

@@ -80,6 +80,7 @@ def test_every_page_and_gauge_works_once_the_suite_is_gone(record):
     assert "not installed" in pages["graded"] and f"{MARKUP}0.00 replies" in pages["graded"]
     assert f"{MARKUP}0.00 replies48.00 replies" in pages["compare"]
     assert "Politeness has fallen" in pages["drift"]
+    assert f"Earlier, bot{MARKUP}Topic" in pages["drift"]
     registry = CollectorRegistry()
     registry.register(Gauges(record.store, ConfigReloader(record.config)))
     samples = [each for family in registry.collect() for each in family.samples]

@@ -6,7 +6,6 @@ import streamlit as st
 from markupsafe import Markup
 
 from driftmap_auditor import alerts, charts, compare
-from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import history, review
 from driftmap_auditor.present.views.overview import by_priority
@@ -36,6 +35,8 @@ from driftmap_dashboard.markup import (
 from driftmap_dashboard.parts import (
     alert_badge,
     alert_link,
+    definition_list,
+    earlier_turns,
     no_audit_yet,
     quoted,
     too_few_audits,
@@ -159,7 +160,7 @@ def _trend(
     finding: AlertedFinding | None,
 ) -> None:
     """Of a measure or, with none, of the limit that the finding is about."""
-    suite = measure.suite if measure else str(finding and finding.suite)
+    suite = str(about.suite) if (about := measure or finding) else ""
 
     def audit(run_id: str) -> str:
         return suite_address(suite, run=run_id)
@@ -215,10 +216,13 @@ def _cause(ctx: PageContext, finding: AlertedFinding) -> None:
                 "What the bot said", "The questions that moved most, with a reply from each side."
             )
         )
-        show(_item(finding, item, review.item_probes(ctx.session, finding, item)) for item in items)
+        show(_item(ctx, finding, item) for item in items)
 
 
-def _item(finding: AlertedFinding, item: Item, probes: ProbeFilter) -> Markup:
+def _item(ctx: PageContext, finding: AlertedFinding, item: Item) -> Markup:
+    question = review.item_question(ctx.session, finding, item)
+    probes = review.item_probes(finding, item, question)
+
     def side(name: str, example: Item) -> Markup:
         if example["reply"] is None:
             return tag("div", quiet(name), quiet("No reply of this kind is kept."))
@@ -233,7 +237,11 @@ def _item(finding: AlertedFinding, item: Item, probes: ProbeFilter) -> Markup:
 
     sides = side("Before", item["before"]), side("Now", item["after"])
     return tag(
-        "article", quoted(item["question"], "question"), tag("div", sides, css="sides"), css="card"
+        "article",
+        definition_list(earlier_turns((question and question.history) or ())),
+        quoted(item["question"], "question"),
+        tag("div", sides, css="sides"),
+        css="card",
     )
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from driftmap_auditor.model.filters import REPLIED
-from driftmap_auditor.model.probes import Exchange, Message
+from driftmap_auditor.model.probes import Exchange
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits, probes
@@ -26,7 +26,7 @@ from driftmap_dashboard.markup import (
     show,
     tag,
 )
-from driftmap_dashboard.parts import definition_list, no_audit_yet, quoted
+from driftmap_dashboard.parts import definition_list, earlier_turns, no_audit_yet, quoted
 from driftmap_dashboard.site import PageContext
 
 PAGE_SIZE = 10
@@ -134,11 +134,6 @@ def _chips(run_id: str, filters: Query) -> Markup:
     return tag("div", chips, css="row") if chips else Markup()
 
 
-def _turn_name(turn: Message) -> str:
-    role = str(turn.get("role"))
-    return f"Earlier, {'bot' if role == 'assistant' else role}"
-
-
 def _card(exchange: Exchange) -> Markup:
     probe, reply = exchange.answer.probe, exchange.reply
     text = quoted(reply.text, "reply") if reply.text else quiet("The reply had no text.")
@@ -149,7 +144,7 @@ def _card(exchange: Exchange) -> Markup:
     )
     rows = [
         ("Told", probe.system and quoted(probe.system)),
-        *((_turn_name(turn), quoted(probes.turn_text(turn))) for turn in probe.history),
+        *earlier_turns(probe.history),
         ("Asked", quoted(probe.user)),
         ("Prefilled", probe.prefill and quoted(probe.prefill)),
         ("Replied", quiet("The text has expired.") if exchange.expired else text),

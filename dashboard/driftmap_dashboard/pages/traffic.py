@@ -1,4 +1,4 @@
-"""Traffic: live chats through the proxy, and how much of them the audits speak for."""
+"""Traffic: live chats through the proxy, and how much of them the audits cover."""
 
 from datetime import timedelta
 from typing import cast

@@ -153,13 +153,15 @@ def what_changed(session: Session, finding: Finding) -> tuple[list[str], list[st
     return sentences, lines
 
 
-def item_probes(session: Session, finding: Finding, item: Item) -> ProbeFilter:
+def item_question(session: Session, finding: Finding, item: Item) -> Question | None:
+    """That of the item's cell that moved most."""
+    query = select(Question).where(Question.suite == finding.suite, Question.cell == item["cell"])
+    return session.exec(query).first()
+
+
+def item_probes(finding: Finding, item: Item, question: Question | None) -> ProbeFilter:
     """The probes in which an item moved, with those that confirmed it."""
-    query = select(Question.tags).where(
-        Question.suite == finding.suite, Question.cell == item["cell"]
-    )
-    kept = display_of(finding.suite).item_tags
-    tags = (kept and session.exec(query).first()) or {}
+    kept, tags = display_of(finding.suite).item_tags, question.tags if question else {}
     return ProbeFilter(
         arm=finding.policy,
         country=finding.country,
