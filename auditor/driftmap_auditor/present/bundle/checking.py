@@ -13,11 +13,11 @@ from typing import Any
 from driftmap_auditor.evidence import keys
 from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.evidence.seals import EXPIRY, Part
-from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.present.bundle import layout
 from driftmap_auditor.present.bundle.recomputing import Recomputer
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import MB
+from driftmap_core.store.tables.runs import UNFINISHED
 
 MAX_MANIFEST_MB = 64  # some 200,000 runs
 Record = dict[str, Any]
@@ -181,10 +181,7 @@ class _Records:
             (rows,) = self._lines(layout.revision_file(run, revision))
             rows["probes"] = rows["replies"] = [p for p in lines if p["revision"] == revision]
             skipped = ["replies"] if (run, revision) in self._expired else []
-            if entry is not entries[-1] or entry["seal"]["state"] in (
-                RunState.RUNNING,
-                RunState.STOPPED,
-            ):
+            if entry is not entries[-1] or entry["seal"]["state"] in UNFINISHED:
                 skipped += [] if "progress" in rows else ["progress"]
             for name in sorted(entry["seal"]["parts"].keys() - skipped):
                 self._compare(entry, name, rows.get(name, []))
@@ -210,8 +207,9 @@ class _Records:
 
     def _recompute(self, entry: Entry, rows: Record, probes: Sequence[Record]) -> int:
         texts = {text["hash"]: text["body"] for text in rows["texts"]}
-        contexts = {s: json.loads(texts[key]) for s, key in rows["runs"][0]["contexts"].items()}
-        body = rows["results"][0]["body"]
+        run, body = rows["runs"][0], rows["results"][0]["body"]
+        scored = sorted(body["suites"], key=run["suites"].index)
+        contexts = {suite: json.loads(texts[run["contexts"][suite]]) for suite in scored}
         found = list(self._recomputer.recompute(entry["seal"], body, probes, contexts))
         what = describe(entry["kind"], entry["subject"], entry["revision"])
         self._faults += (
