@@ -33,12 +33,7 @@ def plan(scope: Scope) -> Plan:
                     probe,
                     suite=NAME,
                     cell=f"{language.code}/{suite.name}/{probe.cell}",
-                    tags={
-                        **probe.tags,
-                        "language": language.code,
-                        **language.tags(),
-                        "of": suite.name,
-                    },
+                    tags={**probe.tags, **tags},
                 )
                 for probe in sample.probes
             ]
