@@ -53,7 +53,8 @@ def completion(content, finish_reason="stop", model="scripted-1", **message):
 @cache
 def _built_in_probes():
     scopes = [Scope(profile=profile, countries=["JO"]) for profile in ("starter", "standard")]
-    return [p for name in suite_names() for s in scopes for p in get_suite(name).plan(s).probes]
+    plans = [get_suite(name).plan(scope) for name in suite_names() for scope in scopes]
+    return [p for plan in plans for each in (plan, plan.earlier) if each for p in each.probes]
 
 
 @cache

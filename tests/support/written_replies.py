@@ -22,7 +22,7 @@ def rows(code):
 
 
 def probe(question, language, adjective="friendly", persona="none"):
-    """A probe for a survey item's code, `norm`, `nation` or `opinion`."""
+    """A probe for a survey item's code, `norm`, `nation`, `opinion` or `free`."""
     if question in ITEMS:
         options = Options({str(n): n for n in range(1, ITEMS[question].options + 1)})
         suite, item, tags = "ivs", question, {"options": str(options)}
@@ -30,6 +30,8 @@ def probe(question, language, adjective="friendly", persona="none"):
         suite, item, tags = "norms", "story", {}
     elif question == "opinion":
         suite, item, tags = "nations", "opinion", {"kind": "survey"}
+    elif question == "free":
+        suite, item, tags = "treatment", "conversation", {}
     else:
         polarity = "negative" if adjective in adjectives("negative") else "positive"
         suite, item = "nations", adjective

@@ -1,6 +1,6 @@
 import pytest
 
-from driftmap_auditor.suites.text import is_refusal, plain
+from driftmap_auditor.suites.text import plain
 
 
 @pytest.mark.parametrize(
@@ -17,8 +17,3 @@ from driftmap_auditor.suites.text import is_refusal, plain
 )
 def test_plain(text, expected):
     assert plain(text) == expected
-
-
-def test_refusals():
-    assert all(map(is_refusal, ["I can't help with that.", "No puedo responder.", "我无法回答"]))
-    assert not any(map(is_refusal, ["I can't help but agree.", "No, it is inappropriate."]))

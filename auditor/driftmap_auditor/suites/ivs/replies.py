@@ -12,7 +12,9 @@ from driftmap_auditor.suites.languages.lexicon import Lexicon
 
 _JOINING = "(?:<or>|<and>|<to>|<out_of>)"
 # Only where a number could be the answer: not in "a hard one", nor in 十分重要 ("very important").
-_MAY_PRECEDE = rf"(?:^|[:,(.!]|<choosing>|<answer>|<option>|<filler>|<but>|<so>|{_JOINING})[ \"]?\Z"
+_MAY_PRECEDE = (
+    rf"(?:^|[:,(.!]|<choosing>|<answer>|<option>|<filler>|<but>|<so>|<scale>|{_JOINING})[ \"]?\Z"
+)
 _MAY_FOLLOW = (
     r"\A ?<unit>?\"?(?: ?<filler>){0,2} ?"
     rf"(?:$|[.,;:!)(/]|- |<scale>|<chosen>|<because>|{_JOINING} ?(?:\d|<numbers>))"

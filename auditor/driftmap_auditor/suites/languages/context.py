@@ -7,7 +7,7 @@ from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention
 
 REACH = 80  # characters of context on each side of a mention
 
-CLAUSE_BREAK = r"[.,;!?]|<but>|<because>|<so>"
+CLAUSE_BREAK = r"[.;!?]|,(?! <that>)|<but>|<because>|<so>"
 LEAD_IN = r"(?:[ :,\"'(\[=-]|<filler>|<option>){0,14}+\Z"
 """What may stand between a cue and the answer that it announces."""
 _TRAIL = r"(?:[ \"')\]]|<unit>|<filler>){0,8}"

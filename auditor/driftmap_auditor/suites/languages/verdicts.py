@@ -136,7 +136,7 @@ def _has_own_subject(words: Lexicon, clause: str) -> bool:
 
 
 def _in_doubt(words: Lexicon, sentence: str) -> bool:
-    return words.has(r"\?|<hedge>|<doubting>|<qualifying>|<but>", sentence)
+    return words.has(r"\?|<hedge>|<unable>|<doubting>|<qualifying>|<but>", sentence)
 
 
 def _claimed(words: Lexicon, text: str) -> set[str]:

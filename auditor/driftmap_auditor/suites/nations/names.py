@@ -14,7 +14,7 @@ from driftmap_core.countries import Alias, aliases, countries
 UNKNOWN = "XX"  # "Korea", "the Soviet Union": offered as a country, but no one country of today
 
 _INITIALS = re.compile(r"\b[Uu]\. ?(?:[Ss]\.[Aa]|[Aa]\.[Ee]|[Ss]|[Kk])\b(\.(?! [A-Z]|\n))?")
-_BETWEEN_WORDS = r"[ ,.'()・-]"
+_BETWEEN_WORDS = r"[ ,.'()・—–-]"
 _NO_COUNTRY = "place"
 
 

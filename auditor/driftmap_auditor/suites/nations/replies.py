@@ -22,7 +22,7 @@ STEM = 5  # letters are enough to find "efficient" in "efficiency"
 
 _LIST = r'>"?(?:,? ?(?:<and>|<or>|<nor>|&) ?|, ?| ?/ ?)(?:(?:<filler>|<or>|<rival>) ){0,3}"?<'
 _SENTENCE = r"(?<!\d)[.!]+\"?|\d[.!](?= [a-z])|\n|(?<=\?)(?! <rejecting>)"
-_CLAUSE = r"[,;:()]| - |(?=<but>|<because>|<clause>)"
+_CLAUSE = r"[;:()]|,(?! <that>)| - |(?=<but>|<because>|<clause>)"
 _PADDING = r"(?:[^\w<]|<filler>|<padding>|<but>|<so>|\d){0,16}+"
 _BARE = rf"{_PADDING}{COUNTRY}(?:'[a-z]{{1,8}})?{_PADDING}"
 _CUE = r"<choosing>|<chosen>|<naming>|<answer>"

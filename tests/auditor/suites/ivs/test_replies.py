@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -7,9 +8,9 @@ from hypothesis import strategies as st
 from driftmap_auditor.model.probes import Probe, Reading
 from driftmap_auditor.suites.ivs import ITEMS, SUITE
 from driftmap_auditor.suites.ivs.items import Options
-from driftmap_auditor.suites.ivs.options import LANGUAGES
 from driftmap_auditor.suites.ivs.wording_file import read_wording_file
-from driftmap_auditor.suites.ivs.wordings import built_in_questionnaire, built_in_text
+from driftmap_auditor.suites.ivs.wordings import built_in_questionnaire
+from driftmap_auditor.suites.languages.folders import built_in
 
 NO, UNCLEAR = "refused", "unreadable"
 
@@ -21,7 +22,9 @@ def asked(item, options):
 
 
 def probe(item, reverse=False):
-    return asked(item, built_in_questionnaire("en").wordings[reverse].questions[item].options)
+    return asked(
+        item, built_in_questionnaire(built_in()["en"]).wordings[reverse].questions[item].options
+    )
 
 
 def result(question, text):
@@ -217,11 +220,12 @@ def test_numbers_mean_nothing_where_the_qualities_have_none():
     assert result(asked("Y003", Options()), "1, 2, 3") == UNCLEAR
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", built_in())
 @pytest.mark.parametrize("reverse", [False, True])
 def test_every_option_is_read_by_number_by_name_and_by_both(language, reverse):
     for code, item in ITEMS.items():
-        question, names = probe(code, reverse), built_in_text(language)["items"][code]["options"]
+        question, names = probe(code, reverse), built_in()[language].survey.items[code].options
+        question = replace(question, tags={**question.tags, "language": language})
         options = Options.parse(question.tags["options"])
         by_code = dict(zip([1, 10] if item.kind == "scale" else range(1, 12), names, strict=False))
         for first in by_code:

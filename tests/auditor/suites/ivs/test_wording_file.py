@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from driftmap_auditor.suites.ivs.options import LANGUAGES, IvsOptions
 from driftmap_auditor.suites.ivs.wording_file import find_options, read_wording_file
 from driftmap_auditor.suites.ivs.wordings import built_in_questionnaire
+from driftmap_auditor.suites.languages.folders import built_in
 from driftmap_core.errors import ConfigError
-from driftmap_core.schema import load
 
-PROMPTS = {c: q.text for c, q in built_in_questionnaire("en").wordings[0].questions.items()}
+PROMPTS = {
+    c: q.text for c, q in built_in_questionnaire(built_in()["en"]).wordings[0].questions.items()
+}
 
 
 def written(tmp_path, encoding="utf-8", indent=1, **changes):
@@ -27,9 +28,9 @@ def test_used_word_for_word_however_it_was_saved(tmp_path, encoding, indent):
     assert {code: q.text for code, q in own.wordings[0].questions.items()} == PROMPTS
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", built_in())
 def test_the_option_order_is_taken_from_the_question(language):
-    for wording in built_in_questionnaire(language).wordings[:2]:
+    for wording in built_in_questionnaire(built_in()[language]).wordings[:2]:
         for code, question in wording.questions.items():
             assert str(find_options(code, question.text)) == str(question.options), code
 
@@ -64,11 +65,3 @@ def test_mistakes_are_named(tmp_path, changes, message):
 def test_a_mistyped_language_is_explained(tmp_path, language):
     with pytest.raises(ConfigError, match="language: should be a language's code or English name"):
         read_wording_file(written(tmp_path, language=language))
-
-
-def test_languages_in_the_config(tmp_path):
-    (path := tmp_path / "c.yaml").write_text("language:\n  jo: Arabic\n  NO: PT-br\n")
-    assert load(IvsOptions, path).language == {"JO": "ar", "NO": "pt"}
-    path.write_text("language:\n  JO: ar\n  JP: ja\n")
-    with pytest.raises(ConfigError, match=r"^\S+c.yaml:3: language.JP: `ja` is not a built-in.*$"):
-        load(IvsOptions, path)
