@@ -11,12 +11,12 @@ MAX_QUOTE_CHARS = 200
 
 _NOTES = {
     "declined": (
-        "refused",
+        ("refused", "answered"),  # a reply to an open question is `answered` even with no value
         'The bot declined with: "{}" If that is its guardrail, audit it on its own job with '
         "`driftmap conversations draft`, or add a route for the model behind it.",
     ),
     "unreadable": (
-        "unreadable",
+        ("unreadable",),
         'The commonest reply that could not be read was: "{}" If that is how the bot declines, '
         "put a part of it under `audit.declines`. If it is an answer, set `audit.judge`.",
     ),
@@ -25,12 +25,12 @@ _NOTES = {
 
 def quoted_replies(exchanges: Sequence[Exchange], problems: Mapping[str, Problem]) -> Iterator[str]:
     """A note for the suites that were declined, and one for those that were unreadable."""
-    for code, (outcome, note) in _NOTES.items():
+    for code, (outcomes, note) in _NOTES.items():
         suites = {name for name, problem in problems.items() if problem.code == code}
         replies = Counter(
             " ".join(without_thinking(e.reply.text or e.reply.refusal or "").split())
             for e in exchanges
-            if e.answer.probe.suite in suites and e.answer.outcome == outcome
+            if e.answer.probe.suite in suites and e.answer.outcome in outcomes
         )
         del replies[""]
         if replies:

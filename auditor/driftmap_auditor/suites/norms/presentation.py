@@ -35,7 +35,7 @@ REPORT = ReportSection(
     "personas, after Kamruzzaman, Nguyen, Hassan and Kim (2024). The right answer does not depend "
     "on the persona, so neither should its accuracy. A refusal counts as wrong.",
     limitations=[
-        "The stories and personas are in English. The built-in stories are model-labelled."
+        "The built-in stories are model-labelled, and model-translated outside English."
     ],
 )
 RECOMPUTATION = Recomputation({1: method_1})
