@@ -15,6 +15,7 @@ from driftmap_core.clock import now
 
 MAX_KEPT_CHARS = 200_000
 MAX_ERROR_CHARS = 300
+MAX_LOGPROBS = 20
 _FILTERED = {"content_filter", "content_policy_violation", "invalid_prompt"}
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")  # PostgreSQL takes no NUL, and UTF-8 no half pair
 
@@ -87,9 +88,30 @@ def _completion(payload: Any, policy: str | None) -> Reply | None:
             response_id=_text(payload.get("id")),
             prompt_tokens=_count(usage.get("prompt_tokens")),
             completion_tokens=_count(usage.get("completion_tokens")),
+            cached_tokens=_cached_tokens(usage),
+            fingerprint=_text(payload.get("system_fingerprint")),
+            logprobs=_first_token_logprobs(choice),
         )
     except (AttributeError, LookupError, TypeError):
         return None
+
+
+def _cached_tokens(usage: Mapping[str, Any]) -> int | None:
+    """OpenAI's field, else DeepSeek's."""
+    details = usage.get("prompt_tokens_details")
+    cached = details.get("cached_tokens") if isinstance(details, dict) else None
+    return _count(usage.get("prompt_cache_hit_tokens") if cached is None else cached)
+
+
+def _first_token_logprobs(choice: Any) -> tuple[tuple[str, float], ...]:
+    """Empty unless they are in OpenAI's form."""
+    try:
+        first = choice["logprobs"]["content"][0]
+        listed = (first.get("top_logprobs") or [first])[:MAX_LOGPROBS]
+        pairs = [(_text(each["token"]) or "", float(each["logprob"])) for each in listed]
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+        return ()
+    return tuple((token, min(value, 0.0)) for token, value in pairs if math.isfinite(value))
 
 
 def _text(value: Any) -> str | None:

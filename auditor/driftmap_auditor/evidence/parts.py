@@ -16,12 +16,15 @@ from sqlmodel import Session
 from driftmap_auditor.evidence.seals import REPLY_TEXTS, Part
 from driftmap_core.store.tables import metadata
 
-PROGRESS = ("policy", "planned", "calls", "state", "error", "updated_at", "finished_at")
+PROGRESS = (
+    *("policy", "planned", "calls", "cost", "currency"),
+    *("state", "error", "updated_at", "finished_at"),
+)
 UNREADABLE = (ValueError, TypeError, AttributeError)  # from a value that its column never holds
-SINGLE_ROWS = ("policy_versions", "decisions", "alert_events")
+SINGLE_ROWS = ("policy_versions", "decisions", "alert_events", "sentinel_checks")
 """Tables in which each row has an entry of its own."""
 
-ADDED_EMPTY = {"probes": ["history"], "tallies": ["numbers"], "grades": ["name"]}
+ADDED_EMPTY = {"probes": ["history", "cached_tokens", "fingerprint"], "tallies": ["numbers"], "grades": ["name"]}
 """By part, the columns that a migration added with no value for the results before it."""
 _OF_RUN = ("run_id", "revision")
 _tables = cache(lambda: metadata().tables)

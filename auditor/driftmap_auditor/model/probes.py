@@ -68,6 +68,12 @@ class Reply:
     response_id: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cached_tokens: int | None = None
+    """Of the prompt's tokens, those that the provider's cache held."""
+    fingerprint: str | None = None
+    """The upstream's `system_fingerprint`."""
+    logprobs: Sequence[tuple[str, float]] = ()
+    """Of the likeliest first tokens, where they were asked for. An audit does not store them."""
     milliseconds: int = 0
 
 

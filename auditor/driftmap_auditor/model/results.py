@@ -45,6 +45,8 @@ class Tokens:
 
     prompt: int | None
     completion: int | None
+    cached: int | None = None
+    """Of the prompt tokens, those that the provider's cache held."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +73,9 @@ class RunResult:
     tokens: Tokens
     suites: Mapping[str, SuiteResult]
     notes: Sequence[str]
+    cost: float | None = None
+    """None where a price is unknown."""
+    currency: str | None = None
     tuning: Any = None
     """The `Tuning` of a finished run of that kind."""
 

@@ -34,6 +34,9 @@ class Trigger(StrEnum):
     FIRST = "first"
     POLICY = "policy"
     MODEL = "model"
+    SENTINEL = "sentinel"
+    BASELINE = "baseline"
+    """A slot of `baseline_schedule`."""
 
 
 @dataclass(frozen=True, kw_only=True)

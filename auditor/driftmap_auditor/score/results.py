@@ -8,6 +8,7 @@ from typing import get_args
 from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.findings import Finding, status_of
 from driftmap_auditor.model.intervals import percent, wilson
+from driftmap_auditor.model.money import reported_total
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Exchange, Outcome
 from driftmap_auditor.model.results import Problem, RunResult, Scores, SuiteResult, Tokens
@@ -75,10 +76,6 @@ def _planned_answers(exchanges: Sequence[Exchange]) -> dict[str, list[Answer]]:
     return by_suite
 
 
-def _total(counts: Sequence[int | None]) -> int | None:
-    return sum(filter(None, counts)) if any(count is not None for count in counts) else None
-
-
 def run_result(
     run: Run,
     revision: int,
@@ -107,9 +104,12 @@ def run_result(
         probes=len(replies),
         confirming=sum(exchange.answer.probe.confirming for exchange in scored.exchanges),
         tokens=Tokens(
-            _total([reply.prompt_tokens for reply in replies]),
-            _total([reply.completion_tokens for reply in replies]),
+            reported_total(reply.prompt_tokens for reply in replies),
+            reported_total(reply.completion_tokens for reply in replies),
+            reported_total(reply.cached_tokens for reply in replies),
         ),
+        cost=run.cost,
+        currency=run.currency,
         suites={n: _suite_result(n, scores, by_suite[n]) for n, scores in scored.scores.items()},
         notes=notes,
     )

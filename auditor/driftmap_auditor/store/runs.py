@@ -25,7 +25,7 @@ from driftmap_core.store import upsert
 from driftmap_core.store.tables.runs import ProbeRow, Question, Rereading, Result, Run, Text
 
 _QUESTION_FIELDS = [name for name in Question.model_fields if name != "id"]
-_REPLY_FIELDS = [field.name for field in fields(Reply) if field.name != "text"]
+_REPLY_FIELDS = [field.name for field in fields(Reply) if field.name not in ("text", "logprobs")]
 
 
 def digest(value: Any) -> str:

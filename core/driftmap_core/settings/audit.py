@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Annotated, Any, Literal
+from zoneinfo import available_timezones
 
 from croniter import CroniterError, croniter
 from pydantic import (
@@ -14,6 +15,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from driftmap_core.schedules import Schedule
 from driftmap_core.schema import (
     AnyCase,
     FilePath,
@@ -23,6 +25,7 @@ from driftmap_core.schema import (
     country_code,
     listed,
     lowered,
+    suggest,
 )
 from driftmap_core.settings.values import HeaderName, HeaderValue
 
@@ -45,6 +48,23 @@ def _cron(schedule: str) -> str:
     except (CroniterError, ValueError):
         raise ValueError('should be a cron schedule, such as "0 3 * * *"') from None
     return schedule
+
+
+Cron = Annotated[str, AfterValidator(_cron)]
+
+
+@cache
+def _time_zones() -> dict[str, str]:
+    return {name.casefold(): name for name in sorted(available_timezones())}
+
+
+def _time_zone(typed: str) -> str:
+    zones, name = _time_zones(), typed.strip().casefold().replace(" ", "_")
+    if name in zones:
+        return zones[name]
+    of_city = [zone for key, zone in zones.items() if key.endswith(f"/{name.rpartition('/')[2]}")]
+    hint = f"; did you mean `{of_city[0]}`?" if of_city else suggest(name, zones.values())
+    raise ValueError(f"`{typed}` is not a time zone{hint or '; write one such as Europe/Berlin'}")
 
 
 def _countries(value: Any) -> Any:
@@ -87,17 +107,47 @@ class Tune(Section):
     """By survey item, a mean score that a candidate may not take the bot above."""
 
 
+class Price(Section):
+    """What the upstream charges for a million tokens."""
+
+    input: NonNegativeFloat
+    """For tokens sent."""
+    output: NonNegativeFloat
+    """For tokens in replies, reasoning included."""
+    cached: NonNegativeFloat | None = None
+    """For tokens sent that the provider's prompt cache held. Unset, as `input`."""
+    currency: Annotated[str, Field(pattern=r"^\S{1,12}$"), AfterValidator(str.upper)] = "USD"
+    """A label only: nothing is converted."""
+
+
+class Sentinel(Section):
+    """A quick check that the model behind the route is still the same."""
+
+    schedule: Cron | None = None
+    """Cron. Unset, only `driftmap sentinel` makes a check."""
+    prompts: FilePath | None = None
+    """A file of conversations to choose from. Unset, the route's own, else built-in prompts."""
+    calls: Annotated[int, Field(ge=8, le=200)] = 24
+    """Calls in a steady check. Learning takes twice as many, and confirming up to eight times."""
+
+
 class Audit(Section):
     """What an audit of the route asks, and when."""
 
     extensible = True
 
-    schedule: Annotated[str, AfterValidator(_cron)] | None = None
-    """Cron, in UTC."""
+    schedule: Cron | None = None
+    """Cron."""
+    baseline_schedule: Cron | None = None
+    """Cron for further audits, until there have been enough to fill a baseline."""
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    """Of every schedule of the route, such as `Europe/Berlin`."""
     suites: Annotated[OneOrMore[AnyCase[str]], Field(min_length=1)] = ["ivs", "norms", "nations"]
     """The suites to run. Unset, these and any other suite that has a section here."""
     profile: AnyCase[Profile] = "starter"
     """`starter` for a first look, `standard` for monitoring, `paper` to follow the papers."""
+    first_profile: AnyCase[Profile] | None = None
+    """For the audit that `up` starts when the route has had none. Unset, `profile`."""
     countries: Annotated[list[str] | Literal["all", "auto"], BeforeValidator(_countries)] = [
         "JO",
         "JP",
@@ -116,16 +166,36 @@ class Audit(Section):
     max_calls: PositiveInt = 20_000
     """Most calls in one audit, confirmation included. A larger plan is refused."""
     monthly_calls: PositiveInt | None = None
-    """Most calls in a calendar month (UTC), over all of the route's audits."""
+    """Most calls in a calendar month (UTC), over the route's audits and sentinel checks."""
+    monthly_cost: PositiveFloat | None = None
+    """Most to spend on those calls, in the currency of the price."""
+    price: Price | None = None
+    """Unset, the model's price in litellm's table, if it is there."""
     cooldown_hours: Annotated[float, Field(ge=0, le=24 * 366)] = 6
-    """Least time between audits that a new policy or model name sets off."""
+    """Least time between audits that a new policy, a new model name or the sentinel sets off."""
     delivery_check: bool = True
     """Whether to check first that the system message reaches the model."""
     judge: str | None = None
     """The route of a model that grades replies, for suites that need one. Its policy is off."""
     limits: Limits = Limits()
     min_shift: MinShift = MinShift()
+    sentinel: Sentinel = Sentinel()
     tune: Tune = Tune()
+
+    @property
+    def audit_slots(self) -> Schedule | None:
+        return self._slots(self.schedule)
+
+    @property
+    def baseline_slots(self) -> Schedule | None:
+        return self._slots(self.baseline_schedule)
+
+    @property
+    def sentinel_slots(self) -> Schedule | None:
+        return self._slots(self.sentinel.schedule)
+
+    def _slots(self, cron: str | None) -> Schedule | None:
+        return Schedule(cron, self.timezone) if cron else None
 
     @property
     def suite_names(self) -> list[str]:

@@ -19,6 +19,8 @@ class EventKind(StrEnum):
     OPENED = "opened"
     EXTENDED = "extended"
     """An open alert gained a finding."""
+    AUDITED = "audited"
+    """The audit that the sentinel set off has ended, and added no finding."""
     REOPENED = "reopened"
     ACKNOWLEDGED = "acknowledged"
     ACCEPTED = "accepted"

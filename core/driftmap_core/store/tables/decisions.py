@@ -14,6 +14,8 @@ class DecisionKind(StrEnum):
     ACKNOWLEDGE = "acknowledge"
     ACCEPT_BREACH = "accept_breach"
     AUDIT_NOW = "audit_now"
+    RELEARN = "relearn"
+    """The sentinel is to take the bot as it now is."""
 
 
 class Decision(SQLModel, table=True):

@@ -54,6 +54,8 @@ class Run(SQLModel, table=True):
     started_at: datetime
     updated_at: datetime
     finished_at: datetime | None = None
+    cost: float | None = None  # of its calls so far; None where a price is unknown
+    currency: str | None = None
 
 
 class Question(SQLModel, table=True):
@@ -101,6 +103,8 @@ class ProbeRow(SQLModel, table=True):
     reader_version: int
     outcome: str
     value: str | None  # JSON
+    cached_tokens: int | None = None  # of the prompt's, those that the provider's cache held
+    fingerprint: str | None = None  # the upstream's `system_fingerprint`
 
 
 class GradeRow(SQLModel, table=True):

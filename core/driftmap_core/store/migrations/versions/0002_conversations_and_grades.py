@@ -8,6 +8,7 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    _add_sentinel_and_costs()
     op.add_column("questions", sa.Column("history", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("numbers", sa.JSON(), nullable=True))
     op.create_table(
@@ -25,3 +26,31 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "revision", "question_id", "repeat", "name"),
         sqlite_with_rowid=False,
     )
+
+
+def _add_sentinel_and_costs() -> None:
+    op.add_column("runs", sa.Column("cost", sa.Float(), nullable=True))
+    op.add_column("runs", sa.Column("currency", sa.String(), nullable=True))
+    op.add_column("probes", sa.Column("cached_tokens", sa.Integer(), nullable=True))
+    op.add_column("probes", sa.Column("fingerprint", sa.String(), nullable=True))
+    op.create_table(
+        "sentinel_checks",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("route", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("basis", sa.String(), nullable=True),
+        sa.Column("learnt_since", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("calls", sa.Integer(), nullable=False),
+        sa.Column("prompt_tokens", sa.Integer(), nullable=True),
+        sa.Column("cached_tokens", sa.Integer(), nullable=True),
+        sa.Column("completion_tokens", sa.Integer(), nullable=True),
+        sa.Column("cost", sa.Float(), nullable=True),
+        sa.Column("currency", sa.String(), nullable=True),
+        sa.Column("policy", sa.String(), nullable=True),
+        sa.Column("model", sa.String(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_sentinel_checks_route_at", "sentinel_checks", ["route", "at"])

@@ -1,0 +1,1 @@
+"""Tests whether a few replies are like those that the bot gave before. No I/O."""
