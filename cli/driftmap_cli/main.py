@@ -15,6 +15,7 @@ from driftmap_cli.commands import (
     baseline,
     check,
     compare,
+    conversations,
     dashboard,
     demo,
     export,
@@ -56,6 +57,10 @@ app.add_typer(policy_app, name="policy")
 map_app = typer.Typer(no_args_is_help=True, help="Work with the cultural map.")
 map_app.command()(fit)
 app.add_typer(map_app, name="map")
+
+conversations_app = typer.Typer(no_args_is_help=True, help="Work with the bot's conversations.")
+conversations_app.command()(conversations.draft)
+app.add_typer(conversations_app, name="conversations")
 
 alerts_app = typer.Typer(no_args_is_help=True, help="List, answer and test alerts.")
 alerts_app.command("list")(alerts.list_alerts)
