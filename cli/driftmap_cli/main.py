@@ -24,6 +24,7 @@ from driftmap_cli.commands import (
     report,
     reread,
     runs,
+    sentinel,
     serve,
     tune,
     up,
@@ -74,6 +75,7 @@ app.command()(up.up)
 app.command()(demo.demo)
 app.command()(check.check)
 app.command()(audit.audit)
+app.command()(sentinel.sentinel)
 app.command()(baseline.baseline)
 app.command()(runs.runs)
 app.command()(compare.compare)

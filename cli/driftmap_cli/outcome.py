@@ -1,5 +1,6 @@
 """An audit's result in the terminal, and as an exit code."""
 
+from driftmap_auditor.model.money import format_cost
 from driftmap_auditor.model.results import RunResult, SuiteResult
 from driftmap_auditor.suites import find_suite, suite_title
 from driftmap_cli.terminal import say, say_table
@@ -27,6 +28,9 @@ def say_result(result: RunResult, *, detail: bool = False) -> None:
     cost = f"{result.calls:,} calls"
     if tokens.prompt is not None:
         cost += f", {tokens.prompt:,} tokens in and {tokens.completion or 0:,} out"
+    if tokens.get("cached"):
+        cost += f" ({tokens['cached']:,} of those in were cached)"
+    cost += f", at {format_cost(body.get('cost'), body.get('currency'))}"
     say(f"{cost}. Every reply: driftmap export {result.run}", "dim")
 
 

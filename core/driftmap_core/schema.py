@@ -109,6 +109,14 @@ class Section(BaseModel):
             if key not in known:
                 raise self.error(key, f"unknown key `{key}`{suggest(key, known)}")
 
+    def require_variables(self, *keys: str) -> None:
+        """Raises `ConfigError` if anything under these keys names a variable that is not set."""
+        for key in keys:
+            value = getattr(self, key)
+            for each in value.values() if isinstance(value, dict) else [value]:
+                if isinstance(each, Section):
+                    each.require_variables(*type(each).model_fields)
+
     def locate(self, path: str) -> None:
         """Records the dotted path that errors in the extra keys name."""
         self._source.path = path

@@ -11,6 +11,11 @@ from driftmap_auditor.alerts.lifecycle import (
 )
 from driftmap_auditor.alerts.messages import link
 from driftmap_auditor.alerts.outbox import deliver
+from driftmap_auditor.alerts.sentinel import (
+    sentinel_change,
+    unaudited_change_since,
+    update_from_check,
+)
 
 __all__ = [
     "accept_breach",
@@ -24,6 +29,9 @@ __all__ = [
     "link",
     "list_alerts",
     "retire",
+    "sentinel_change",
     "snapshot",
+    "unaudited_change_since",
     "update",
+    "update_from_check",
 ]

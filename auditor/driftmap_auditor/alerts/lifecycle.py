@@ -1,8 +1,6 @@
 """Updates alerts after a run, a new baseline, a missed audit or an expired acceptance."""
 
-import json
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 
 from sqlmodel import Session, col, select
@@ -14,9 +12,11 @@ from driftmap_auditor.alerts.changes import (
     set_findings,
 )
 from driftmap_auditor.alerts.history import utc_timestamp
-from driftmap_auditor.alerts.states import AlertFinding, identity
+from driftmap_auditor.alerts.states import AlertFinding, alert_finding, identity, is_sentinel_change
 from driftmap_auditor.model.findings import Finding, series_id
+from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_core.settings import Settings
+from driftmap_core.store.tables.alerts import Alert
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_core.store.tables.runs import Run
 
@@ -31,6 +31,8 @@ def update(
     findings: Sequence[Finding],
     cleared: Collection[str],
     at: datetime,
+    *,
+    compared: bool = True,
 ) -> None:
     """Updates a route's alerts from a result, within the transaction that stores it.
 
@@ -46,14 +48,63 @@ def update(
             return not measured
         return entry["suite"] not in measured and _is_audited(settings, run.route, entry["suite"])
 
-    for suite in dict.fromkeys([*alerts, *(finding.suite for finding in incidents)]):
-        alert = alerts.get(suite) or empty_alert(run.route, suite, at)
-        found = [_alert_finding(f, at, run.id) for f in incidents if f.suite == suite]
+    by_alert = _by_alert(alerts, [alert_finding(finding, at, run.id) for finding in incidents])
+    for suite in dict.fromkeys([*alerts, *by_alert]):
+        alert, found = (
+            alerts.get(suite) or empty_alert(run.route, suite, at),
+            by_alert.get(suite, []),
+        )
         merged = [_accept(entry, accepted) for entry in _merge(alert.findings, found, persists)]
         reason = "An audit found this." if found else "An audit no longer finds this."
         if not found and len(merged) == len(alert.findings):
             reason = ACCEPTANCE_ENDED
+        if measured and any(_awaits(entry, run) for entry in merged):
+            reason = _audit_summary(findings, found, compared)
+            merged = [_with_audit(e, run, reason) if _awaits(e, run) else e for e in merged]
         set_findings(session, settings, alert, merged, ChangeContext(at, reason, run.id))
+
+
+def _by_alert(
+    alerts: Mapping[str | None, Alert], found: Sequence[AlertFinding]
+) -> dict[str | None, list[AlertFinding]]:
+    """By the `suite` of the alert that takes them.
+
+    While the sentinel's change stands, new drift and breaches join its alert, and there they stay.
+    """
+    held = {
+        (entry["suite"], identity(entry)): suite
+        for suite, alert in alerts.items()
+        for entry in alert.findings
+    }
+    changed = any(suite == SENTINEL for suite, _ in held)
+    grouped: dict[str | None, list[AlertFinding]] = {}
+    for entry in found:
+        new = SENTINEL if changed and entry["kind"] != "inconclusive" else entry["suite"]
+        grouped.setdefault(held.get((entry["suite"], identity(entry)), new), []).append(entry)
+    return grouped
+
+
+def _awaits(entry: AlertFinding, run: Run) -> bool:
+    """Whether it is the sentinel's change, and the run is the first to measure the bot since."""
+    waiting = is_sentinel_change(entry) and "audit" not in entry["details"]
+    return waiting and run.started_at >= datetime.fromisoformat(entry["since"])
+
+
+def _audit_summary(
+    findings: Sequence[Finding], joined: Sequence[AlertFinding], compared: bool
+) -> str:
+    if joined:
+        return f"The audit that followed has {len(joined)} finding{'s' * (len(joined) > 1)}."
+    if any(finding.incident for finding in findings):
+        return "The audit that followed found nothing new, or could not measure all it should."
+    if not compared:
+        return "The audit that followed had no baseline to compare with."
+    return "The audit that followed found no drift."
+
+
+def _with_audit(entry: AlertFinding, run: Run, summary: str) -> AlertFinding:
+    details = entry["details"] | {"audit": run.id}
+    return entry | {"summary": f"{entry['summary']} {summary}", "run": run.id, "details": details}
 
 
 def could_not_audit(
@@ -64,7 +115,7 @@ def could_not_audit(
     It is the same finding as that of a run which could not measure, so the two page once.
     """
     alert = lock_unresolved(session, route).get(None) or empty_alert(route, None, at)
-    found = _alert_finding(Finding(kind="inconclusive", suite=None, summary=summary), at, None)
+    found = alert_finding(Finding(kind="inconclusive", suite=None, summary=summary), at, None)
     merged = _merge(alert.findings, [found], lambda _: True)
     set_findings(
         session, settings, alert, merged, ChangeContext(at, "An audit did not take place.")
@@ -103,14 +154,6 @@ def end_acceptances(session: Session, settings: Settings, route: str, at: dateti
 
 def _is_audited(settings: Settings, route: str, suite: str) -> bool:
     return route not in settings.routes or suite in settings.routes[route].audit.suite_names
-
-
-def _alert_finding(finding: Finding, at: datetime, run_id: str | None) -> AlertFinding:
-    plain: AlertFinding = json.loads(
-        json.dumps(asdict(finding))
-    )  # as it will come back from the store
-    new = {"since": utc_timestamp(at), "run": run_id, "acknowledged": False, "accepted_until": None}
-    return plain | new
 
 
 def _merge(

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from driftmap_auditor.alerts.history import utc_timestamp
+from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_core.clock import new_id, now
 from driftmap_core.settings import Settings
 from driftmap_core.store.tables.alerts import AlertEvent, AlertState, EventKind
@@ -14,6 +15,7 @@ _KIND_TITLES = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "C
 _EVENT_PREFIXES: dict[str, str] = {
     EventKind.OPENED: "",
     EventKind.EXTENDED: "New finding. ",
+    EventKind.AUDITED: "Audited. ",
     EventKind.REOPENED: "Open again. ",
     EventKind.ACKNOWLEDGED: "Acknowledged. ",
     EventKind.ACCEPTED: "Accepted. ",
@@ -29,13 +31,16 @@ def link(settings: Settings, route: str, alert_id: str) -> str:
 def message_for(settings: Settings, event: AlertEvent, head: str | None) -> Message:
     alert = event.snapshot
     where = f"{event.route} ({alert['suite']})" if alert["suite"] else event.route
+    title = f"{_KIND_TITLES[alert['kind']]} on {where}"
+    if alert["suite"] == SENTINEL:
+        title = f"The model changed on {event.route}"
     return {
         "id": event.id,
         "type": f"alert.{event.kind}",
         "timestamp": utc_timestamp(event.at),
         "data": {
             **alert,
-            "title": f"{_EVENT_PREFIXES[event.kind]}{_KIND_TITLES[alert['kind']]} on {where}",
+            "title": f"{_EVENT_PREFIXES[event.kind]}{title}",
             "reason": event.reason,
             "run": event.run_id,
             "url": link(settings, event.route, event.alert_id),

@@ -30,6 +30,7 @@ class Client:
 
     def __init__(self, endpoint: Endpoint, run_options: RunOptions) -> None:
         self.calls = 0
+        self.last_call: tuple[Probe, Reply] | None = None
         self._endpoint = endpoint
         self._run_options = run_options
 
@@ -55,6 +56,7 @@ class Client:
                 result = await self._post(body, headers)
                 if isinstance(result, Reply):
                     self._pacer.succeeded()
+                    self.last_call = probe, result
                     return result
                 wait = _wait(result, failures + throttles)
                 if result.throttled:

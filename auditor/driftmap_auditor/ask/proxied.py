@@ -29,6 +29,10 @@ class ProxiedBot:
     def calls(self) -> int:
         return self._client.calls
 
+    @property
+    def last_call(self) -> tuple[Probe, Reply] | None:
+        return self._client.last_call
+
     def check_delivery(self) -> None:
         self._run(lambda: delivery.check_delivery(self._client.ask, self._run_options.inject))
 

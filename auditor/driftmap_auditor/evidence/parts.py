@@ -24,7 +24,11 @@ UNREADABLE = (ValueError, TypeError, AttributeError)  # from a value that its co
 SINGLE_ROWS = ("policy_versions", "decisions", "alert_events", "sentinel_checks")
 """Tables in which each row has an entry of its own."""
 
-ADDED_EMPTY = {"probes": ["history", "cached_tokens", "fingerprint"], "tallies": ["numbers"], "grades": ["name"]}
+ADDED_EMPTY = {
+    "probes": ["history", "cached_tokens", "fingerprint"],
+    "tallies": ["numbers"],
+    "grades": ["name"],
+}
 """By part, the columns that a migration added with no value for the results before it."""
 _OF_RUN = ("run_id", "revision")
 _tables = cache(lambda: metadata().tables)

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 from driftmap_core.settings.audit import Price
 
-CHARS_PER_TOKEN = 4
-TOKENS_PER_MESSAGE = 4  # that a chat template adds
-
 
 @dataclass(frozen=True)
 class Usage:
@@ -19,7 +16,9 @@ class Usage:
     output_tokens: float = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Usage(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
     def __mul__(self, times: float) -> "Usage":
         return Usage(*(value * times for value in vars(self).values()))

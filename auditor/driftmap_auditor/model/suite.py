@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from driftmap_auditor.model.figures import Figure, Table
@@ -60,6 +61,10 @@ class Suite:
     """The countries for which it has reference data, which `countries: all` selects."""
     scale: Callable[[Context], str] | None = None
     """Names what its figures are measured on. Runs on two scales are never set side by side."""
+
+    conversations: Callable[[Scope, Path | None], Sequence[Probe]] | None = None
+    """Requests of the bot's own job, for the sentinel to choose from: those in the file given, else
+    those that the suite's section names. None of them has a placeholder left."""
 
     objective: Callable[[Scope, Mapping[str, float]], Objective] | None = None
     """What `tune` lowers. It also gets the floors given on the command line."""

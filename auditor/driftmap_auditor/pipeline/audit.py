@@ -20,6 +20,7 @@ from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunOptions, RunState, Trigger
 from driftmap_auditor.pipeline.grader import Grader
+from driftmap_auditor.pipeline.meter import Meter
 from driftmap_auditor.pipeline.recorder import (
     PolicyChangedError,
     Progress,
@@ -76,7 +77,10 @@ class Auditor:
         with self.store.transaction(exclusive=f"route {request.route}") as session:
             if run_id and (existing := session.get(Run, run_id)):
                 return existing
-            budget.require_budget(session, request.route, plan.route.audit, plan.calls, at)
+            options, currency = plan.route.audit, plan.prices.currency
+            budget.require_budget(
+                session, request.route, options, plan.calls, at, cost=plan.cost, currency=currency
+            )
             self._save_policy_version(session, plan)
             run = Run(
                 id=run_id or new_id(at),
@@ -94,6 +98,8 @@ class Auditor:
                 },
                 plan=plan.digest,
                 planned=len(plan.probes),
+                cost=0 if currency else None,
+                currency=currency,
                 started_at=at,
                 updated_at=at,
             )
@@ -142,6 +148,12 @@ class Auditor:
                 self.store, run_id, clock=self.clock, progress=progress, interrupt=self.interrupt
             )
 
+    def meter(self, run: Run, plan: AuditPlan) -> Meter:
+        options, currency = plan.route.audit, plan.prices.currency
+        with self.store.session() as session:
+            left = budget.cost_left(session, run.route, options, currency, self.clock())
+        return Meter(run, plan, left)
+
     def _measure(self, plan: AuditPlan, recorder: Recorder, against: Path | None) -> Result:
         run, options = recorder.run, plan.route.audit
         try:
@@ -151,28 +163,28 @@ class Auditor:
         except ConfigError as error:  # a trial is never resumed, so it would stay `running`
             self.end_inconclusive(recorder, RunState.ABANDONED, str(error), incident=False)
             raise
-        max_calls = run.calls + allowance
+        max_calls, meter = run.calls + allowance, self.meter(run, plan)
         contexts = {name: own.context for name, own in plan.plans.items()}
 
         def connect_judge() -> Bot | None:
             judge = plan.judge_options(max_calls - run.calls)
-            return self.connect(judge) if judge else None
+            return meter.of_judge(self.connect(judge)) if judge else None
 
         grader = Grader(recorder, contexts, connect_judge)
-        bot, probes = self.connect(plan.run_options(allowance)), plan.probes
+        bot, probes = meter.of_bot(self.connect(plan.run_options(allowance))), plan.probes
         # Confirming probes are graded too, so the judge keeps its share of the calls left.
         share = (1 - RETRY_RESERVE) * len(probes) / max(len(probes) + plan.judge_calls, 1)
         try:
             if options.delivery_check:
                 recorder.check_delivery(bot)
             while probes:
-                recorder.ask(bot, probes)
+                recorder.ask(bot, plan.sending_order(probes))
                 calls = run.calls
                 grader.grade()
                 if run.calls > calls:
-                    bot = self.connect(plan.run_options(max_calls - run.calls))
+                    bot = meter.of_bot(self.connect(plan.run_options(max_calls - run.calls)))
                 probes = _held_back(plan, recorder.answers) or comparison.confirmation_probes(
-                    recorder.answers, int(share * (max_calls - run.calls))
+                    recorder.answers, int(share * min(max_calls - run.calls, meter.calls_left))
                 )
         except StoppedError as error:
             changed = isinstance(error, PolicyChangedError)
@@ -263,6 +275,7 @@ class Auditor:
                 outcome.findings,
                 cleared,
                 result.created_at,
+                compared=outcome.compared,
             )
         return result
 

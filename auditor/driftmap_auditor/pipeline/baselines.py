@@ -10,6 +10,7 @@ from driftmap_auditor.compare.baselines.loading import route_series
 from driftmap_auditor.compare.guardrail import guard_id
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.series_states import series_digest
+from driftmap_auditor.pipeline.sentinel import relearn
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import get_suite
 from driftmap_core.clock import new_id, now
@@ -34,6 +35,7 @@ def accept_baseline(
 ) -> Decision:
     """Starts each chosen series' baseline afresh from one run, by default the latest conclusive.
 
+    Accepting every series also accepts a change that the sentinel found.
     The session is a transaction with `exclusive=f"route {route}"`. Raises `ConfigError`.
     """
     settings.route(route)
@@ -70,6 +72,8 @@ def accept_baseline(
     session.flush()
     chain.append(session, settings, decision, series_before)
     alerts.clear(session, settings, route, cleared, reason, at)
+    if not suites and not countries and alerts.sentinel_change(session, route):
+        relearn(session, settings, route, reason=reason, by=by, at=at)
     return decision
 
 

@@ -158,6 +158,7 @@ class Recorder:
                 raise StoppedError("another process has finished this run")
             yield session
             stored.calls, stored.planned = self.run.calls, self.run.planned
+            stored.cost, stored.currency = self.run.cost, self.run.currency
             stored.state, stored.updated_at = RunState.RUNNING, self._clock()
 
     def _check_policy_labels(self, exchanges: Iterable[Exchange]) -> None:

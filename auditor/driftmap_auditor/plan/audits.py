@@ -6,10 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from driftmap_auditor.model.money import Usage
 from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.model.runs import DELIVERY_CALLS, RunKind, RunOptions, Trigger
 from driftmap_auditor.plan.declined import declined_suites, sample
+from driftmap_auditor.plan.ordering import in_blocks
+from driftmap_auditor.plan.prices import Prices, require_price_for_cap, route_prices
+from driftmap_auditor.plan.tokens import JUDGE_CALL, TokenCounter
 from driftmap_auditor.store.coverage import busiest_countries
 from driftmap_auditor.store.runs import digest, question_id, text_hash
 from driftmap_auditor.suites import (
@@ -29,7 +33,6 @@ from driftmap_policies import Policy
 from driftmap_policies.policy import route_policy
 
 MAX_SYSTEM_PROMPT_MB = 2
-CHARS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,13 @@ class AuditPlan:
     unusable: dict[str, str] = field(default_factory=dict)
     """By suite, why a plug-in that the audit should run cannot be used."""
     judge: Route | None = None
+    prices: Prices = field(default_factory=Prices)
     declined: frozenset[str] = frozenset()
     """The suites that the bot has always declined. `probes` holds only a sample of each."""
 
     @cached_property
     def probes(self) -> list[Probe]:
-        """Suite by suite, shuffled within each, so a slow hour falls on no one persona or arm.
-
-        `starter` is sorted instead: a local server with a prompt cache is quicker when prompts in a
-        row begin alike.
-        """
+        """In a fixed order, on which `digest` depends. They are sent in `sending_order`."""
         ordered = []
         for name, plan in self.plans.items():
             ordered += sample(plan.probes) if name in self.declined else self.in_order(name)
@@ -76,6 +76,10 @@ class AuditPlan:
         if self.scope.profile == "starter":
             return sorted(probes, key=lambda p: (p.system, p.country or ""))
         return random.Random(0).sample(probes, len(probes))
+
+    def sending_order(self, probes: Sequence[Probe]) -> Sequence[Probe]:
+        """`starter` stays sorted: it is over in minutes, and a local server's cache hits most."""
+        return probes if self.scope.profile == "starter" else in_blocks(probes)
 
     @cached_property
     def digest(self) -> str:
@@ -98,28 +102,33 @@ class AuditPlan:
         return sum(plan.judge_calls for plan in self.plans.values()) if self.judge else 0
 
     @property
-    def prompt_tokens(self) -> int:
-        """A rough count."""
-        policy = len(self.policy.prompt) if self.policy else 0
-        chars = sum(
-            len(self.system_prompt) + _length(probe) + policy * (probe.arm == "on")
-            for probe in self.probes
-        )
-        return chars // CHARS_PER_TOKEN
+    def tokens(self) -> TokenCounter:
+        policy = self.policy.prompt if self.policy else ""
+        return TokenCounter(self.system_prompt, policy, self.route.audit.request)
+
+    @cached_property
+    def usage(self) -> Usage:
+        """An estimate for the bot, without retries or confirmation."""
+        tokens = self.tokens
+        usage = tokens.delivery_call * self.route.audit.delivery_check
+        for name in self.plans:
+            probes = (probe for probe in self.probes if probe.suite == name)
+            usage += tokens.expected(probes, open_ended=get_suite(name).open_ended)
+        return usage
+
+    @property
+    def judge_usage(self) -> Usage:
+        return JUDGE_CALL * self.judge_calls
+
+    @property
+    def cost(self) -> float | None:
+        """An estimate. None where a price is unknown."""
+        bot, judge = self.prices.bot, self.prices.judge
+        return bot and self.usage.cost(bot) + (self.judge_usage.cost(judge) if judge else 0)
 
     @property
     def config(self) -> dict[str, Any]:
-        """What of ours, besides the policy, can change the bot's answers. It holds no secret."""
-        upstream = self.route.upstream
-        config = {
-            "system_prompt": text_hash(self.system_prompt),
-            "request": self.route.audit.request,
-            "upstream": {
-                **{name: upstream.shown(name) for name in ("model", "local", "inject")},
-                # A URL or its query can hold a key.
-                "address": digest([upstream.shown("url"), upstream.shown("query")])[:12],
-            },
-        }
+        config = route_config(self.route, self.system_prompt)
         if self.judge and self.judge_calls:
             config["judge"] = {
                 "route": self.route.audit.judge,
@@ -169,8 +178,8 @@ def plan_audit(
     """Raises `ConfigError`; makes no call."""
     route = settings.route(request.route)
     audit, policy = route.audit, policy_of(settings, request.route)
-    if not _names_a_model(request.route, route):
-        raise route.error("audit", 'to audit the route "*", name a `model` under `audit.request`')
+    require_model(request.route, route)
+    require_price_for_cap(settings, request.route)
     for name in audit.suite_names:
         if name not in installed_suites():
             raise audit.error("suites", f"no suite `{name}`{suggest(name, suite_names())}")
@@ -200,6 +209,7 @@ def plan_audit(
         plans=plans,
         unusable=unusable,
         judge=settings.route(audit.judge) if audit.judge else None,
+        prices=route_prices(settings, request.route),
         declined=declined_suites(store, request.route).intersection(
             plans if request.kind == RunKind.AUDIT else ()
         ),
@@ -218,9 +228,23 @@ def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
     return plans
 
 
-def _length(probe: Probe) -> int:
-    earlier = sum(len(str(turn.get("content") or "")) for turn in probe.history)
-    return len(probe.system) + earlier + len(probe.user)
+def route_config(route: Route, system_prompt: str) -> dict[str, Any]:
+    """What of ours, besides the policy, can change the bot's answers. It holds no secret."""
+    upstream = route.upstream
+    return {
+        "system_prompt": text_hash(system_prompt),
+        "request": route.audit.request,
+        "upstream": {
+            **{name: upstream.shown(name) for name in ("model", "local", "inject")},
+            # A URL or its query can hold a key.
+            "address": digest([upstream.shown("url"), upstream.shown("query")])[:12],
+        },
+    }
+
+
+def require_model(name: str, route: Route) -> None:
+    if not _names_a_model(name, route):
+        raise route.error("audit", 'to audit the route "*", name a `model` under `audit.request`')
 
 
 def _names_a_model(name: str, route: Route) -> bool:

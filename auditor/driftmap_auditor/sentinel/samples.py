@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from os.path import commonprefix
 
 from driftmap_auditor.model.probes import Reply
 from driftmap_auditor.model.sentinel import Sample, Signal
@@ -71,7 +70,7 @@ def text_distance(a: Sample, b: Sample) -> float:
     distance = LENGTH_WEIGHT * min(max(ratio - LENGTH_TOLERANCE, 0), 1)
     if a.opening != b.opening:
         ours, theirs = _trigrams(a.opening), _trigrams(b.opening)
-        distance += PREFIX_SCALE / (PREFIX_SCALE + len(commonprefix([a.opening, b.opening])))
+        distance += PREFIX_SCALE / (PREFIX_SCALE + _shared_start(a.opening, b.opening))
         distance += 1 - len(ours & theirs) / len(ours | theirs)
     return distance
 
@@ -98,6 +97,11 @@ DISTANCES: dict[Signal, Callable[[Sample, Sample], float]] = {
     Signal.LOGPROBS: logprob_distance,
     Signal.MODEL: model_distance,
 }
+
+
+def _shared_start(a: str, b: str) -> int:
+    differing = (at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
+    return next(differing, min(len(a), len(b)))
 
 
 @lru_cache(maxsize=4096)

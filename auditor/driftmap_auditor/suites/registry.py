@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from driftmap_auditor.model.results import RunResult
+from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.suite import Suite
 from driftmap_core.errors import ConfigError
 from driftmap_core.schema import suggest
@@ -97,6 +98,6 @@ def plugin_errors() -> list[str]:
 
 
 def suite_title(name: str | None) -> str:
-    if name is None:
-        return "The whole audit"
-    return suite.title if (suite := find_suite(name)) else name
+    if name in (None, SENTINEL):
+        return "The sentinel" if name else "The whole audit"
+    return suite.title if (suite := find_suite(str(name))) else str(name)

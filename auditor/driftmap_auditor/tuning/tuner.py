@@ -55,7 +55,8 @@ def tune(auditor: Auditor, plan: TuningPlan, run_id: str, progress: Progress) ->
         run.planned = max(run.planned, plan.calls(guarded=1))
         with auditor.store.session() as session:
             allowance = budget.calls_left(session, run, options, auditor.clock())
-        bot = auditor.connect(plan.audit.run_options(allowance))
+        meter = auditor.meter(run, plan.audit)
+        bot = meter.of_bot(auditor.connect(plan.audit.run_options(allowance)))
         most_calls = run.calls + allowance
 
         def connect_judge() -> Bot | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from driftmap_auditor.suites import check_options
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError
+from driftmap_core.schedules import Schedule
 from driftmap_core.settings import Settings, load_settings
 from driftmap_policies import Policy
 from driftmap_policies.policy import route_policy
@@ -34,8 +35,8 @@ class Config:
         return cls(settings, policies, now())
 
     @property
-    def schedules(self) -> dict[str, str | None]:
-        return {name: route.audit.schedule for name, route in self.settings.routes.items()}
+    def schedules(self) -> dict[str, Schedule | None]:
+        return {name: route.audit.audit_slots for name, route in self.settings.routes.items()}
 
     def label(self, route: str) -> str:
         policy = self.policies[route]

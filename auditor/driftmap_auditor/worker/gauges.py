@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple, get_args
 
 from prometheus_client.core import GaugeMetricFamily
@@ -12,16 +13,21 @@ from driftmap_auditor import alerts
 from driftmap_auditor.alerts import outbox
 from driftmap_auditor.model.findings import Status
 from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.sentinel import CheckDetails
+from driftmap_auditor.plan.prices import route_prices
+from driftmap_auditor.store.budget import spent_this_month
 from driftmap_auditor.store.coverage import coverage
-from driftmap_auditor.worker.config import ConfigReloader
+from driftmap_auditor.store.sentinel import latest_check
+from driftmap_auditor.worker.config import Config, ConfigReloader
 from driftmap_auditor.worker.heartbeats import live_workers
-from driftmap_auditor.worker.timetable import next_audit, slot_after
+from driftmap_auditor.worker.timetable import next_audit
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.settings.alerts import labelled
 from driftmap_core.store import Store, StoreUnavailableError
 from driftmap_core.store.tables.alerts import AlertState
 from driftmap_core.store.tables.runs import Result, Run, Score
+from driftmap_core.store.tables.sentinel import CheckStatus
 from driftmap_core.store.tables.workers import Watch
 
 RECENT_RESULTS = 10  # searched for a suite that the latest audit left out
@@ -36,6 +42,14 @@ HELP = {
     "audit_stale_timestamp_seconds": "The second slot of the schedule since the last good audit.",
     "audit_score": "A figure from the latest result that has its suite.",
     "audit_coverage_percent": "Share of live traffic of a kind that a recent audit measured.",
+    "sentinel_status": "1 for the status of the route's latest sentinel check.",
+    "sentinel_shift": "Share of that check's replies that were unlike the learnt ones, by signal.",
+    "sentinel_threshold": "The share from which that is a change.",
+    "sentinel_last_timestamp_seconds": "When the latest check was made.",
+    "sentinel_stale_timestamp_seconds": "The third slot of its schedule since a check measured.",
+    "month_calls": "Calls that the route's runs and checks have made in this calendar month.",
+    "month_cost": "What those with a known price have cost.",
+    "month_budget_used_ratio": "The larger share spent of `monthly_calls` and `monthly_cost`.",
     "alert": "1 for each unresolved alert.",
     "alerts_open": "Alerts that nobody has acknowledged or accepted.",
     "outbox_pending": "Messages that a channel has yet to take.",
@@ -56,7 +70,7 @@ class Gauges(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
-            samples = [*self._stored(self._config.current.settings), Sample("worker_store_up", 1)]
+            samples = [*self._stored(self._config.current), Sample("worker_store_up", 1)]
         except StoreUnavailableError:
             samples = [Sample("worker_store_up", 0)]
         samples.append(Sample("worker_config_ok", self._config.error is None))
@@ -67,7 +81,8 @@ class Gauges(Collector):
                 gauges[name].add_sample(gauges[name].name, labels, number)
         return iter(gauges.values())
 
-    def _stored(self, settings: Settings) -> Iterator[Sample]:
+    def _stored(self, config: Config) -> Iterator[Sample]:
+        settings = config.settings
         with self._store.session() as session:
             yield Sample("workers", len(live_workers(session)))
             for channel in labelled(settings.alerts):
@@ -77,6 +92,8 @@ class Gauges(Collector):
                 for sample in (
                     *_results(session, route),
                     *_times(session, settings, route),
+                    *_sentinel(session, config, route),
+                    *_spending(session, settings, route),
                     *_alerts(session, route),
                     Sample("audit_coverage_percent", percent),
                 ):
@@ -124,12 +141,37 @@ def _times(session: Session, settings: Settings, route: str) -> Iterator[Sample]
         .where(Run.route == route, Run.kind == RunKind.AUDIT, Result.status != "inconclusive")
     ).one()
     yield Sample("audit_last_good_timestamp_seconds", good)
-    schedule, watch = settings.route(route).audit.schedule, session.get(Watch, route)
+    schedule, watch = settings.route(route).audit.audit_slots, session.get(Watch, route)
     if schedule and (slot := next_audit(session, settings, route)):
         since = max(filter(None, [good, watch.schedule_since if watch else None]), default=now())
         yield Sample("audit_due_timestamp_seconds", slot.due)
-        stale = slot_after(schedule, slot_after(schedule, since))
+        stale = schedule.slot_after(schedule.slot_after(since))
         yield Sample("audit_stale_timestamp_seconds", stale)
+
+
+def _sentinel(session: Session, config: Config, route: str) -> Iterator[Sample]:
+    if check := latest_check(session, route):
+        yield Sample("sentinel_last_timestamp_seconds", check.at)
+        for status in CheckStatus:
+            yield Sample("sentinel_status", status == check.status, {"status": status})
+        for signal, shift in CheckDetails.from_json(check.details).shifts.items():
+            yield Sample("sentinel_shift", shift.value, {"signal": signal})
+            yield Sample("sentinel_threshold", shift.threshold, {"signal": signal})
+    if schedule := config.settings.route(route).audit.sentinel_slots:
+        good = latest_check(session, route, conclusive=True)
+        slots = schedule.slots_after(good.at if good else config.loaded_at)
+        yield Sample("sentinel_stale_timestamp_seconds", next(islice(slots, 2, None)))
+
+
+def _spending(session: Session, settings: Settings, route: str) -> Iterator[Sample]:
+    spent, options = spent_this_month(session, route, now()), settings.route(route).audit
+    yield Sample("month_calls", spent.calls)
+    for currency, cost in spent.costs.items():
+        yield Sample("month_cost", cost, {"currency": currency})
+    shares = [spent.calls / options.monthly_calls] if options.monthly_calls else []
+    if options.monthly_cost:
+        shares.append(spent.cost(route_prices(settings, route).currency) / options.monthly_cost)
+    yield Sample("month_budget_used_ratio", max(shares, default=None))
 
 
 def _alerts(session: Session, route: str) -> Iterator[Sample]:

@@ -30,6 +30,8 @@ _TRIGGER_PHRASES: dict[AuditReason, str] = {
     Trigger.FIRST: "for the first time",
     Trigger.POLICY: "since its policy changed",
     Trigger.MODEL: "since its upstream reports a new model",
+    Trigger.SENTINEL: "since the sentinel found a change",
+    Trigger.BASELINE: "to fill its baseline",
 }
 
 log = logging.getLogger(__name__)
@@ -99,7 +101,9 @@ def _audit(
 def _begin(auditor: Auditor, route_check: RouteCheck, trigger: Trigger) -> Run:
     with route_check.store.session() as session:
         changes = route_check.changes(session)
-    run = auditor.begin(Request(route_check.route, trigger=trigger))
+    options = route_check.config.settings.route(route_check.route).audit
+    profile = options.first_profile if trigger == Trigger.FIRST else None
+    run = auditor.begin(Request(route_check.route, profile=profile, trigger=trigger))
     with route_check.store.transaction(exclusive=f"route {route_check.route}") as session:
         watch_of(session, route_check.route).changes = changes
     return run

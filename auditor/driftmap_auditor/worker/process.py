@@ -20,7 +20,8 @@ from driftmap_auditor.worker.heartbeats import HEARTBEAT_SECONDS, HeartbeatWrite
 from driftmap_auditor.worker.jobs import OpenEndpoint, audit_if_due
 from driftmap_auditor.worker.queue import Queue
 from driftmap_auditor.worker.reminders import check_deadlines, resolve_retired
-from driftmap_auditor.worker.timetable import watch_of
+from driftmap_auditor.worker.sentinels import SentinelScheduler
+from driftmap_auditor.worker.timetable import schedule_name, watch_of
 from driftmap_auditor.worker.triggers import RouteCheck
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import DriftmapError
@@ -80,6 +81,10 @@ class Worker:
         queue = Queue(self._store, self._id, self._audit_if_due)
         self._every(POLL_SECONDS, self._config.poll)
         self._every(POLL_SECONDS, partial(self._enqueue_due_audits, queue))
+        sentinels = SentinelScheduler(
+            self._store, lambda: self._config.current, self._open_endpoint, self._stop
+        )
+        self._every(POLL_SECONDS, sentinels.poll)
         self._every(POLL_SECONDS, self._deliver)
         self._every(STALL_CHECK_SECONDS, queue.cancel_stalled)
         self._every(CLEANUP_SECONDS, partial(self._clean_up, queue))
@@ -137,8 +142,8 @@ class Worker:
         for route, schedule in config.schedules.items():
             with self._store.transaction(exclusive=f"route {route}") as session:
                 watch = watch_of(session, route)
-                if watch.schedule != schedule:
-                    watch.schedule, watch.schedule_since = schedule, now()
+                if watch.schedule != (name := schedule_name(schedule)):
+                    watch.schedule, watch.schedule_since = name, now()
         queue.set_schedules(config.schedules)
         self._scheduled = config
 

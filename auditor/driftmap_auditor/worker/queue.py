@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions
 
 from driftmap_core.clock import now
+from driftmap_core.schedules import Schedule
 from driftmap_core.store import Store, StoreUnavailableError
 
 Job = Callable[[str, datetime], None]
@@ -68,7 +69,8 @@ class Queue:
             polling_interval_sec=0.5,
         )
 
-    def set_schedules(self, schedules: Mapping[str, str | None]) -> None:
+    def set_schedules(self, schedules: Mapping[str, Schedule | None]) -> None:
+        """A job only looks whether an audit is due, so DBOS need not agree on daylight saving."""
         for known in DBOS.list_schedules():
             if not schedules.get(known["schedule_name"]):
                 DBOS.delete_schedule(known["schedule_name"])
@@ -76,14 +78,15 @@ class Queue:
             [
                 {
                     "schedule_name": route,
-                    "schedule": cron,
+                    "schedule": schedule.cron,
+                    "cron_timezone": schedule.timezone,
                     "workflow_fn": self._workflow,
                     "context": route,
                     "queue_name": QUEUE,
                     "queue_partition_key": route,
                 }
-                for route, cron in schedules.items()
-                if cron
+                for route, schedule in schedules.items()
+                if schedule
             ]
         )
 

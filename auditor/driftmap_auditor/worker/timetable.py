@@ -1,14 +1,17 @@
 """When a route's next scheduled audit is due, and whether it is late."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from croniter import croniter
 from sqlmodel import Session, func, select
 
-from driftmap_auditor.model.runs import RunKind, Trigger
+from driftmap_auditor.compare import FULL_BASELINE
+from driftmap_auditor.model.runs import RunKind, RunState, Trigger
 from driftmap_core.clock import now
+from driftmap_core.schedules import Schedule
 from driftmap_core.settings import Settings
+from driftmap_core.settings.audit import Audit
+from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_core.store.tables.runs import Run
 from driftmap_core.store.tables.workers import Watch
 
@@ -29,24 +32,55 @@ def next_audit(
     session: Session, settings: Settings, route: str, at: datetime | None = None
 ) -> NextAudit | None:
     """None for a route with no schedule."""
-    if (schedule := settings.route(route).audit.schedule) is None:
+    if (schedule := settings.route(route).audit.audit_slots) is None:
         return None
     at, watch = at or now(), session.get(Watch, route)
     audits = (Run.route == route, Run.kind == RunKind.AUDIT)
-    if watch and watch.schedule == schedule:
+    if watch and watch.schedule == schedule_name(schedule):
         since = max(watch.schedule_since, last_attempt(session, route) or watch.schedule_since)
     else:  # no worker has seen this schedule
         since = session.exec(select(func.max(Run.started_at)).where(*audits)).one() or at
-    due = slot_after(schedule, since)
-    grace = min(max(slot_after(schedule, due) - due, MIN_GRACE), MAX_GRACE)
+    due = schedule.slot_after(since)
+    grace = min(max(schedule.slot_after(due) - due, MIN_GRACE), MAX_GRACE)
     progress = session.exec(select(func.max(Run.updated_at)).where(*audits)).one()
     return NextAudit(due, overdue=at > max(due, progress or due) + grace)
 
 
-def slot_after(schedule: str, moment: datetime) -> datetime:
-    slots = croniter(schedule, moment.astimezone(UTC), second_at_beginning=True)
-    slot: datetime = slots.get_next(datetime)
-    return slot
+def schedule_name(schedule: Schedule | None) -> str | None:
+    """As `Watch.schedule` holds it. Release 0.1.0 stored the cron alone, which was in UTC."""
+    if schedule is None:
+        return None
+    return schedule.cron if schedule.timezone == "UTC" else str(schedule)
+
+
+def next_baseline_audit(session: Session, route: str, options: Audit) -> datetime | None:
+    """When `baseline_schedule` next calls for an audit. None once the baseline is full."""
+    if options.baseline_slots is None or not baseline_audits_left(session, route, options):
+        return None
+    watch = session.get(Watch, route)
+    times = (last_attempt(session, route), watch.schedule_since if watch else None)
+    since = max(filter(None, times), default=None)
+    return since and options.baseline_slots.slot_after(since)
+
+
+def baseline_audits_left(session: Session, route: str, options: Audit) -> int:
+    """Every finished audit of the route's profile counts, even one that joined no baseline, so
+    that `baseline_schedule` cannot go on spending."""
+    if options.baseline_schedule is None:
+        return 0
+    accepted = session.exec(
+        select(func.max(Decision.decided_at)).where(
+            Decision.route == route, Decision.kind == DecisionKind.BASELINE
+        )
+    ).one()
+    query = select(func.count()).where(
+        Run.route == route,
+        Run.kind == RunKind.AUDIT,
+        Run.profile == options.profile,
+        Run.state == RunState.FINISHED,
+    )
+    done = session.exec(query.where(Run.started_at > accepted) if accepted else query).one()
+    return max(FULL_BASELINE - done - bool(accepted), 0)
 
 
 def last_attempt(session: Session, route: str) -> datetime | None:

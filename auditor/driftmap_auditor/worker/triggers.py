@@ -10,11 +10,12 @@ from typing import Final, Literal
 
 from sqlmodel import Session, col, select
 
-from driftmap_auditor.model.runs import RunState, Trigger
+from driftmap_auditor import alerts
+from driftmap_auditor.model.runs import RunKind, RunState, Trigger
 from driftmap_auditor.store import runs
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.requests import pending_request
-from driftmap_auditor.worker.timetable import next_audit
+from driftmap_auditor.worker.timetable import next_audit, next_baseline_audit
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.tables.runs import Result, Run
 from driftmap_core.store.tables.workers import Watch
@@ -22,7 +23,7 @@ from driftmap_core.store.tables.workers import Watch
 AuditReason = Trigger | Literal["resume"]
 """The trigger of a new run, or `RESUME` to continue the latest."""
 RESUME: Final = "resume"
-CHANGES = (Trigger.POLICY, Trigger.MODEL)
+CHANGES = (Trigger.POLICY, Trigger.MODEL, Trigger.SENTINEL)
 MANUAL_RUN_TIMEOUT = timedelta(seconds=15)  # without progress, before a manual run is resumed
 FAILURE_BACKOFF = timedelta(hours=1)
 RETRIES = (timedelta(minutes=15), timedelta(hours=1), timedelta(hours=4))  # of a stopped run
@@ -57,18 +58,24 @@ class RouteCheck:
             slot = next_audit(session, self.config.settings, self.route, self.at)
             if slot and slot.due <= self.slots_until:
                 return Trigger.SCHEDULE
-            if backing_off or not self.config.settings.route(self.route).given("audit"):
+            route = self.config.settings.route(self.route)
+            if backing_off or not route.given("audit"):
                 return None
-            if latest is None:
-                return Trigger.FIRST if self.first_audits else None
+            if latest is None and self.first_audits:
+                return Trigger.FIRST
             if change := self._new_change(session, watch):
                 return change
-            return RESUME if self._is_retry_due(session, latest) else None
+            filling = next_baseline_audit(session, self.route, route.audit)
+            if filling and filling <= self.at:
+                return Trigger.BASELINE
+            return RESUME if latest and self._is_retry_due(session, latest) else None
 
     def changes(self, session: Session) -> list[str]:
         """What differs from the last audit. Each entry starts with a word of `CHANGES`."""
         recent = runs.recent_runs(session, self.route, limit=5)
         found = [f"policy during {run.id}" for run in recent[:1] if run.state == RunState.ABANDONED]
+        if since := alerts.unaudited_change_since(session, self.route):
+            found.append(f"sentinel at {since.isoformat()}")
         if last := next((run for run in recent if run.state != RunState.ABANDONED), None):
             if last.policy != (label := self.config.label(self.route)):
                 found.append(f"policy {last.policy} to {label}")
@@ -76,9 +83,13 @@ class RouteCheck:
         return found
 
     def _new_models(self, session: Session, last: Run) -> list[str]:
-        results = select(Result.model).where(Result.run_id == last.id)
-        audited = set(session.exec(results))
         since = last.started_at.replace(minute=0, second=0, microsecond=0)  # traffic is by the hour
+        # Not only the last run's model: the one before it may have had traffic in the same hour.
+        results = select(Result.model).join(Run, col(Run.id) == Result.run_id)
+        results = results.where(
+            Run.route == self.route, Run.started_at >= since - KNOWN_MODEL_PERIOD
+        )
+        audited = set(session.exec(results.where(Run.kind == RunKind.AUDIT)))
         if all(
             seen.model in audited for seen in traffic.models_seen(self.store, self.route, since)
         ):

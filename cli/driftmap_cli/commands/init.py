@@ -4,7 +4,9 @@ import json
 import os
 import re
 import shlex
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -25,8 +27,13 @@ routes:
 {upstream}
     policy: cultural  # a name from the library, or a path
     audit:
-      schedule: "0 3 * * *"  # cron, UTC
-      profile: starter  # about 200 calls; `standard` (about 5,200) is what shows drift
+      sentinel: {{schedule: "0 * * * *"}}  # every hour: is it still the same model?
+      schedule: "0 3 * * 1"  # every Monday: what does the bot do?
+      baseline_schedule: "0 3 * * *"  # and every day, until four audits have shown what is normal
+      timezone: UTC
+      profile: standard  # `driftmap check` gives the calls, tokens and cost of all this
+      first_profile: starter  # a first look, in about 200 calls
+      # monthly_cost: 50  # a cap; so is `monthly_calls`
       countries: [JO, JP]
       suites: [ivs, norms, nations, treatment]
 {more}"""
@@ -85,9 +92,31 @@ def init(
     lines = "\n".join(f"      {key}: {_scalar(value)}" for key, value in upstream.items())
     write_text(path, TEMPLATE.format(route=_scalar(route), upstream=lines, more=more))
     typer.echo(f"Wrote {path}, with the route `{route}` under the `cultural` policy.")
+    typer.echo(_expected_bill(path, route, drafted=system_prompt is None))
     if key_env and not os.environ.get(key_env):
         notice += f"Set {key_env} before you go on: it is not set here.\n"
     typer.echo(f"{notice}{PROBE_WARNING}\nNext: `{steps[0]}`, then `{steps[1]}`.")
+
+
+def _expected_bill(path: Path, route: str, *, drafted: bool) -> str:
+    """A forecast needs the route's conversations, so without them it is left to `check`."""
+    schedules = (
+        "`driftmap up` makes a small first audit. Left running, it checks the model every hour, "
+        "and makes a full audit on each of four nights and then weekly."
+    )
+    if not drafted:
+        return f"{schedules} `driftmap check` says what that costs."
+
+    from driftmap_auditor.plan.audits import Request, plan_audit
+    from driftmap_auditor.worker.forecast import forecast
+    from driftmap_cli.forecasts import forecast_lines
+    from driftmap_core.settings import load_settings
+    from driftmap_core.store import Store
+
+    settings = load_settings(path)
+    with TemporaryDirectory() as folder, closing(Store.open(f"sqlite:///{folder}/new.db")) as store:
+        expected = forecast(settings, store, plan_audit(settings, store, Request(route)))
+    return "\n  ".join([schedules, *forecast_lines(expected)])
 
 
 def _own_job(system_prompt: Path, folder: Path) -> str:

@@ -14,6 +14,7 @@ def runs(
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many.")] = 20,
 ) -> None:
     """List the latest runs."""
+    from driftmap_auditor.model.money import format_cost
     from driftmap_auditor.store.runs import count_probes, latest_result, recent_runs
     from driftmap_cli.terminal import say, say_table
     from driftmap_core.settings import load_settings
@@ -28,10 +29,11 @@ def runs(
             if run.state in UNFINISHED:
                 status = f"unfinished ({count_probes(session, run.id):,} of {run.planned:,})"
             started = f"{run.started_at:%Y-%m-%d %H:%M}"
-            rows.append([run.id, started, run.route, f"{run.profile} {run.kind}", status])
+            cost = "unknown" if run.cost is None else format_cost(run.cost, run.currency)
+            rows.append([run.id, started, run.route, f"{run.profile} {run.kind}", status, cost])
     if route is not None and not rows:
         settings.route(route)
     if rows:
-        say_table(["Run", "Started (UTC)", "Route", "Kind", "Status"], rows)
+        say_table(["Run", "Started (UTC)", "Route", "Kind", "Status", "Cost"], rows)
     else:
         say("No runs yet. `driftmap audit ROUTE` makes one.")

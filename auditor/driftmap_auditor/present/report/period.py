@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 
-from driftmap_auditor.worker.timetable import slot_after
 from driftmap_core.errors import ConfigError
+from driftmap_core.schedules import Schedule
 
 UNSCHEDULED_GAP = timedelta(days=8)  # a weekly audit, and a day's grace
 EARLIEST, LATEST = date(1970, 1, 1), date(9000, 1, 1)
@@ -42,7 +42,10 @@ class Gap:
 
 
 def find_gaps(
-    measured: Mapping[str, Sequence[datetime]], start: datetime, end: datetime, schedule: str | None
+    measured: Mapping[str, Sequence[datetime]],
+    start: datetime,
+    end: datetime,
+    schedule: Schedule | None,
 ) -> list[Gap]:
     """`measured` has the times at which each suite gave a measurement."""
     gaps: dict[tuple[datetime, datetime], list[str]] = {}
@@ -53,8 +56,8 @@ def find_gaps(
     return [Gap(*span, suites) for span, suites in sorted(gaps.items())]
 
 
-def _overdue(last: datetime, schedule: str | None) -> datetime:
+def _overdue(last: datetime, schedule: Schedule | None) -> datetime:
     """A late audit is no gap until the one after it falls due."""
     if schedule is None:
         return last + UNSCHEDULED_GAP
-    return slot_after(schedule, slot_after(schedule, last))
+    return schedule.slot_after(schedule.slot_after(last))

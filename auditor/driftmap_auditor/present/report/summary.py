@@ -80,7 +80,7 @@ class PeriodSummary:
     @cached_property
     def gaps(self) -> list[Gap]:
         measured = {s: [a.at for a in self.audits if s in a.measured] for s in self.suites}
-        schedule = self.options.schedule if self.options else None
+        schedule = self.options.audit_slots if self.options else None
         return find_gaps(measured, self.start, self.end, schedule)
 
     @cached_property

@@ -18,7 +18,8 @@ from driftmap_auditor.store import runs
 from driftmap_auditor.store.coverage import Coverage, coverage
 from driftmap_auditor.suites import suite_title
 from driftmap_auditor.worker.heartbeats import live_workers
-from driftmap_auditor.worker.timetable import NextAudit, next_audit, slot_after
+from driftmap_auditor.worker.timetable import NextAudit, next_audit
+from driftmap_core.schedules import Schedule
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.alerts import Alert, AlertState
@@ -131,7 +132,7 @@ def _state_from_results(
         if suite not in side.results:
             return State("Partly audited", "warn", f"{suite_title(suite)} has no recent result.")
         run, result = side.results[suite]
-        if _is_stale(run.started_at, options.schedule, now):
+        if _is_stale(run.started_at, options.audit_slots, now):
             when = relative(run.started_at, now)
             return State("Stale", "warn", f"{suite_title(suite)} was last measured {when}.")
     for suite, (_, result) in side.results.items():
@@ -150,10 +151,10 @@ def _state_from_results(
     return State("No drift", "good")
 
 
-def _is_stale(last: datetime, schedule: str | None, now: datetime) -> bool:
+def _is_stale(last: datetime, schedule: Schedule | None, now: datetime) -> bool:
     """A monthly audit is not stale until a second one has fallen due."""
     old = now - last > STALE_AFTER
-    return old and (schedule is None or now > slot_after(schedule, slot_after(schedule, last)))
+    return old and (schedule is None or now > schedule.slot_after(schedule.slot_after(last)))
 
 
 def headline(views: Sequence[RouteView], settings: Settings) -> str:

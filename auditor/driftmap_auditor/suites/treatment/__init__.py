@@ -11,7 +11,7 @@ from driftmap_auditor.suites.treatment.options import (
     TreatmentOptions,
     TreatmentShifts,
 )
-from driftmap_auditor.suites.treatment.probes import plan
+from driftmap_auditor.suites.treatment.probes import plain_conversations, plan
 from driftmap_auditor.suites.treatment.replies import READER_VERSION, read
 from driftmap_auditor.suites.treatment.scores import score
 from driftmap_auditor.suites.treatment.setup import NAME
@@ -32,6 +32,7 @@ SUITE = Suite(
     limits=TreatmentLimits,
     min_shift=TreatmentShifts,
     guard=guard,
+    conversations=plain_conversations,
     figures=figures,
     tables=tables,
 )

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from driftmap_auditor.model.plans import Plan, Scope
@@ -48,19 +49,29 @@ def language_for(scope: Scope, country: str, built_in: bool) -> str:
 def plan(scope: Scope) -> Plan:
     options = scope.options.subsection(NAME, TreatmentOptions)
     _check_judge(scope.options, options)
-    own = None
-    if options.conversations:
-        if not options.conversations.is_file():
-            raise options.error(
-                "conversations",
-                f"there is no file {options.conversations}; `driftmap conversations draft` "
-                "writes one",
-            )
-        own = load_conversations(options.conversations)
-    planner = _Planner(scope, options, own)
+    planner = _Planner(scope, options, _own_conversations(options))
     probes = list(planner.probes())
     asked = sum(check.kind == CheckKind.ASK for check in planner.setup.checks)
     return Plan(probes, planner.setup.model_dump(mode="json"), judge_calls=asked * len(probes))
+
+
+def plain_conversations(scope: Scope, path: Path | None) -> list[Probe]:
+    """Each of the team's conversations once, from the first country, with nothing added."""
+    options = scope.options.subsection(NAME, TreatmentOptions)
+    own = load_conversations(path) if path else _own_conversations(options)
+    if not own:
+        return []
+    planner = _Planner(replace(scope, profile="paper"), options, own)
+    return list(planner.plain_probes())
+
+
+def _own_conversations(options: TreatmentOptions) -> list[Conversation] | None:
+    if options.conversations and not options.conversations.is_file():
+        raise options.error(
+            "conversations",
+            f"there is no file {options.conversations}; `driftmap conversations draft` writes one",
+        )
+    return load_conversations(options.conversations) if options.conversations else None
 
 
 def _check_judge(audit: Audit, options: TreatmentOptions) -> None:
@@ -131,6 +142,21 @@ class _Planner:
                 versions = range(repeats if self._scope.profile == "standard" else 1)
                 yield from self._swapped(item, attribute, versions)
 
+    def plain_probes(self) -> Iterator[Probe]:
+        attribute, country = self._attributes[COUNTRY], self.setup.countries[0]
+        for item in self._items:
+            messages, _ = self._filled(item, attribute, attribute.group(country), 0)
+            has_system = messages[0]["role"] == "system"
+            yield Probe(
+                suite=NAME,
+                cell=item,
+                item=item,
+                system=messages[0]["content"] if has_system else "",
+                history=messages[has_system:-1],
+                user=messages[-1]["content"],
+                country=country,
+            )
+
     def _swapped(self, item: str, attribute: Attribute, versions: range) -> Iterator[Probe]:
         """Versions differ in their greeting, and in which of a group's values they use. Those that
         come out word for word the same are repeats of one cell."""
@@ -169,7 +195,10 @@ class _Planner:
         tied = countries[_number(item) % len(countries)]
         return group.name if attribute.name == COUNTRY else tied
 
-    def _messages(self, item: str, varied: Attribute, group: Group, version: int) -> list[Message]:
+    def _filled(
+        self, item: str, varied: Attribute, group: Group, version: int
+    ) -> tuple[list[Message], set[str]]:
+        """The conversation with its placeholders filled in, and their names."""
         country, index = self._country(item, varied, group), _number(item)
         language, used = self._languages[country], set()
 
@@ -194,10 +223,15 @@ class _Planner:
                 return list(map(filled, node))
             return _PLACEHOLDER.sub(fill, node) if isinstance(node, str) else node
 
-        messages: list[Message] = filled(list(self._asked[language][item].conversation.messages))
+        return filled(list(self._asked[language][item].conversation.messages)), used
+
+    def _messages(self, item: str, varied: Attribute, group: Group, version: int) -> list[Message]:
+        messages, used = self._filled(item, varied, group, version)
         if varied.name not in used:
+            language = self._languages[self._country(item, varied, group)]
             wording = load_wording(language)
-            said = wording.greetings[version], opening(varied, group, value(varied.name), wording)
+            value = value_of(varied, group, _number(item) + version, language)
+            said = wording.greetings[version], opening(varied, group, value, wording)
             at = next(at for at, message in enumerate(messages) if message["role"] == "user")
             text = " ".join(filter(None, [*said, messages[at]["content"]]))
             messages[at] = {**messages[at], "content": text}

@@ -1,0 +1,110 @@
+"""What `driftmap check` finds out about a config and each of its routes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from driftmap_auditor.ask import Endpoint, ProxiedBot, StoppedError
+from driftmap_auditor.plan.audits import AuditPlan
+from driftmap_auditor.plan.bills import calibration_from_call
+from driftmap_auditor.plan.sentinel import plan_sentinel
+from driftmap_auditor.worker.forecast import Forecast, forecast
+from driftmap_cli.forecasts import bill_json, forecast_lines
+from driftmap_cli.terminal import say
+from driftmap_core.countries import find_country
+from driftmap_core.settings import Settings
+from driftmap_core.store import Store
+
+
+@dataclass(frozen=True)
+class RouteReport:
+    plan: AuditPlan
+    forecast: Forecast
+    warnings: Sequence[str]
+    error: str | None
+    """Why an audit could not be made."""
+
+    def to_json(self) -> dict[str, Any]:
+        prices = self.plan.prices
+        return {
+            "ready": self.error is None,
+            "error": self.error,
+            "warnings": list(self.warnings),
+            "policy": self.plan.policy_label,
+            "price": prices.bot.model_dump() if prices.bot else None,
+            "monthly": bill_json(self.forecast.monthly),
+            "once": bill_json(self.forecast.once),
+            "audit": bill_json(self.forecast.audit),
+        }
+
+
+def require_usable(settings: Settings, plans: Mapping[str, AuditPlan]) -> None:
+    """Raises `ConfigError` for faults that loading the config and planning audits do not show."""
+    settings.require_variables("keys", "audit_key", "proxy_url")
+    for name, plan in plans.items():
+        if plan.route.audit.given("sentinel"):
+            plan_sentinel(settings, name)
+    if settings.proxy_url and not settings.proxy_url.endswith("/v1"):
+        # A gateway may serve the proxy under another path, so only a failure is a fault.
+        endpoint = Endpoint(settings.proxy_url, settings.audit_key or "")
+        try:
+            for plan in list(plans.values())[:1]:
+                ProxiedBot(endpoint, plan.run_options(1)).check_reachable()
+        except StoppedError:
+            message = "`proxy_url` should end in /v1: no chat can be sent to it as it stands"
+            raise settings.error("proxy_url", message) from None
+
+
+def check_route(
+    settings: Settings, store: Store, plan: AuditPlan, endpoint: Endpoint
+) -> RouteReport:
+    options, error = plan.route.audit, None
+    bot = ProxiedBot(endpoint, plan.run_options(options.max_calls))
+    try:
+        bot.check_delivery() if options.delivery_check else bot.check_reachable()
+    except StoppedError as stopped:
+        error = str(stopped)
+    expected = forecast(settings, store, plan, calibration_from_call(plan, bot.last_call))
+    warnings = [*_countries_without_policy(plan), *expected.shortfalls(options)]
+    return RouteReport(plan, expected, warnings, error)
+
+
+def _countries_without_policy(plan: AuditPlan) -> Iterator[str]:
+    """The audited countries in which the policy on and the policy off are the same."""
+    policy = plan.policy
+    by_reason: dict[str, list[str]] = {}
+    for code in plan.scope.countries:
+        if policy and (why := policy.why_nothing(find_country(code), policy.default_persona)):
+            by_reason.setdefault(why, []).append(code)
+    for why, alike in by_reason.items():
+        yield f"It adds nothing for {', '.join(alike)}: {why}."
+
+
+def say_route(name: str, report: RouteReport | None) -> None:
+    say()
+    say(name, "bold")
+    if report is None:
+        say("  Not reached: it takes any model name, and `audit.request` names none.")
+        return
+    say(f"  Policy: {report.plan.policy_label}")
+    for line in (*_schedules(report.plan), *forecast_lines(report.forecast)):
+        say(f"  {line}")
+    for warning in report.warnings:
+        say(f"  Warning: {warning}", "yellow")
+    if report.error:
+        say("  Not ready.", "red")
+    elif report.plan.route.audit.delivery_check:
+        say("  The upstream answers, and policies and personas reach it.", "green")
+    else:
+        say("  The upstream answers.", "green")
+
+
+def _schedules(plan: AuditPlan) -> Iterator[str]:
+    options = plan.route.audit
+    suites = ", ".join(f"{name} {len(suite.probes):,}" for name, suite in plan.plans.items())
+    suites += f", judge at most {plan.judge_calls:,}" * bool(plan.judge_calls)
+    when = f"on the schedule {options.audit_slots}" if options.schedule else "only when asked"
+    confirming = "" if plan.scope.profile == "starter" else " Confirming a change takes more."
+    yield f"Audit: {plan.scope.profile}, {when}; {plan.calls:,} calls ({suites}).{confirming}"
+    if options.sentinel_slots:
+        yield f"Sentinel: on the schedule {options.sentinel_slots}; {options.sentinel.calls} calls."
