@@ -28,9 +28,9 @@ def say_result(result: RunResult, *, detail: bool = False) -> None:
     cost = f"{result.calls:,} calls"
     if tokens.prompt is not None:
         cost += f", {tokens.prompt:,} tokens in and {tokens.completion or 0:,} out"
-    if tokens.get("cached"):
-        cost += f" ({tokens['cached']:,} of those in were cached)"
-    cost += f", at {format_cost(body.get('cost'), body.get('currency'))}"
+    if tokens.cached:
+        cost += f" ({tokens.cached:,} of those in were cached)"
+    cost += f", at {format_cost(result.cost, result.currency)}"
     say(f"{cost}. Every reply: driftmap export {result.run}", "dim")
 
 

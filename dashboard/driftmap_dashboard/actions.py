@@ -8,8 +8,9 @@ from sqlmodel import Session
 
 from driftmap_auditor import alerts
 from driftmap_auditor.alerts.states import identity
-from driftmap_auditor.pipeline import baselines
+from driftmap_auditor.pipeline import baselines, sentinel
 from driftmap_auditor.worker.requests import request_audit
+from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError, DriftmapError
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard.access import current_reader
@@ -57,7 +58,7 @@ def accept_breach(site: Site, seen: Alert) -> None:
     _act(site, st.session_state.get(NAME, ""), decide)
 
 
-def accept_baseline(site: Site, route: str, suite: str, run_id: str) -> None:
+def accept_baseline(site: Site, route: str, suite: str | None, run_id: str) -> None:
     def decide(by: str) -> str:
         with site.store.transaction(exclusive=f"route {route}") as session:
             baselines.accept_baseline(
@@ -67,9 +68,18 @@ def accept_baseline(site: Site, route: str, suite: str, run_id: str) -> None:
                 reason=_reason(),
                 by=by,
                 run_id=run_id,
-                suites=[suite],
+                suites=[suite] if suite else [],
             )
         return "The new baseline is on the record."
+
+    _act(site, st.session_state.get(NAME, ""), decide)
+
+
+def relearn(site: Site, route: str) -> None:
+    def decide(by: str) -> str:
+        with site.store.transaction(exclusive=f"route {route}") as session:
+            sentinel.relearn(session, site.settings, route, reason=_reason(), by=by, at=now())
+        return "Your acceptance of the model is on the record."
 
     _act(site, st.session_state.get(NAME, ""), decide)
 

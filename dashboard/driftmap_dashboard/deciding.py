@@ -8,6 +8,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from driftmap_auditor.alerts.decisions import MAX_REASON
+from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.words import day
 from driftmap_auditor.present.views import review
 from driftmap_auditor.suites import suite_title
@@ -39,11 +40,24 @@ def choices(
             "Nobody is paged for it until then. If it still stands that day, the alert reopens."
         )
         found[ACCEPT_BREACH] = Choice(meaning, partial(actions.accept_breach, site, alert))
-    run = review.last_conclusive(ctx.session, route, suite) if suite else None
-    if suite and run and "drift" in kinds and route in ctx.settings.routes:
+    if suite is None or "drift" not in kinds or route not in ctx.settings.routes:
+        return found
+    if suite == SENTINEL:
+        meaning = "The sentinel learns the bot afresh. The audits' baselines stay as they are."
+        if alert and all(each["suite"] == SENTINEL for each in alert.findings):
+            return found | {
+                "Accept the model": Choice(meaning, partial(actions.relearn, site, route))
+            }
+        suite = None
+    if run := review.last_conclusive(ctx.session, route, suite):
+        scope = (
+            f"all of “{suite_title(suite)}”"
+            if suite
+            else "every suite, and the sentinel learns afresh"
+        )
         meaning = (
-            f"The audit of {day(run.started_at)} becomes the new normal for all of "
-            f"“{suite_title(suite)}”. Later audits are compared with it."
+            f"The audit of {day(run.started_at)} becomes the new normal for {scope}. "
+            "Later audits are compared with it."
         )
         accept = partial(actions.accept_baseline, site, route, suite, run.id)
         found["Accept as the new baseline"] = Choice(meaning, accept)

@@ -4,6 +4,7 @@ groups:
   - name: driftmap-findings
     rules:
       - alert: DriftmapFinding
+        # A change that the sentinel found has the suite `sentinel`.
         # Looking back a little keeps it firing while a worker restarts.
         expr: max by (route, suite, kind) (last_over_time(driftmap_alert{state="open", kind!="inconclusive"}[2m]))
         labels:
@@ -26,6 +27,19 @@ groups:
           severity: critical
         annotations:
           summary: "Two scheduled audits of {{ $labels.route }} in a row gave no good result."
+      - alert: DriftmapSentinelStale
+        expr: time() - max by (route) (driftmap_sentinel_stale_timestamp_seconds) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Three sentinel checks of {{ $labels.route }} in a row did not measure."
+      - alert: DriftmapBudgetLow
+        expr: max by (route) (driftmap_month_budget_used_ratio) > 0.9
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.route }} has spent over 90% of this month's budget."
       - alert: DriftmapWorkerGone
         expr: absent(driftmap_worker_store_up)
         for: 5m

@@ -102,10 +102,11 @@ class Reference:
 
     def _learn(self, own: list[Sample], earlier: list[Sample]) -> _Prompt:
         samples = own + earlier
-        nearest = (self._nearest(s, samples[:at] + samples[at + 1 :]) for at, s in enumerate(own))
+        counts = Counter(samples)
+        nearest = (0 if counts[s] > 1 else self._nearest(s, counts.keys() - {s}) for s in own)
         return _Prompt(samples, sorted(nearest))
 
-    def _nearest(self, sample: Sample, others: Sequence[Sample]) -> float:
+    def _nearest(self, sample: Sample, others: Iterable[Sample]) -> float:
         return min(self._distance(sample, other) for other in others)
 
     @property

@@ -20,9 +20,9 @@ def summary(state: SentinelState, result: CheckResult) -> str:
     if result.status == CheckStatus.CHANGED and (strongest := result.details.strongest):
         signal, shift = strongest
         return (
-            f"The bot has {'not changed back' if state.changed else 'changed'}, and our policy and "
-            f"config have not changed: about {min(shift.value, 1):.0%} of its replies are unlike "
-            f"those learnt, in their {SIGNAL_NAMES[signal]}."
+            f"The bot {'is still changed' if state.changed else 'has changed'}, under the same "
+            f"policy and config: about {min(shift.value, 1):.0%} of its replies are unlike those "
+            f"learnt, in their {SIGNAL_NAMES[signal]}."
         )
     sentences = ["The replies are like those learnt."]
     if result.details.new_fingerprint:

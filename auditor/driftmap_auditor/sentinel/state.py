@@ -75,6 +75,9 @@ class SentinelState:
             return Signal.LOGPROBS in self.references
         return not self.learnt or any(sample.logprobs for sample in self.learnt[0])
 
-    def thresholds(self, signal: Signal) -> Thresholds:
+    def thresholds(self) -> dict[Signal, Thresholds]:
         z = critical_z(max(self.checks_per_year, HOURLY))
-        return Thresholds.learn(self.references[signal], self.steady_shifts[signal], self.calls, z)
+        return {
+            signal: Thresholds.learn(reference, self.steady_shifts[signal], self.calls, z)
+            for signal, reference in self.references.items()
+        }

@@ -15,6 +15,7 @@ MIN_SHIFT = 0.4
 """No smaller share of unusual replies is a change: a date in the prompt can alter a few."""
 MAX_WOBBLE_SHIFT = 0.8
 """So large a share is a change however much the bot has wobbled."""
+WOBBLE_MARGIN = 2  # on its variance, since checks of one day can share one occasion
 SCREEN_Z = 2.0
 WOBBLE_PRIOR = 0.05**2  # the variance of a steady bot's mean shift, before any check
 _NORMAL = NormalDist()
@@ -47,6 +48,10 @@ class Thresholds:
         scatter = sum((shift - mean) ** 2 for shift in steady) / (count - 1)
         # Only what the replies' own variance cannot explain, by two standard errors, is wobble.
         wobble = max(scatter - within * (1 + 2 * math.sqrt(2 / (count - 1))), 0)
+        # A lasting shift beyond chance means that whole prompts vary with the occasion, and then
+        # their number varies as a binomial count does.
+        lasting = max(mean - 2 * math.sqrt(reference.error + within / count), 0)
+        wobble = WOBBLE_MARGIN * max(wobble, lasting * (1 - lasting) / len(reference.prompts))
         prior = reference.error + WOBBLE_PRIOR
         weight = prior / (prior + (within + wobble) / count)
         return cls(z, reference.variance, weight * mean, (1 - weight) * reference.error, wobble)

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from driftmap_auditor import alerts, charts, compare
 from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import history, review
 from driftmap_auditor.present.views.overview import by_priority
@@ -15,7 +16,7 @@ from driftmap_auditor.present.views.words import moment
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert, AlertState
-from driftmap_dashboard import actions, controls, deciding
+from driftmap_dashboard import actions, controls, deciding, sentinel
 from driftmap_dashboard.markup import (
     address,
     bullets,
@@ -55,7 +56,7 @@ def draw(ctx: PageContext) -> None:
     every = alerts.list_alerts(ctx.session, route, resolved=True)
     latest = runs.recent_runs(ctx.session, route)
     if not every and not latest:
-        show(no_audit_yet(route))
+        show(no_audit_yet(route), sentinel.section(ctx, route))
         return
     with bar:
         report_button(ctx, route)
@@ -68,6 +69,7 @@ def draw(ctx: PageContext) -> None:
     else:
         wait = "Measures are watched from the first audit that ends with a result."
         show(headline("There is nothing to compare yet."), quiet(wait))
+    show(sentinel.section(ctx, route))
     _record(ctx, route, every)
 
 
@@ -115,16 +117,22 @@ def _alert(
     about = dotted(suite_title(alert.suite), f"opened {day(alert.opened_at)}", ended or until)
     show(
         _tabs(alert, unresolved),
-        opening(finding.summary, "; "),
+        opening(finding.summary, ": " if finding.suite == SENTINEL else "; "),
         tag("div", alert_badge(alert), quiet(about), css="row"),
     )
-    own = {f.measure: f.details["label"] for f in findings if f.measure}
-    if own:
+    own = {f.measure: f.details["label"] for f in findings if "label" in f.details}
+    if own and finding.suite != SENTINEL:
         names = own | {k: v for k, v in review.measure_names(measures).items() if k not in own}
         chosen = controls.choose("Measure", "measure", names, default=finding.measure, width=620)
         measure = next((each for each in measures if each.id == chosen), None)
         _trend(ctx, route, measure, finding)
-    if finding.kind != "inconclusive":
+    if finding.suite == SENTINEL:
+        audit = finding.run and link(
+            "See the audit that followed", address("runs", run=finding.run)
+        )
+        show(quiet(audit or "A worker audits the route next, to show what the change does."))
+        show(sentinel.replies(finding.details["replies"]))
+    elif finding.kind != "inconclusive":
         _cause(ctx, finding)
     elif finding.run:
         show(quiet(link("See the run and its replies", address("runs", run=finding.run))))

@@ -12,6 +12,7 @@ from driftmap_auditor.present.views.traffic import largest_gap
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert
+from driftmap_dashboard import sentinel
 from driftmap_dashboard.markup import (
     Content,
     address,
@@ -77,7 +78,18 @@ def _card(view: RouteView, now: datetime, current: bool) -> Markup:
         None if recent else how_to_audit(view.name),
         progress(recent[0], view.done, now, watch) if running else None,
         map(_alert, view.alerts),
-        definition_list([*found, _coverage(view), ("Audits", _strip(view, now))]),
+        definition_list(
+            [
+                *found,
+                _coverage(view),
+                ("Audits", _strip(view, now)),
+                (
+                    link("Sentinel", address("drift", route=view.name)),
+                    view.sentinel and sentinel.status(view.sentinel, now),
+                ),
+                ("Spent", view.spending),
+            ]
+        ),
         css="card",
     )
 

@@ -7,11 +7,13 @@ import streamlit as st
 from markupsafe import Markup
 
 from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.model.money import format_cost
 from driftmap_auditor.model.probes import Outcome
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import RunDetail, RunSummary
+from driftmap_auditor.present.views.spending import spending_sentence
 from driftmap_auditor.present.views.words import moment, relative
 from driftmap_auditor.suites import suite_title
 from driftmap_auditor.worker.heartbeats import live_workers
@@ -94,7 +96,7 @@ def _run(ctx: PageContext, chosen: RunSummary, found: RunDetail) -> None:
     facts = dotted(
         f"{run.profile} profile",
         f"trigger: {run.trigger}",
-        counted(run.calls, "call"),
+        f"{counted(run.calls, 'call')}, at {format_cost(run.cost, run.currency)}",
         f"id {run.id}",
     )
     probes = link(
@@ -151,12 +153,15 @@ def _list(ctx: PageContext, every: Sequence[RunSummary], chosen: RunSummary) -> 
             run.kind,
             outcome_badge(run.outcome(ctx.now)),
             f"{run.planned:,}",
+            "unknown" if run.cost is None else format_cost(run.cost, run.currency),
             run.policy,
             run.model or "–",
         ]
         for run in every[shown]
     )
+    spent = spending_sentence(ctx.session, ctx.settings, chosen.route, ctx.now)
     show(
-        heading("All runs"), grid(["Started", "Kind", "Outcome", "Probes", "Policy", "Model"], rows)
+        heading("All runs", spent and f"With the sentinel's checks: {spent}"),
+        grid(["Started", "Kind", "Outcome", "Probes", "Cost", "Policy", "Model"], rows),
     )
     controls.pager(len(every), shown)

@@ -51,7 +51,7 @@ class History:
     latest: dict[str, LatestResult] = field(default_factory=dict)
     """By suite, its last measurement; failing any, its last attempt."""
     rows: dict[str, list[Record]] = field(default_factory=dict)
-    """Policy versions, decisions and alert events, by table."""
+    """Policy versions, decisions, alert events and sentinel checks, by table."""
     expired: set[str] = field(default_factory=set)
     """The runs whose replies are gone."""
 

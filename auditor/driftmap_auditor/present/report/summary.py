@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from driftmap_auditor.present.report.period import Gap, find_gaps
 from driftmap_core.settings.audit import Audit as Options
 from driftmap_core.store.tables.alerts import AlertState
 
+CHECK_PAUSE = timedelta(hours=25)
 STATUSES = {
     "drift": "found drift",
     "breach": "found a limit breached",
@@ -106,6 +107,22 @@ class PeriodSummary:
         alerts = {alert.state["id"] for alert in self.alerts}
         made = sorted(self.history.rows["decisions"], key=lambda each: each["decided_at"])
         return [d for d in made if d["decided_at"] >= self.start or d["subject"] in alerts]
+
+    @cached_property
+    def checks(self) -> list[Record]:
+        """The sentinel's, the oldest first."""
+        within = (row for row in self.history.rows["sentinel_checks"] if row["at"] >= self.start)
+        return sorted(within, key=lambda row: row["at"])
+
+    @cached_property
+    def check_groups(self) -> list[list[Record]]:
+        """Consecutive checks with the same status and no long pause between them."""
+        groups = [self.checks[:1]]
+        for before, check in pairwise(self.checks):
+            if check["status"] != before["status"] or check["at"] - before["at"] > CHECK_PAUSE:
+                groups.append([])
+            groups[-1].append(check)
+        return groups
 
     @cached_property
     def policies(self) -> dict[str, list[AuditRecord]]:

@@ -44,6 +44,8 @@ class RunSummary:
     planned: int
     started_at: datetime
     updated_at: datetime
+    cost: float | None
+    currency: str | None
     status: str | None
     model: str | None
 

@@ -13,6 +13,8 @@ from driftmap_auditor.model.words import counted
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import STALE_AFTER, RunSummary
+from driftmap_auditor.present.views.sentinel import SentinelView, sentinel_view
+from driftmap_auditor.present.views.spending import spending_sentence
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.coverage import Coverage, coverage
@@ -50,6 +52,8 @@ class RouteView:
     """By suite, from the last audit that finished it."""
     next: NextAudit | None
     coverage: Coverage
+    sentinel: SentinelView | None
+    spending: str | None
 
 
 def route_views(
@@ -64,10 +68,17 @@ def route_views(
         due = next_audit(session, settings, route, now) if route in settings.routes else None
         due = None if simulated and due and due.due < now else due
         running = bool(recent) and recent[0].state == RunState.RUNNING
+        watched = route in settings.routes and not simulated
+        schedule = settings.routes[route].audit.sentinel_slots if watched else None
+        sentinel = sentinel_view(session, route, schedule, now, limit=1)
+        state = _state(settings, route, unresolved, recent, side, due, now)
+        if sentinel and sentinel.late and state.tone in ("good", "plain"):
+            when = relative(sentinel.checks[0].at, now)
+            state = State("Overdue", "warn", f"The sentinel last checked {when}.")
         views.append(
             RouteView(
                 route,
-                _state(settings, route, unresolved, recent, side, due, now),
+                state,
                 unresolved,
                 recent,
                 runs.count_probes(session, recent[0].id) if running else 0,
@@ -77,6 +88,8 @@ def route_views(
                 },
                 due,
                 coverage(store, route, now),
+                sentinel,
+                spending_sentence(session, settings, route, now),
             )
         )
     retired = {view.name for view in views} - settings.routes.keys()
@@ -178,5 +191,5 @@ def headline(views: Sequence[RouteView], settings: Settings) -> str:
 
 
 def lacks_worker(session: Session, settings: Settings) -> bool:
-    scheduled = any(route.audit.schedule for route in settings.routes.values())
+    scheduled = any(r.audit.schedule or r.audit.sentinel.schedule for r in settings.routes.values())
     return scheduled and not live_workers(session)

@@ -33,6 +33,7 @@ DECISIONS: dict[str, str] = {
     DecisionKind.BASELINE: "Accepted a new baseline",
     DecisionKind.ACCEPT_BREACH: "Accepted a breach",
     DecisionKind.AUDIT_NOW: "Asked for an audit",
+    DecisionKind.RELEARN: "Had the sentinel learn the bot afresh",
 }
 CAUSES = {
     "policy": "Our policy changed.",
@@ -171,10 +172,11 @@ def read_as(finding: Finding, example: Mapping[str, Any]) -> str | None:
     return display_of(finding.suite).class_label(example["class"])
 
 
-def last_conclusive(session: Session, route: str, suite: str) -> Run | None:
-    """The audit that a new baseline would start from."""
+def last_conclusive(session: Session, route: str, suite: str | None) -> Run | None:
+    """The audit that a new baseline would start from: of one suite, or of any."""
     query = select(Run).join(Tally, col(Tally.run_id) == Run.id)
-    query = query.where(Tally.route == route, Tally.suite == suite, col(Tally.problem).is_(None))
+    query = query.where(Tally.route == route, col(Tally.problem).is_(None))
+    query = query.where(Tally.suite == suite) if suite else query
     return session.exec(query.order_by(col(Tally.at).desc()).limit(1)).first()
 
 
