@@ -77,3 +77,22 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: A driftmap config or policy file is broken; the last good one is in force.
+
+  - name: the sentinel stops measuring as its budget runs out
+    interval: 1m
+    input_series:
+      - {series: 'driftmap_sentinel_stale_timestamp_seconds{route="bot"}', values: 600x40}
+      - {series: 'driftmap_month_budget_used_ratio{route="bot"}', values: 0.8+0.01x20}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: DriftmapSentinelStale, exp_alerts: []}
+      - eval_time: 30m
+        alertname: DriftmapSentinelStale
+        exp_alerts:
+          - exp_labels: {severity: warning, route: bot}
+            exp_annotations: {summary: Three sentinel checks of bot in a row did not measure.}
+      - {eval_time: 5m, alertname: DriftmapBudgetLow, exp_alerts: []}
+      - eval_time: 15m
+        alertname: DriftmapBudgetLow
+        exp_alerts:
+          - exp_labels: {severity: warning, route: bot}
+            exp_annotations: {summary: bot has spent over 90% of this month's budget.}

@@ -14,7 +14,7 @@ from driftmap_auditor.worker.config import Config, ConfigReloader
 from driftmap_auditor.worker.jobs import audit_if_due
 from driftmap_auditor.worker.reminders import check_deadlines
 from driftmap_auditor.worker.requests import pending_request
-from driftmap_auditor.worker.timetable import next_audit, watch_of
+from driftmap_auditor.worker.timetable import next_audit, schedule_name, watch_of
 from driftmap_auditor.worker.triggers import RouteCheck
 from driftmap_core.clock import now
 from driftmap_core.errors import UnreachableError
@@ -170,3 +170,28 @@ def test_a_broken_policy_leaves_the_last_good_one(deploy):
     assert "ours.yaml:" in reloader.error
     assert after(f"{POLICY} More.").label("bot") != first.label("bot")
     assert reloader.error is None
+
+
+def test_a_renamed_model_is_audited_once_with_no_cooldown(deploy):
+    site = deploy(cooldown_hours=0)
+    audit(site, 0)
+    for model in ("simulated-1", *["simulated-2"] * 3):
+        chat(site, 0.2, model)
+    assert route_check(site, 0.3).trigger() == "model"
+    audit(site, 0.3, "model", SimulatedBot(model="simulated-2"))
+    assert route_check(site, 0.4).trigger() is None
+
+
+def test_the_baseline_is_filled_daily_and_then_the_schedule_is_weekly(deploy):
+    site = deploy(schedule="'0 3 * * 1'", baseline_schedule="'0 3 * * *'", timezone="Asia/Tokyo")
+    with site.store.transaction() as session:
+        watch = watch_of(session, "bot")
+        watch.schedule = schedule_name(site.settings.routes["bot"].audit.audit_slots)
+        watch.schedule_since = at(0)
+    made = []
+    for hours in range(6, 24 * 18, 24):  # 18:00 UTC
+        assert route_check(site, hours - 0.1).trigger() is None
+        if trigger := route_check(site, hours).trigger():
+            made.append(audit(site, hours, trigger).started_at)
+    assert made[:4] == [at(6 + 24 * day) for day in range(4)]
+    assert [each.weekday() for each in made[4:]] == [6, 6], "Sunday in UTC is Monday in Tokyo"
