@@ -16,7 +16,7 @@ from driftmap_auditor.pipeline.sentinel import SentinelChecker, relearn
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.plan.sentinel import plan_sentinel
 from driftmap_auditor.present.bundle.checking import verify_bundle
-from driftmap_auditor.present.bundle.writing import Order, write_bundle
+from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.store import runs
@@ -112,7 +112,7 @@ def test_checks_are_signed_and_reported_but_are_not_runs(project, database, tmp_
     changed = watched.check()
     with watched.store.session() as session:
         assert runs.recent_runs(session, kind=None) == []
-    write_bundle(watched.store, settings, Order("bot"), tmp_path / "out")
+    write_bundle(watched.store, settings, BundleRequest("bot"), tmp_path / "out")
     assert verify_bundle(tmp_path / "out").faults == []
     assert len((tmp_path / "out/sentinel_checks.jsonl").read_text().splitlines()) == 9
     assert "9 quick checks" in (tmp_path / "out/report.html").read_text()
