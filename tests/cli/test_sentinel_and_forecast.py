@@ -3,9 +3,9 @@
 import pytest
 
 from driftmap_core.settings import load_settings
-from tests.support.watched import Watched
 from tests.support.bot import error
 from tests.support.processes import driftmap
+from tests.support.watched import Watched
 
 
 def test_the_sentinel_exits_by_status_and_alerts(project, bot, receiver):
@@ -29,9 +29,10 @@ def test_the_forecast_counts_a_prompt_that_only_the_bot_knows(project, bot):
     project.options.update(suites=["ivs"], schedule="0 3 * * *", price={"input": 2, "output": 8})
     project.options["sentinel"] = {"schedule": "0 * * * *"}
     answer = bot._reply
-    bot._reply = lambda request, heard: answer(request, heard) | {
-        "usage": {"prompt_tokens": 3000 + len(heard) // 4, "completion_tokens": 3}
-    }
+    bot._reply = lambda request, heard: (
+        answer(request, heard)
+        | {"usage": {"prompt_tokens": 3000 + len(heard) // 4, "completion_tokens": 3}}
+    )
     monthly = project.json("check")["routes"]["bot"]["monthly"]
     audits, audit = monthly["parts"]["audits"], project.audit()
     assert audits["calls"] == pytest.approx(audit["calls"] * 365 / 12, rel=0.03)

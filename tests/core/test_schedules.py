@@ -40,7 +40,11 @@ def test_slots_in_a_year(cron, count):
 
 @pytest.mark.parametrize(
     ("typed", "nearest"),
-    [("Europe/Berln", "Europe/Berlin"), ("Tokyo", "Asia/Tokyo"), ("US/New York", "America/New_York")],
+    [
+        ("Europe/Berln", "Europe/Berlin"),
+        ("Tokyo", "Asia/Tokyo"),
+        ("US/New York", "America/New_York"),
+    ],
 )
 def test_an_unknown_time_zone_gets_the_nearest_name(project, typed, nearest):
     project.options["timezone"] = nearest.lower()

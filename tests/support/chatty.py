@@ -1,4 +1,4 @@
-"""A bot that answers any prompt, for the sentinel: in this process, or as a `ScriptedBot` script."""
+"""A bot that answers any prompt, for the sentinel: in process, or as a `ScriptedBot` script."""
 
 import math
 import random

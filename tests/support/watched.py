@@ -1,29 +1,14 @@
 """A project whose sentinel and audits run in this process."""
 
-import json
 from datetime import timedelta
 from itertools import count
 
-import pytest
-import sqlalchemy as sa
-
 from driftmap_auditor import alerts
-from driftmap_auditor.ask import ProxiedBot
-from driftmap_auditor.evidence.store_check import verify_store
 from driftmap_auditor.pipeline.audit import Auditor
-from driftmap_auditor.pipeline.baselines import accept_baseline
-from driftmap_auditor.pipeline.sentinel import SentinelChecker, relearn
+from driftmap_auditor.pipeline.sentinel import SentinelChecker
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.plan.sentinel import plan_sentinel
-from driftmap_auditor.present.bundle.checking import verify_bundle
-from driftmap_auditor.present.bundle.writing import Order, write_bundle
-from driftmap_auditor.simulated.bot import SimulatedBot
-from driftmap_auditor.simulated.ivs import Respondent
-from driftmap_auditor.store import runs
-from driftmap_auditor.store.budget import BudgetError
-from driftmap_cli.proxies import private_endpoint
 from driftmap_core.clock import now
-from tests.support.bot import error
 from tests.support.chatty import ChattyBot
 
 
@@ -59,5 +44,3 @@ class Watched:
         with self.store.session() as session:
             found = alerts.list_alerts(session, resolved=True)
             return [(a, [e.kind for e in alerts.events_of(session, a.id)]) for a in found]
-
-

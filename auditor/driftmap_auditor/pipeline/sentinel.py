@@ -12,7 +12,7 @@ from sqlmodel import Session
 from driftmap_auditor import alerts
 from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.evidence import chain
-from driftmap_auditor.model.money import reported_total
+from driftmap_auditor.model.money import Usage, reported_total
 from driftmap_auditor.model.probes import Probe, Reply
 from driftmap_auditor.model.runs import RunOptions
 from driftmap_auditor.model.sentinel import SENTINEL, CheckDetails
@@ -28,7 +28,7 @@ from driftmap_auditor.sentinel.state import (
     SentinelState,
 )
 from driftmap_auditor.store import budget
-from driftmap_auditor.store.sentinel import checks_since, last_relearn, latest_check
+from driftmap_auditor.store.sentinel import check_usage, checks_since, last_relearn, latest_check
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
@@ -58,11 +58,12 @@ class SentinelChecker:
 
         One that could not measure is `inconclusive`. Raises `KeyboardInterrupt` once interrupted.
         """
-        at, asker = self.clock(), _Asker(self, plan)
+        at = self.clock()
         row = SentinelCheck(id=new_id(at), route=plan.name, at=at, status="", summary="")
         with self.store.session() as session:
             last = _last_of_same_basis(session, plan)
             state = _load_state(session, plan, last)
+        asker = _Asker(self, plan, last)
         try:
             try:
                 result = asker.run(state, last.policy if last else None)
@@ -153,8 +154,10 @@ def _with_prompt_texts(details: CheckDetails, plan: SentinelPlan) -> CheckDetail
 class _Asker:
     """Asks the rounds of one check within the budget, and keeps count."""
 
-    def __init__(self, checker: SentinelChecker, plan: SentinelPlan) -> None:
-        self._checker, self._plan = checker, plan
+    def __init__(
+        self, checker: SentinelChecker, plan: SentinelPlan, last: SentinelCheck | None
+    ) -> None:
+        self._checker, self._plan, self._last = checker, plan, last
         self._price = route_prices(checker.settings, plan.name).bot
         self._replies: list[tuple[Probe, Reply]] = []
         self._calls = self._calls_left = 0
@@ -216,7 +219,7 @@ class _Asker:
     def _require_budget(self, probes: Sequence[Probe]) -> None:
         plan, price, at = self._plan, self._price, self._checker.clock()
         audit = plan.route.audit
-        usage = plan.tokens.used(self._replies) + plan.tokens.expected(probes, open_ended=True)
+        usage = plan.tokens.used(self._replies) + self._expected(probes)
         with self._checker.store.session() as session:
             budget.require_budget(
                 session,
@@ -232,6 +235,12 @@ class _Asker:
             if audit.monthly_calls is not None:
                 spent = budget.calls_this_month(session, plan.name, at) + self._calls
                 self._calls_left = audit.monthly_calls - spent
+
+    def _expected(self, probes: Sequence[Probe]) -> Usage:
+        """From the counts of the last check, if the upstream gave any."""
+        if self._last and self._last.prompt_tokens:
+            return check_usage(self._last) * (len(probes) / self._last.calls)
+        return self._plan.tokens.expected(probes, open_ended=True)
 
     def count_into(self, row: SentinelCheck) -> None:
         replies = [reply for _, reply in self._replies]

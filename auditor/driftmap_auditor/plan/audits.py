@@ -124,7 +124,9 @@ class AuditPlan:
     def cost(self) -> float | None:
         """An estimate. None where a price is unknown."""
         bot, judge = self.prices.bot, self.prices.judge
-        return bot and self.usage.cost(bot) + (self.judge_usage.cost(judge) if judge else 0)
+        if bot is None:
+            return None
+        return self.usage.cost(bot) + (self.judge_usage.cost(judge) if judge else 0)
 
     @property
     def config(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.plan.prices import Prices
 from driftmap_auditor.plan.sentinel import SentinelPlan
 from driftmap_auditor.store.runs import latest_result
+from driftmap_auditor.store.sentinel import check_usage
 from driftmap_core.store.tables.runs import Run
 from driftmap_core.store.tables.sentinel import SentinelCheck
 
@@ -140,5 +141,4 @@ def _recent_checks_usage(session: Session, plan: SentinelPlan) -> Usage:
         SentinelCheck.route == plan.name, SentinelCheck.basis == plan.digest
     )
     checks = session.exec(query.order_by(col(SentinelCheck.at).desc()).limit(RECENT_CHECKS))
-    counts = ((c.calls, c.prompt_tokens, c.cached_tokens, c.completion_tokens) for c in checks)
-    return sum((Usage(*(count or 0 for count in each)) for each in counts), Usage())
+    return sum(map(check_usage, checks), Usage())

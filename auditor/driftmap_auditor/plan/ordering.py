@@ -7,14 +7,14 @@ from collections.abc import Hashable, Sequence
 
 from driftmap_auditor.model.probes import Probe
 
-BLOCK = 8  # probes in a row that begin alike
+BLOCK = 12  # the most probes in a row that begin alike
 
 
 def in_blocks(probes: Sequence[Probe]) -> list[Probe]:
     """Suite by suite, in short blocks of probes that begin alike, so that a prompt cache hits.
 
-    The blocks of each beginning are spread evenly over the suite's time, at random places within
-    equal stretches of it. So a slow change in the bot falls on no one persona, country or arm.
+    The blocks of each beginning are spread over the suite's time, in pairs that lie equally far
+    from its start and its end. So a slow change in the bot falls on no one persona, country or arm.
     """
     rng, suites = random.Random(0), list(dict.fromkeys(probe.suite for probe in probes))
     alike: dict[Hashable, list[Probe]] = defaultdict(list)
@@ -23,10 +23,10 @@ def in_blocks(probes: Sequence[Probe]) -> list[Probe]:
     placed = []
     for group in alike.values():
         rng.shuffle(group)
-        count = math.ceil(len(group) / BLOCK)
-        for number in range(count):
-            place = suites.index(group[0].suite) + (number + rng.random()) / count
-            placed.append((place, group[number::count]))
+        start, count = suites.index(group[0].suite), 2 * math.ceil(len(group) / BLOCK / 2)
+        early = [(stretch + rng.random()) / count for stretch in range(count // 2)]
+        places = rng.sample([*early, *(1 - place for place in early)], count)
+        placed += [(start + place, group[number::count]) for number, place in enumerate(places)]
     return [probe for _, block in sorted(placed, key=lambda each: each[0]) for probe in block]
 
 

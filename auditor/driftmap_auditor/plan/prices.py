@@ -71,7 +71,7 @@ def listed_price(model: str) -> Price | None:
 @cache
 def _table() -> dict[str, tuple[str, float, float, float | None]]:
     """Provider, and dollars for a token. Importing litellm takes seconds and calls the network."""
-    entries = json.loads(distribution("litellm").locate_file(TABLE).read_text("utf-8"))
+    entries = json.loads(distribution("litellm").locate_file(TABLE).read_bytes())
     return {
         model: (
             entry.get("litellm_provider"),

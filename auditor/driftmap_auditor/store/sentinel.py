@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlmodel import Session, col, func, select
 
+from driftmap_auditor.model.money import Usage
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_core.store.tables.sentinel import CheckStatus, SentinelCheck
 
@@ -27,6 +28,11 @@ def checks_since(
     oldest = session.exec(query.order_by(at).limit(first)).all()
     later = query.where(at > oldest[-1].at).order_by(at.desc()).limit(last)
     return [*oldest, *reversed(session.exec(later).all())]
+
+
+def check_usage(check: SentinelCheck) -> Usage:
+    tokens = check.prompt_tokens, check.cached_tokens, check.completion_tokens
+    return Usage(check.calls, *(count or 0 for count in tokens))
 
 
 def last_relearn(session: Session, route: str) -> datetime | None:

@@ -32,28 +32,21 @@ class Forecast:
 
     def shortfalls(self, options: Audit) -> Iterator[str]:
         """A sentence for each cap that the schedules would pass."""
-        currency, first = self.monthly.prices.currency, self.monthly + self.once
-        for key, cap, needs, show in (
-            (
-                "monthly_calls",
-                options.monthly_calls,
-                [self.monthly.usage.calls, first.usage.calls],
-                lambda calls: f"{calls:,.0f} calls",
-            ),
-            (
-                "monthly_cost",
-                options.monthly_cost,
-                [self.monthly.cost or 0, first.cost or 0],
-                lambda cost: format_cost(cost, currency),
-            ),
-        ):
-            for when, need in zip(("a month", "in the first month"), needs, strict=True):
-                if cap is not None and need > cap:
-                    yield (
-                        f"`{key}` ({show(cap)}) cannot pay for the schedule, which needs about "
-                        f"{show(need)} {when}. Once it is spent, the bot goes unwatched."
-                    )
-                    break
+        months = {"a month": self.monthly, "in the first month": self.monthly + self.once}
+        over: dict[str, str] = {}
+        for when, bill in months.items():
+            calls, cost, currency = bill.usage.calls, bill.cost or 0, bill.prices.currency
+            if options.monthly_calls and calls > options.monthly_calls:
+                cap = f"`monthly_calls` ({options.monthly_calls:,} calls)"
+                over.setdefault(cap, f"{calls:,.0f} calls {when}")
+            if options.monthly_cost and cost > options.monthly_cost:
+                cap = f"`monthly_cost` ({format_cost(options.monthly_cost, currency)})"
+                over.setdefault(cap, f"{format_cost(cost, currency)} {when}")
+        for cap, need in over.items():
+            yield (
+                f"{cap} cannot pay for the schedule, which needs about {need}. Once it is spent, "
+                "the bot goes unwatched."
+            )
 
 
 def forecast(

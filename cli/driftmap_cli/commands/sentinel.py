@@ -13,13 +13,6 @@ if TYPE_CHECKING:
     from driftmap_core.store import Store
     from driftmap_core.store.tables.sentinel import SentinelCheck
 
-_EXIT_CODES_AND_STYLES = {
-    "learning": (0, "bold"),
-    "steady": (0, "bold green"),
-    "changed": (1, "bold red"),
-    "inconclusive": (3, "bold yellow"),
-}
-
 
 def sentinel(
     route: RouteArgument,
@@ -39,7 +32,7 @@ def sentinel(
 
     from driftmap_auditor import alerts
     from driftmap_auditor.pipeline.sentinel import relearn
-    from driftmap_auditor.present.checks import check_json
+    from driftmap_cli.sentinel_output import EXIT_CODES, check_json, say_check
     from driftmap_cli.terminal import say, say_json
     from driftmap_core.clock import now
     from driftmap_core.settings import load_settings
@@ -59,10 +52,10 @@ def sentinel(
         return
     check = _check(settings, store, route)
     try:
-        say_json(check_json(check)) if as_json else _say_check(check)
+        say_json(check_json(check)) if as_json else say_check(check)
     finally:  # also where nobody reads the result
         alerts.deliver(store, settings)
-    raise typer.Exit(_EXIT_CODES_AND_STYLES[check.status][0])
+    raise typer.Exit(EXIT_CODES[check.status])
 
 
 def _check(settings: "Settings", store: "Store", route: str) -> "SentinelCheck":
@@ -75,19 +68,3 @@ def _check(settings: "Settings", store: "Store", route: str) -> "SentinelCheck":
     with audit_endpoint(settings, [route]) as endpoint, store.lock(lock_name(route)):
         checker = SentinelChecker(settings, store, lambda options: ProxiedBot(endpoint, options))
         return checker.check(plan)
-
-
-def _say_check(check: "SentinelCheck") -> None:
-    from driftmap_auditor.model.money import format_cost
-    from driftmap_auditor.model.sentinel import CheckDetails
-    from driftmap_cli.terminal import say
-
-    say(f"{check.status.upper()}: {check.summary}", _EXIT_CODES_AND_STYLES[check.status][1])
-    for example in CheckDetails.from_json(check.details).examples:
-        say()
-        for label, text in vars(example).items():
-            say(f"  {label.capitalize():<7} {' '.join(text.split())}")
-    if check.status == "changed":
-        say()
-        say("An audit shows what the change does. To take it as normal: --accept --reason TEXT")
-    say(f"{check.calls:,} calls, at {format_cost(check.cost, check.currency)}.", "dim")

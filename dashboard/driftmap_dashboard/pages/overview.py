@@ -85,7 +85,7 @@ def _card(view: RouteView, now: datetime, current: bool) -> Markup:
                 ("Audits", _strip(view, now)),
                 (
                     link("Sentinel", address("drift", route=view.name)),
-                    view.sentinel and sentinel.status(view.sentinel, now),
+                    sentinel.status(view.sentinel, now) if view.sentinel else None,
                 ),
                 ("Spent", view.spending),
             ]

@@ -3,6 +3,9 @@ import sqlalchemy as sa
 
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, result_tables, table
 from driftmap_auditor.pipeline.baselines import accept_baseline
+from driftmap_auditor.pipeline.sentinel import SentinelChecker
+from driftmap_auditor.plan.sentinel import plan_sentinel
+from tests.support.chatty import ChattyBot
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.errors import ConfigError
 from tests.support import graded
@@ -110,6 +113,9 @@ def test_every_column_is_covered(record, name):
         with graded.installed(record.folder):
             record.configure(audit=graded.CONFIG)
             record.audit(2, graded.BotAndJudge())
+    if name == "sentinel_checks":
+        checker = SentinelChecker(record.settings, record.store, lambda _: ChattyBot())
+        checker.check(plan_sentinel(record.settings, "bot"))
     source = table(name)
     with record.store.session() as session:
         row = dict(session.connection().execute(source.select()).mappings().first())

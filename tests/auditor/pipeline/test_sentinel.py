@@ -1,8 +1,6 @@
 """Checks with their store, record, alerts and budget."""
 
 import json
-from datetime import timedelta
-from itertools import count
 
 import pytest
 import sqlalchemy as sa
@@ -10,10 +8,8 @@ import sqlalchemy as sa
 from driftmap_auditor import alerts
 from driftmap_auditor.ask import ProxiedBot
 from driftmap_auditor.evidence.store_check import verify_store
-from driftmap_auditor.pipeline.audit import Auditor
 from driftmap_auditor.pipeline.baselines import accept_baseline
-from driftmap_auditor.pipeline.sentinel import SentinelChecker, relearn
-from driftmap_auditor.plan.audits import Request
+from driftmap_auditor.pipeline.sentinel import relearn
 from driftmap_auditor.plan.sentinel import plan_sentinel
 from driftmap_auditor.present.bundle.checking import verify_bundle
 from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
@@ -24,7 +20,6 @@ from driftmap_auditor.store.budget import BudgetError
 from driftmap_cli.proxies import private_endpoint
 from driftmap_core.clock import now
 from tests.support.bot import error
-from tests.support.chatty import ChattyBot
 from tests.support.watched import Watched
 
 LEARNT = ["learning"] * 7 + ["steady"]

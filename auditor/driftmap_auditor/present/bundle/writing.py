@@ -167,10 +167,11 @@ class _Writer:
         self._history.add_run(revisions)
 
     def _span(self, at: datetime) -> tuple[datetime, datetime]:
-        """An open period runs from the first audit, and none runs past the present."""
+        """An open period runs from the first audit or check, and none runs past the present."""
         period = self._request.period
         end = min(period.end, at)
-        first = min((audit.at for audit in self._history.audits), default=end)
+        checks = (check["at"] for check in self._history.rows["sentinel_checks"])
+        first = min([*(audit.at for audit in self._history.audits), *checks], default=end)
         return (period.start if period.since else first), end
 
     def _lines(self, name: str, values: Iterable[Any]) -> None:
