@@ -5,10 +5,10 @@ from driftmap_auditor.evidence.parts import SINGLE_ROWS, result_tables, table
 from driftmap_auditor.pipeline.baselines import accept_baseline
 from driftmap_auditor.pipeline.sentinel import SentinelChecker
 from driftmap_auditor.plan.sentinel import plan_sentinel
-from tests.support.chatty import ChattyBot
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.errors import ConfigError
 from tests.support import graded
+from tests.support.chatty import ChattyBot
 from tests.support.record import StoppingBot
 
 A_PROBE = (
