@@ -10,6 +10,7 @@ from driftmap_auditor import alerts
 from driftmap_auditor.ask import Endpoint, ProxiedBot
 from driftmap_auditor.model.runs import Trigger
 from driftmap_auditor.pipeline.audit import Auditor, BusyError
+from driftmap_auditor.pipeline.running_series import keep_running_series
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.timetable import watch_of
@@ -30,6 +31,8 @@ _TRIGGER_PHRASES: dict[AuditReason, str] = {
     Trigger.FIRST: "for the first time",
     Trigger.POLICY: "since its policy changed",
     Trigger.MODEL: "since its upstream reports a new model",
+    Trigger.SENTINEL: "since the sentinel found a change",
+    Trigger.BASELINE: "to fill its baseline",
 }
 
 log = logging.getLogger(__name__)
@@ -43,7 +46,9 @@ class _WorkerAuditor(Auditor):
 
     def plan(self, request: Request) -> AuditPlan:
         policy = self.config.policies[request.route]
-        return plan_audit(self.settings, self.store, request, lambda *_: policy)
+        plan = plan_audit(self.settings, self.store, request, lambda *_: policy)
+        with self.store.session() as session:
+            return keep_running_series(session, plan, None)
 
 
 def audit_if_due(
@@ -99,7 +104,9 @@ def _audit(
 def _begin(auditor: Auditor, route_check: RouteCheck, trigger: Trigger) -> Run:
     with route_check.store.session() as session:
         changes = route_check.changes(session)
-    run = auditor.begin(Request(route_check.route, trigger=trigger))
+    options = route_check.config.settings.route(route_check.route).audit
+    profile = options.first_profile if trigger == Trigger.FIRST else None
+    run = auditor.begin(Request(route_check.route, profile=profile, trigger=trigger))
     with route_check.store.transaction(exclusive=f"route {route_check.route}") as session:
         watch_of(session, route_check.route).changes = changes
     return run
