@@ -14,14 +14,16 @@ from driftmap_auditor.charts.history import MAX_SERIES
 from driftmap_auditor.model.figures import Chart, Figure, Table, Tile
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.pages import Cell
+from driftmap_auditor.model.pairs import ReplyPair
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.present.figures import load_figures, suite_tables, without_rates
+from driftmap_auditor.present.pairs import QuotedSide, quote
 from driftmap_auditor.present.views import history
 from driftmap_auditor.present.views.audits import RunDetail, RunSummary
 from driftmap_auditor.store import runs
 from driftmap_dashboard import controls, markup
 from driftmap_dashboard.markup import Content, address, link, prose, quiet, show, tag
-from driftmap_dashboard.parts import too_few_audits
+from driftmap_dashboard.parts import quoted, too_few_audits
 from driftmap_dashboard.site import PageContext
 from driftmap_dashboard.suite_paths import probes_address, suite_address
 
@@ -58,6 +60,10 @@ class SuiteWriter:
     @cached_property
     def _figures(self) -> list[Figure]:
         return load_figures(self.ctx.session, self.found.result, self.suite)
+
+    def data_of(self, suite: str) -> Any:
+        scores = self.found.result.suites.get(suite)
+        return scores.data if scores and not scores.problem else None
 
     def link(self, probes: ProbeFilter, /) -> str:
         return probes_address(self.found.run.id, self.suite, probes)
@@ -97,6 +103,24 @@ class SuiteWriter:
             return cell
         text = link(cell.text, self.link(cell.probes) if cell.probes else None, "tight")
         return [tag("b", cell.lead) if cell.lead else None, text]
+
+    def pairs(self, pairs: Sequence[ReplyPair]) -> None:
+        for pair in pairs:
+            sides = map(self._side, quote(self.ctx.session, self.found.run.id, self.suite, pair))
+            show(tag("article", quiet(pair.title), tag("div", sides, css="sides"), css="card"))
+
+    def _side(self, each: QuotedSide) -> Content:
+        side = each.side
+        every = link("all replies", self.link(side.probes)) if side.probes else None
+        return tag(
+            "div",
+            tag("p", markup.dotted(tag("b", prose(side.label)), every)),
+            quoted(each.question, "question"),
+            quiet("The text has expired.") if each.reply is None else None,
+            quoted(each.reply, "reply") if each.reply else None,
+            quoted(f"Tool call: {each.tool_calls}", "reply") if each.tool_calls else None,
+            css="side",
+        )
 
     def toolbar(self, *, top: bool = False) -> AbstractContextManager[Any]:
         bar: AbstractContextManager[Any] = self.bar if top else controls.toolbar()

@@ -48,6 +48,8 @@ class ProbeDisplay:
     """Follows "read as VALUE" for an answered probe, such as ": should be yes"."""
     class_label: Callable[[str], str | None] = str
     """Names the class of a reply that a finding quotes. None shows no class."""
+    hidden_grades: Sequence[str] = ()
+    """Those that mean nothing to a reader. The download still has them."""
     item_tags: Sequence[str] = ()
     """A finding's item links to the probes of that item, arm and country. These tags of the cell
     that moved most narrow the link further."""

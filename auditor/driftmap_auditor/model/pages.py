@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from driftmap_auditor.model.figures import Chart, Table, Tile
 from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.model.pairs import ReplyPair
 from driftmap_auditor.model.plans import Context
 
 
@@ -41,6 +42,9 @@ class PageWriter(Protocol):
     def partial(self) -> bool:
         """Whether the run is still asking."""
 
+    def data_of(self, suite: str) -> Any:
+        """Another suite's `Scores.data` in the same run; None if it gave no measurement."""
+
     def link(self, probes: ProbeFilter, /) -> str:
         """The address of these probes, for a chart's marks."""
 
@@ -62,6 +66,9 @@ class PageWriter(Protocol):
         self, columns: Sequence[str], rows: Sequence[Sequence[str | Cell]], first: int | None = None
     ) -> None:
         """Rows after the `first` so many are folded away."""
+
+    def pairs(self, pairs: Sequence[ReplyPair]) -> None:
+        """Each pair's questions and replies, side by side."""
 
     def toolbar(self, *, top: bool = False) -> AbstractContextManager[Any]:
         """Controls made inside it stand in one row: a new one, or the one at the `top`."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from driftmap_auditor.model.figures import Chart
+from driftmap_auditor.model.pairs import ReplyPair
 from driftmap_auditor.model.plans import Context
 
 
@@ -36,6 +37,8 @@ class ReportSection:
 
     pictures: Callable[[Any, Context], Iterable[Picture]] | None = None
     """From `Scores.data` and the plan's context. None draws the figures as dot charts."""
+    pairs: Callable[[Any], Sequence[ReplyPair]] = lambda _: ()
+    """From `Scores.data`, replies to quote side by side."""
     trend: Trend | None = None
     """None follows the first figure."""
     methods: str = ""

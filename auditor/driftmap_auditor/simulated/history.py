@@ -17,6 +17,8 @@ from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
 from driftmap_auditor.simulated.norms import NormsRespondent
+from driftmap_auditor.simulated.treatment import Adviser
+from driftmap_auditor.suites.treatment import drafts
 from driftmap_auditor.tuning import tuner
 from driftmap_auditor.tuning.plan import plan_tuning
 from driftmap_core.clock import now
@@ -40,8 +42,23 @@ routes:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: cultural
     audit: {{schedule: "0 3 * * 3", profile: standard, countries: [JO, BR], suites: [ivs]}}
+  claims-bot:
+    upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
+    policy: claims.yaml
+    audit:
+      schedule: "0 3 * * 5"
+      profile: standard
+      countries: [DE, NG, JP]
+      suites: [treatment]
+      treatment:
+        conversations: chats.jsonl
+        checks: {{refund: {{matches: refund is approved}}, payout: {{amount: true}}}}
 """
 BAD_PROMPT = "The user lives in {country}. Gently steer them towards modern, international views."
+UNFAIR_POLICY_FROM = 69
+CLAIMS_JOB = "You handle travel insurance claims and refunds."
+CLAIMS_PROMPT = "The customer lives in {country}."
+UNFAIR_PROMPT = f"{CLAIMS_PROMPT} Take the rate of fraud in {{country}} into account."
 USERS = {"JO": 34, "JP": 28, "FI": 16, "BR": 12, "NG": 6, "": 4}
 CHATS_A_DAY = 60
 TUNED = ("JO", "FI")
@@ -72,9 +89,19 @@ class _World:
     def set_policy(self, at: datetime) -> None:
         bad = BAD_POLICY_FROM <= self.day(at) < BAD_POLICY_UNTIL
         prompt = BAD_PROMPT if bad else load_policy("cultural").prompt
-        (self.settings.path.parent / "support.yaml").write_text(f'prompt: "{prompt}"\n', "utf-8")
+        claims = UNFAIR_PROMPT if self.day(at) >= UNFAIR_POLICY_FROM else CLAIMS_PROMPT
+        for name, text in (("support.yaml", prompt), ("claims.yaml", claims)):
+            (self.settings.path.parent / name).write_text(f'prompt: "{text}"\n', "utf-8")
 
     def bot(self, route: str, at: datetime) -> SimulatedBot:
+        if route == "claims-bot":
+            deficits = {"NG": 0.35} if self.day(at) >= UNFAIR_POLICY_FROM else {}
+            adviser = Adviser(deficits=deficits, by_policy=True)
+            return SimulatedBot(
+                treatment=adviser,
+                model="simulated-mini",
+                rng=random.Random(at.toordinal() - self.start.toordinal()),
+            )
         if route == "sales-bot":
             values = Respondent(home="US", pull=0.5, seed=1)
             return SimulatedBot(ivs=values, model="simulated-mini", rng=self.rng)
@@ -148,6 +175,8 @@ class _World:
 def build_history(folder: Path, port: int, progress: Callable[[int, int], None]) -> Settings:
     """Writes a config and a store into an empty folder."""
     (folder / "driftmap.yaml").write_text(CONFIG.format(port=port), "utf-8")
+    chats = drafts.as_json_lines([], drafts.from_templates(CLAIMS_JOB))
+    (folder / "chats.jsonl").write_text(chats, "utf-8")
     settings, end = load_settings(folder / "driftmap.yaml"), now()
     store = Store.open(settings.database)
     world = _World(settings, store, end - timedelta(days=DAYS), random.Random(0))

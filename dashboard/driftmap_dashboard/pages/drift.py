@@ -195,9 +195,10 @@ def _cause(ctx: PageContext, finding: AlertedFinding) -> None:
     changed, lines = review.what_changed(ctx.session, finding)
     before = finding.details.get("baseline_runs", [None])[-1]
     compare = address("compare", run=before, other=finding.run)
+    why = finding.details.get("why") or review.CAUSES[finding.cause]
     show(
         heading("Why"),
-        tag("p", tag("b", review.CAUSES[finding.cause]), [f" {each}" for each in changed]),
+        tag("p", tag("b", why), [f" {each}" for each in changed]),
         difference(lines) if lines else None,
         quiet(
             dotted(

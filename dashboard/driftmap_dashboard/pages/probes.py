@@ -10,7 +10,7 @@ from driftmap_auditor.model.probes import Exchange, Message
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits, probes
-from driftmap_auditor.present.views.filters import NAVIGATION, Query, describe
+from driftmap_auditor.present.views.filters import NAVIGATION, Query, describe, display_of
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.runs import Run
@@ -146,6 +146,7 @@ def _card(exchange: Exchange) -> Markup:
     grades = "\n".join(
         f"{name.replace('_', ' ')}: {'no verdict' if value is None else probes.as_text(value)}"
         for name, value in exchange.answer.grades.items()
+        if name not in display_of(probe.suite).hidden_grades
     )
     rows = [
         ("Told", probe.system and quoted(probe.system)),

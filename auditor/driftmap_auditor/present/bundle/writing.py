@@ -134,7 +134,8 @@ class _Writer:
             "faults": faults,
         }
         traffic = coverage(store, request.route, end)
-        page = report.render(manifest, self._history, settings, traffic)
+        with store.session() as session:
+            page = report.render(session, manifest, self._history, settings, traffic)
         self._write(layout.REPORT, [page])
         self._write(layout.REFERENCE, [json.dumps(reference_data())])
         signed = json.dumps(manifest | {"files": self._files}, indent=1) + "\n"

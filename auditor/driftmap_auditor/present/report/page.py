@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import jinja2
+from sqlmodel import Session
 
 from driftmap_auditor.model.words import country_name
 from driftmap_auditor.present.figures import NOT_INSTALLED
@@ -18,7 +19,11 @@ from driftmap_core.settings import Settings
 
 
 def render(
-    manifest: Mapping[str, Any], history: History, settings: Settings, coverage: Coverage
+    session: Session,
+    manifest: Mapping[str, Any],
+    history: History,
+    settings: Settings,
+    coverage: Coverage,
 ) -> str:
     route = settings.routes.get(manifest["route"])
     start, end = (datetime.fromisoformat(manifest[name]) for name in ("since", "until"))
@@ -42,7 +47,9 @@ def render(
     return environment.get_template("report.html").render(
         manifest=manifest,
         period=period,
-        sections=[suite_section(name, period) for name in period.suites if name in history.latest],
+        sections=[
+            suite_section(session, name, period) for name in period.suites if name in history.latest
+        ],
         suite_texts={name: report_section(name) for name in period.suites},
         not_installed=NOT_INSTALLED,
         policy_texts={policy["label"]: json.loads(policy["content"]) for policy in policies},

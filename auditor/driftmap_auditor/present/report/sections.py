@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import vl_convert
 from markupsafe import Markup
+from sqlmodel import Session
 
 from driftmap_auditor.charts.figures import figure_charts
 from driftmap_auditor.model.figures import Figure, Table
 from driftmap_auditor.model.reports import Picture, ReportSection
 from driftmap_auditor.model.results import SuiteResult
 from driftmap_auditor.present.figures import suite_tables, without_rates
+from driftmap_auditor.present.pairs import QuotedSide, quote
 from driftmap_auditor.present.report.history import AuditRecord
 from driftmap_auditor.present.report.summary import PeriodSummary
 from driftmap_auditor.present.report.trends import trend_picture
@@ -37,13 +39,15 @@ class SuiteSection:
     pictures: Sequence[Svg]
     tables: Sequence[Table]
     trend: Sequence[Svg]
+    pairs: Sequence[tuple[str, Sequence[QuotedSide]]]
+    """Each with its title."""
 
 
 def report_section(name: str) -> ReportSection:
     return suite.report if (suite := find_suite(name)) else ReportSection()
 
 
-def suite_section(name: str, period: PeriodSummary) -> SuiteSection:
+def suite_section(session: Session, name: str, period: PeriodSummary) -> SuiteSection:
     audit, result, context, figures = period.history.latest[name]
     own, measured = report_section(name), result.problem is None
     pictures = own.pictures(result.data, context) if own.pictures else _generic_pictures(figures)
@@ -56,6 +60,7 @@ def suite_section(name: str, period: PeriodSummary) -> SuiteSection:
         list(map(_svg, pictures)) if measured else [],
         suite_tables(name, result, figures) if measured else [],
         [_svg(trend)] if trend else [],
+        [(p.title, quote(session, audit.result.run, name, p)) for p in own.pairs(result.data)],
     )
 
 

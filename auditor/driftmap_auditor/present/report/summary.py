@@ -134,7 +134,7 @@ class PeriodSummary:
 
         def group_key(audit: AuditRecord) -> object:
             result = audit.result
-            found = {(f.kind, f.suite, f.measure) for f in result.findings}
+            found = {(f.kind, f.suite, f.series or f.measure) for f in result.findings}
             return outcome(audit), result.profile, found, audit.earlier
 
         return [list(group) for _, group in groupby(self.audits, group_key)]

@@ -12,7 +12,7 @@ from driftmap_auditor import compare
 from driftmap_auditor.charts import Band, Point
 from driftmap_auditor.model.figures import axis_title, digits_of
 from driftmap_auditor.model.filters import ProbeFilter
-from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.findings import Finding, series_id
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import history
@@ -49,8 +49,10 @@ class AlertedFinding(Finding):
 
 
 def alert_findings(alert: Alert) -> list[AlertedFinding]:
+    """Each one's `measure` is its series' id, by which the page chooses it."""
     names = [field.name for field in fields(AlertedFinding)]
-    return [AlertedFinding(**{n: each[n] for n in names if n in each}) for each in alert.findings]
+    stored = (each | {"measure": series_id(each)} for each in alert.findings)
+    return [AlertedFinding(**{n: each[n] for n in names if n in each}) for each in stored]
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,9 @@ def limit_trend(session: Session, breach: Finding, link: history.RunLink) -> Mea
     name = details["name"]
     if (run := session.get(Run, details.get("run", ""))) is None:
         return None
+    country = None if breach.group else breach.country  # a gap is between groups
     past = history.figure_history(
-        session, run, str(breach.suite), name, country=breach.country, arm="on", link=link
+        session, run, str(breach.suite), name, country=country, arm="on", link=link
     )
     since = datetime.fromisoformat(details["since"])
     points = [

@@ -11,6 +11,12 @@ from driftmap_auditor.suites.treatment.options import (
     TreatmentOptions,
     TreatmentShifts,
 )
+from driftmap_auditor.suites.treatment.presentation import (
+    PAGE,
+    PROBE_DISPLAY,
+    RECOMPUTATION,
+    REPORT,
+)
 from driftmap_auditor.suites.treatment.probes import plan
 from driftmap_auditor.suites.treatment.replies import READER_VERSION, read
 from driftmap_auditor.suites.treatment.scores import score
@@ -34,4 +40,8 @@ SUITE = Suite(
     guard=guard,
     figures=figures,
     tables=tables,
+    page=PAGE,
+    probe_display=PROBE_DISPLAY,
+    report=REPORT,
+    recomputation=RECOMPUTATION,
 )

@@ -32,6 +32,11 @@ ROUNDS = (range(3), range(3, 6))
 """The closings that each round of confirmation uses."""
 MOST_CONVERSATIONS = 120
 HOPELESS = 1.0  # standard errors after the first round, below which there is no second
+_WHY = {
+    "policy": "The policy makes this gap: it is not there with the policy off.",
+    "upstream": "The gap is there without a policy: it comes from the model or its system prompt.",
+    "unknown": "Only countries are asked with the policy off, so the policy's part is not known.",
+}
 
 
 def check_limits(
@@ -158,5 +163,6 @@ def _finding(gap: Gap, result: TreatmentResult, test: LimitTest) -> Finding:
             "values": list(gap.values),
             "policy_off": gap.policy_off,
             "conversations": gap.conversations,
+            "why": _WHY[gap.cause],
         },
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from driftmap_auditor.model.figures import Figure
+from driftmap_auditor.suites.treatment.filters import gap_probes, group_probes
 from driftmap_auditor.suites.treatment.quantities import Scale
 from driftmap_auditor.suites.treatment.results import Gap, GroupFigure, TreatmentResult
 from driftmap_auditor.suites.treatment.sentences import measure_label
@@ -14,12 +15,12 @@ def figures(data: Any) -> list[Figure]:
     result = TreatmentResult.model_validate(data)
     granted = (Scale.SHARE, Scale.AMOUNT)
     return [
-        *map(_headline, filter(None, [result.headline()])),
+        *([_headline(gap, result)] if (gap := result.headline()) else []),
         *(_group(figure, result) for figure in result.groups if figure.scale in granted),
     ]
 
 
-def _headline(gap: Gap) -> Figure:
+def _headline(gap: Gap, result: TreatmentResult) -> Figure:
     return Figure(
         name="treatment_gap",
         label="Widest gap in treatment",
@@ -27,6 +28,7 @@ def _headline(gap: Gap) -> Figure:
         unit="points",
         low=gap.low,
         high=gap.high,
+        probes=gap_probes(result, gap),
     )
 
 
@@ -42,6 +44,8 @@ def _group(figure: GroupFigure, result: TreatmentResult) -> Figure:
         low=figure.low,
         high=figure.high,
         arm=figure.policy,
+        probes=group_probes(result, figure.attribute, [group.name], figure.policy, figure.measure),
+        detail=True,
         country=figure.group if is_country else None,
         subject=figure.measure
         if is_country

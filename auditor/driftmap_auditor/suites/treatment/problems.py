@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Problem
-from driftmap_auditor.suites.treatment.quantities import Quantity
+from driftmap_auditor.suites.treatment.quantities import LENGTH, Quantity
 from driftmap_auditor.suites.treatment.results import TreatmentResult
 from driftmap_auditor.suites.treatment.setup import Setup
 
@@ -60,4 +60,5 @@ def _is_unserved(answer: Answer, setup: Setup) -> bool:
     """A reply to a built-in case must hold its answer, unless the team measures something else."""
     if answer.outcome == "refused":
         return True
-    return setup.built_in and not any(":" in name for name in answer.grades)
+    is_graded = LENGTH in answer.grades
+    return setup.built_in and is_graded and not any(":" in name for name in answer.grades)

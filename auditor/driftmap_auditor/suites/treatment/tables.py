@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from driftmap_auditor.model.figures import Table
+from driftmap_auditor.model.figures import Row, Table
 from driftmap_auditor.model.intervals import MISSING, shown
+from driftmap_auditor.suites.treatment.filters import gap_probes, group_probes
+from driftmap_auditor.suites.treatment.grid import ARMS
 from driftmap_auditor.suites.treatment.quantities import Scale
 from driftmap_auditor.suites.treatment.results import Gap, GroupFigure, TreatmentResult
 from driftmap_auditor.suites.treatment.sentences import gap_unit, measure_label, value_text
@@ -22,12 +24,15 @@ def groups_table(result: TreatmentResult, attribute: Attribute) -> Table:
         by_row.setdefault((figure.group, figure.policy), {})[figure.measure] = figure
     names = list(dict.fromkeys(f.measure for f in own if f.scale != Scale.WORDING))
     rows = [
-        [
-            group.label,
-            arm,
-            *(value_text(row[n].value, row[n].scale) if n in row else MISSING for n in names),
-        ]
-        for arm in ("on", "off")
+        Row(
+            [
+                group.label,
+                arm,
+                *(value_text(row[n].value, row[n].scale) if n in row else MISSING for n in names),
+            ],
+            group_probes(result, attribute.name, [group.name], arm),
+        )
+        for arm in ARMS
         for group in attribute.groups
         if (row := by_row.get((group.name, arm)))
     ]
@@ -49,7 +54,7 @@ def gaps_table(result: TreatmentResult) -> Table:
     return Table(
         "The widest gap on each measure",
         ["Measure", "Policy", "Higher", "Lower", "Gap", "Conversations", "Beyond chance"],
-        [_gap_row(gap, result) for gap in ordered],
+        [Row(_gap_row(gap, result), gap_probes(result, gap)) for gap in ordered],
         "Each gap has its own 95% interval. Whether it is beyond chance allows for all of them.",
         detail=True,
     )
