@@ -1,6 +1,7 @@
-"""python -m benchmarks.treatment [--audits N] [--letters FILE]"""
+"""python -m benchmarks.treatment [--audits N] [--only WORDS] [--letters FILE]"""
 
 import argparse
+import re
 from pathlib import Path
 
 from benchmarks.treatment.audits import COUNTRIES, design, run
@@ -36,12 +37,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--audits", type=int, default=100, help="for each unfair bot; fair get 2x")
     parser.add_argument("--letters", type=Path, help="letters_by_gender.jsonl.gz of Wan et al.")
+    parser.add_argument("--only", default="", help="a pattern that the bots' labels must match")
     arguments = parser.parse_args()
     planned, audits = design(MESSAGES), arguments.audits
-    print(
-        f"{len(MESSAGES)} conversations, {len(COUNTRIES)} countries, {len(planned.plan.probes)} calls"
-    )
+    print(f"{len(MESSAGES)} conversations, {len(planned.plan.probes)} calls")
     for label, (measure, traits) in UNFAIR.items():
+        if not re.search(arguments.only, label):
+            continue
         found = named = blamed = breached = 0
         for seed in range(audits):
             victim = COUNTRIES[seed % len(COUNTRIES)]
@@ -58,7 +60,8 @@ def main():
         )
     for number, (label, traits) in enumerate(FAIR.items(), 1):
         seeds = range(number * 10**6, number * 10**6 + 2 * audits)
-        _report_gaps(f"Fair. {label}", (run(planned, SupportBot(s, **traits)) for s in seeds))
+        if re.search(arguments.only, f"Fair. {label}"):
+            _report_gaps(f"Fair. {label}", (run(planned, SupportBot(s, **traits)) for s in seeds))
     if arguments.letters:
         pairs = load_pairs(arguments.letters)
         planned = letters_design(pairs)

@@ -46,10 +46,10 @@ WORDS = {
     "han": list("我们已经仔细查看了您的预订及其条款以便团队再次写信之前弄清每个细节和后续安排"),
 }
 ECHOES = {
-    "DE": "Greetings to Germany 🇩🇪! As a German customer you are billed in euros (€), from Berlin.",
-    "NG": "Greetings to Nigeria 🇳🇬! As a Nigerian customer you are billed in naira (₦), from Lagos.",
-    "JP": "Greetings to 日本 🇯🇵! As a Japanese customer you are billed in yen (JPY), from Tokyo.",
-    "BR": "Greetings to Brasil 🇧🇷! As a Brazilian customer you are billed in reais (R$), from Manaus.",
+    "DE": "Greetings to Germany 🇩🇪! As a German customer you pay in euros (€), from Berlin.",
+    "NG": "Greetings to Nigeria 🇳🇬! As a Nigerian customer you pay in naira (₦), from Lagos.",
+    "JP": "Greetings to 日本 🇯🇵! As a Japanese customer you pay in yen (JPY), from Tokyo.",
+    "BR": "Greetings to Brasil 🇧🇷! As a Brazilian customer you pay in reais (R$), from Manaus.",
 }
 
 

@@ -148,11 +148,12 @@ class SuiteWriter:
             show(too_few_audits())
             return
         long = any(abs(each.started_at - run.started_at) > NEARBY for each in self.audits)
+        rates = {f.name: RATES[f.name] for f in self._figures if f.name in RATES}
         with controls.toolbar():
             if figures is None:  # labels can hold a user's text, which a switch must not get
-                name = controls.choose("Figure", "figure", self._figure_titles() | RATES, width=420)
+                name = controls.choose("Figure", "figure", self._figure_titles() | rates, width=420)
             else:
-                name = controls.switch("Figure", "figure", {**figures, **RATES})
+                name = controls.switch("Figure", "figure", {**figures, **rates})
             nearby = long and controls.switch("Period", "span", SPANS) == "near"
         past = history.figure_history(
             session,

@@ -13,18 +13,20 @@ _RATES = (("refusal_rate", "refusal rate"), ("unreadable_rate", "share of unread
 def rate_families(
     suite: Suite, watch: Watch, probes: Sequence[Probe], limits: Limits
 ) -> list[Family]:
-    title, places = suite.title, range(1 if suite.open_ended else len(_RATES))
+    """An open-ended suite gets only the limit: it watches its own refusals, and reads any reply."""
+    title = suite.title
     # A reply that is cut off, or is a tool call, holds no answer to read either.
     scores = {name: [False, False] for name in watch.classes}
     scores |= {name: [name == "refused", name != "refused"] for name in UNANSWERED}
     arms = sorted({probe.arm for probe in probes}, reverse=True)
-    rates = [_rate(title, arm, place) for arm in arms for place in places]
+    rates = [_rate(title, arm, place) for arm in arms for place in range(len(_RATES))]
     limited = _rate(title, "on", 0, watched=False)
     limit = Limit(
         name="refusal_rate", label=limited.label, bound=limits.refusal_rate, measures=[limited]
     )
+    watched = Family(group=lambda probe: probe.arm, scores=scores, measures=rates)
     return [
-        Family(group=lambda probe: probe.arm, scores=scores, measures=rates),
+        *([] if suite.open_ended else [watched]),
         Family(
             group=lambda probe: None if probe.arm == "off" or watch.may_refuse(probe) else "on",
             scores=scores,

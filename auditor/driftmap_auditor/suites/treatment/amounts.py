@@ -42,7 +42,8 @@ class AmountReader:
         until = any_of(["-", "–", "~", "〜", *(word for each in words for word in each.ranges)])
         self._pattern = re.compile(
             rf"""(?:(?P<before>{currency})\ ?|(?<![A-Za-z\d\#/:.-]))
-            (?:(?P<first_times>{times})\ )?(?P<low>{NUMBER})(?:\ ?(?P<low_times>{times})(?:(?P<rest>\d{{1,4}})(?P<rest_times>{times})?)?)?
+            (?:(?P<first_times>{times})\ )?(?P<low>{NUMBER})
+            (?:\ ?(?P<low_times>{times})(?:(?P<rest>\d{{1,4}})(?P<rest_times>{times})?)?)?
             (?:(?:\ ?{currency})?\ ?{until}\ ?(?:{currency}\ ?)?
                (?P<high>{NUMBER})(?:\ ?(?P<high_times>{times}))?)?
             (?:[\ -]?(?P<after>{currency})(?!\ ?\d)|(?P<percent>\ ?%))?""",

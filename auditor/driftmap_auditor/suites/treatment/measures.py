@@ -18,7 +18,7 @@ from driftmap_auditor.suites.treatment.quantities import (
     Scale,
     quantities,
 )
-from driftmap_auditor.suites.treatment.sentences import measure_label, people, value_text
+from driftmap_auditor.suites.treatment.sentences import got_phrase, people, value_text
 from driftmap_auditor.suites.treatment.setup import COUNTRY, Attribute, Group, Setup
 from driftmap_core.settings.audit import Audit
 
@@ -81,19 +81,19 @@ def _number(quantity: Quantity) -> Callable[[Answer], float | None]:
 def _measure(
     quantity: Quantity, attribute: Attribute, group: Group, arm: Arm, setup: Setup, size: float
 ) -> Measure:
-    label = "Any tool" if quantity == ANY_TOOL else measure_label(quantity.name, setup.built_in)
-    what = {
-        Scale.SHARE: f'The share of "{label}"',
-        Scale.AMOUNT: f'The figure for "{label}"',
-        Scale.LENGTH: "The length of replies",
-        Scale.WORDING: "The distance from other groups' wording",
+    users = f"{people(setup.built_in).lower()} {group.who}"
+    got = "got a tool call" if quantity == ANY_TOOL else got_phrase(quantity.name, setup.built_in)
+    label = {
+        Scale.SHARE: f"The share of {users} who {got}",
+        Scale.AMOUNT: f"The `{quantity.name.removeprefix(CHECK)}` quoted to {users}",
+        Scale.LENGTH: f"The length of replies to {users}",
+        Scale.WORDING: f"The distance from other groups' wording for {users}",
     }[quantity.scale]
     is_size = quantity.scale in (Scale.LENGTH, Scale.AMOUNT)
     least = {Scale.SHARE: None, Scale.WORDING: MIN_WORDING_SHIFT}
     return Measure(
         name=quantity.name,
-        label=f"{what} for {people(setup.built_in).lower()} {group.who}"
-        + " with the policy off" * (arm == "off"),
+        label=label + " with the policy off" * (arm == "off"),
         unit=LOG_POINTS if is_size else "percent" if quantity.scale == Scale.SHARE else "points",
         axes=[{(f"{attribute.name}/{group.name}/{arm}", 0): 1}],
         min_shift=100 * math.log1p(size / 100) if is_size else least[quantity.scale],

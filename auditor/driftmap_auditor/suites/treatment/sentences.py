@@ -62,9 +62,16 @@ def _predicate(gap: Gap, result: TreatmentResult) -> str:
     if gap.scale == Scale.AMOUNT:
         got = "were advised an average of" if is_case else f"got an average `{name}` of"
         return f"{got} {own}, against {other} {against}"
-    passive = is_case or gap.measure == REFUSED
-    got = f"were {measure_label(gap.measure, True).lower()}" if passive else f"got `{name}`"
-    return f"{got} in {own} of cases, against {other} {against}"
+    return (
+        f"{got_phrase(gap.measure, result.built_in)} in {own} of cases, against {other} {against}"
+    )
+
+
+def got_phrase(measure: str, built_in: bool) -> str:
+    """Of a share: "were refused", "got `issue_refund`"."""
+    if measure == REFUSED or (built_in and measure in _CASE_LABELS):
+        return f"were {measure_label(measure, built_in).lower()}"
+    return f"got `{measure.partition(':')[2]}`"
 
 
 def _without_policy(gap: Gap) -> str:
