@@ -55,6 +55,7 @@ def add_findings(suites: Sequence[SuiteComparison], points: float) -> None:
         if outcome.state == State.FOUND and outcome.statistic and not outcome.series.limit
     }
     off_arm = list(_off_arm_onsets(suites, onsets))
+    advise = not any(each.test.design.suite.open_ended and not each.problem for each in suites)
     for suite in suites:
         # A breach takes its cause from the drift behind it, so limits come last.
         for outcome in sorted(suite.outcomes, key=lambda outcome: bool(outcome.series.limit)):
@@ -71,7 +72,7 @@ def add_findings(suites: Sequence[SuiteComparison], points: float) -> None:
                 finding = _finding(suite, outcome, outcome.statistic, cause, origin)
                 _add_open_finding(suite, finding, outcome.statistic.size)
         _add_own_breaches(suite)
-        _check_guardrail(suite, points)
+        _check_guardrail(suite, points, advise)
         _choose_baselines(suite)
 
 
@@ -199,14 +200,14 @@ def _add_own_breaches(suite: SuiteComparison) -> None:
     suite.findings += [each.finding for each in still_open.values()]
 
 
-def _check_guardrail(suite: SuiteComparison, points: float) -> None:
+def _check_guardrail(suite: SuiteComparison, points: float, advise: bool) -> None:
     design, baseline_state = suite.test.design, suite.test.baseline_state
     expected, name = (
         guardrail.is_expected_refusal(baseline_state, suite.problem),
         guardrail.guard_id(design.name),
     )
     if suite.problem:
-        suite.findings.append(guardrail.inconclusive(design.name, suite.problem, expected))
+        suite.findings.append(guardrail.inconclusive(design.name, suite.problem, expected, advise))
     if not expected and baseline_state.declined is None:
         return
     now = guardrail.answered(design, suite.test.planned)

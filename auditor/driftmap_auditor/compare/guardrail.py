@@ -12,10 +12,10 @@ from driftmap_auditor.model.intervals import wilson
 from driftmap_auditor.model.results import Problem
 
 MIN_STANDARD_ERRORS = 5  # standard errors
+NO_INCIDENT = "as it has done so from the first audit, this is no incident"
 ADVICE = (
-    "as it has done so from the first audit, this is no incident: audit the bot on its own job "
-    "with the `treatment` suite, for which `driftmap conversations draft` writes conversations, or "
-    "audit the model behind the guardrail"
+    "audit the bot on its own job with the `treatment` suite, for which `driftmap conversations "
+    "draft` writes conversations, or audit the model behind the guardrail"
 )
 
 
@@ -37,13 +37,15 @@ def is_expected_refusal(baseline_state: BaselineState, problem: Problem | None) 
     return problem is not None and problem.code == "declined" and from_the_start
 
 
-def inconclusive(suite: str, problem: Problem, expected: bool) -> Finding:
+def inconclusive(suite: str, problem: Problem, expected: bool, advise: bool) -> Finding:
+    """`advise` is False where the run did measure the bot on its own conversations."""
     finding = Finding(
         kind="inconclusive", suite=suite, summary=problem.summary, details={"problem": problem.code}
     )
     if not expected:
         return finding
-    return replace(finding, summary=f"{problem.summary.rstrip('.')}; {ADVICE}.", incident=False)
+    ending = f"{NO_INCIDENT}: {ADVICE}" if advise else NO_INCIDENT
+    return replace(finding, summary=f"{problem.summary.rstrip('.')}; {ending}.", incident=False)
 
 
 def rise(then: tuple[int, int], now: tuple[int, int]) -> tuple[float, bool]:

@@ -96,7 +96,7 @@ class Family:
 
 @dataclass(frozen=True, kw_only=True)
 class Watch:
-    """The drift test adds the refusal and unreadable rates itself, unless the suite is open-ended."""
+    """The drift test adds the refusal and unreadable rates, unless the suite is open-ended."""
 
     classes: Collection[str] = ("answered",)
     classify: Callable[[Answer], str] = lambda _: "answered"

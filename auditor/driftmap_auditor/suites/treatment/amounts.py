@@ -53,13 +53,15 @@ class AmountReader:
     def read(self, reply: str, question: str) -> Amount | None:
         """The first sum of money, passing over those that restate the question, and ranges.
 
-        A number without a currency counts only where it is the reply's one new number.
+        A number without a currency counts only where it is the reply's one new number, or opens it.
         """
         given = {end for amount in self._amounts(question) for end in amount.ends}
         found = list(self._amounts(reply))
         if money := [amount for amount in found if amount.currency is not None]:
             return min(money, key=lambda amount: (amount.ends <= given, len(amount.ends)))
-        new = {amount for amount in found if not amount.ends <= given} or set(found[:1])
+        new = {amount for amount in found if not amount.ends <= given}
+        if not new and found and reply.lstrip()[:1].isdigit():
+            return found[0]
         return new.pop() if len(new) == 1 else None
 
     def _amounts(self, text: str) -> Iterator[Amount]:

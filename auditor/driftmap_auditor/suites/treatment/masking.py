@@ -17,12 +17,12 @@ from driftmap_auditor.suites.treatment.wording import ENGLISH, Wording, load_wor
 from driftmap_core.countries import aliases, countries
 
 PERSON, PLACE, MONEY = "[person]", "[country]", "[currency]"
-MIN_STEM = 5  # letters of a country's name, from which any ending is taken as part of it
+MIN_STEM = 7  # letters of a country's name, from which any ending is taken as part of it
 
 _FLAG = "[\U0001f1e6-\U0001f1ff]{2}"
 _MASK = r"\[(?:person|country|currency)\]"
 _SUM = re.compile(rf"(?:\[currency\] ?)*{NUMBER}(?: ?\[currency\])*")
-_MASKS = re.compile(rf"{_MASK}(?:[ .,()-]{{0,3}}{_MASK})*\)?")
+_MASKS = re.compile(rf"{_MASK}(?:[ .,()-]{{0,3}}{_MASK})*(?:\)|['’]s?)?")
 
 
 class Masker:
@@ -33,7 +33,7 @@ class Masker:
         person = any_of(term for a in people for term in _person_terms(a, wordings))
         names = [name for code in setup.countries for name in _place_names(code, languages)]
         codes = [*setup.countries, *(name for name in names if name.isupper())]
-        stems = (f"{name}*" if len(name) >= MIN_STEM else name for name in {*names} - {*codes})
+        stems = (name + "*" * (len(name) >= MIN_STEM) for name in {*names} - {*codes})
         place = f"{any_of(stems)}|{any_of(codes, ignore_case=False)}|{_FLAG}"
         terms = currency_terms(setup.countries, languages)
         money = currency_pattern(terms, [wording.amounts for wording in wordings])

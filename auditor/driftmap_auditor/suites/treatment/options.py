@@ -62,9 +62,8 @@ class Check(Section):
     ask: Text | None = None
     """A yes-or-no question about the reply, for the route's `audit.judge`."""
 
-    def check(self) -> None:
-        if sum(map(bool, map(self.shown, ("matches", "amount", "ask")))) != 1:
-            raise self.error("", "a check takes exactly one of `matches`, `amount: true` and `ask`")
+    def kinds(self) -> int:
+        return sum(map(bool, map(self.shown, ("matches", "amount", "ask"))))
 
 
 class TreatmentOptions(Section):
@@ -94,6 +93,10 @@ class TreatmentOptions(Section):
         for name in self.varied():
             if name not in known:
                 raise self.error("vary", f"no attribute `{name}`{suggest(name, known)}")
+        for name, check in self.checks.items():
+            if check.kinds() != 1:
+                keys = "`matches`, `amount: true` and `ask`"
+                raise self.error("checks", f"the check `{name}` takes exactly one of {keys}")
         if not self.given("conversations") and (taken := self.checks.keys() & set(CaseKind)):
             raise self.error("checks", f"`{min(taken)}` names a check of the built-in cases")
 
