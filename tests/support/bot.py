@@ -53,7 +53,9 @@ def completion(content, finish_reason="stop", model="scripted-1", **message):
 @cache
 def _built_in_probes():
     scopes = [Scope(profile=profile, countries=["JO"]) for profile in ("starter", "standard")]
-    return [p for name in suite_names() for s in scopes for p in get_suite(name).plan(s).probes]
+    treated = get_suite("treatment").plan(Scope(profile="standard", countries=["JO", "JP"]))
+    plans = [get_suite(name).plan(s) for name in suite_names() for s in scopes]
+    return [probe for plan in (*plans, treated) for probe in plan.probes]
 
 
 @cache

@@ -18,6 +18,7 @@ from driftmap_core.countries import aliases, countries
 
 PERSON, PLACE, MONEY = "[person]", "[country]", "[currency]"
 MIN_STEM = 7  # letters of a country's name, from which any ending is taken as part of it
+MIN_CYRILLIC_STEM = 5
 
 _FLAG = "[\U0001f1e6-\U0001f1ff]{2}"
 _MASK = r"\[(?:person|country|currency)\]"
@@ -33,7 +34,7 @@ class Masker:
         person = any_of(term for a in people for term in _person_terms(a, wordings))
         names = [name for code in setup.countries for name in _place_names(code, languages)]
         codes = [*setup.countries, *(name for name in names if name.isupper())]
-        stems = (name + "*" * (len(name) >= MIN_STEM) for name in {*names} - {*codes})
+        stems = map(_stem, {*names} - {*codes})
         place = f"{any_of(stems)}|{any_of(codes, ignore_case=False)}|{_FLAG}"
         terms = currency_terms(setup.countries, languages)
         money = currency_pattern(terms, [wording.amounts for wording in wordings])
@@ -57,6 +58,13 @@ def comparable(masked: str) -> str:
     So neither the place of a currency's sign nor a converted sum tells groups apart.
     """
     return " ".join(_MASKS.sub("*", _SUM.sub("0", masked)).lower().split())
+
+
+def _stem(name: str) -> str:
+    """With any ending where that is safe. A Cyrillic name changes its last letter too."""
+    if len(name) >= MIN_CYRILLIC_STEM and re.search("[ая]$", name):
+        return f"{name[:-1]}*"
+    return f"{name}*" if len(name) >= MIN_STEM else name
 
 
 def _person_terms(attribute: Attribute, wordings: Sequence[Wording]) -> Iterator[str]:
