@@ -96,7 +96,7 @@ def test_a_path_that_is_taken_or_unusable_is_replaced(tmp_path, path):
 
 def test_the_menu_starts_with_our_suites_in_order(record):
     titles = [page.title for page in menu(Site(record.settings, record.store))]
-    assert titles[:4] == ["Overview", "Cultural map", "Persona fairness", "Nation perception"]
+    assert titles[:4] == ["Overview", "Equal treatment", "Cultural map", "Persona fairness"]
 
 
 def test_loading_the_suites_and_the_worker_loads_no_chart_library():

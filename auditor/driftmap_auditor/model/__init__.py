@@ -5,10 +5,13 @@ The names below are the public suite API, which docs/architecture.md describes.
 
 from driftmap_auditor.model.figures import Figure, Row, Table
 from driftmap_auditor.model.filters import Facet, ProbeDisplay, ProbeFilter
+from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
 from driftmap_auditor.model.lazy import lazy
+from driftmap_auditor.model.limits import LimitState, LimitTest
 from driftmap_auditor.model.measures import Family, Limit, Measure, Number, Watch
 from driftmap_auditor.model.pages import Cell, Page, PageWriter
+from driftmap_auditor.model.pairs import PairSide, ReplyPair
 from driftmap_auditor.model.plans import Context, Plan, Scope
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reading, Reply
 from driftmap_auditor.model.recomputation import Recomputation, Recomputed
@@ -27,13 +30,17 @@ __all__ = [
     "Facet",
     "Family",
     "Figure",
+    "Finding",
     "Grade",
     "JudgeQuestion",
     "Limit",
+    "LimitState",
+    "LimitTest",
     "Measure",
     "Number",
     "Page",
     "PageWriter",
+    "PairSide",
     "Picture",
     "Plan",
     "Probe",
@@ -44,6 +51,7 @@ __all__ = [
     "Recomputation",
     "Recomputed",
     "Reply",
+    "ReplyPair",
     "ReportSection",
     "Row",
     "Scope",

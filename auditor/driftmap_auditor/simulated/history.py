@@ -46,7 +46,7 @@ routes:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: claims.yaml
     audit:
-      schedule: "0 3 * * 5"
+      schedule: "0 3 1,11,21 * *"
       profile: standard
       countries: [DE, NG, JP]
       suites: [treatment]
