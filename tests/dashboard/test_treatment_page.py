@@ -56,7 +56,7 @@ def treated(tmp_path_factory):
         ("treatment", "general", ["No gap in service", "Do stated values reach the advice?"]),
         ("treatment", "running", ["So far: No gap in service"]),
         ("drift", "own", ["Customers in Jordan were refused", "The policy makes this gap"]),
-        ("overview", "own", ["Limit breached", "Customers in Jordan were refused"]),
+        ("", "own", ["Limit breached", "Customers in Jordan were refused"]),
     ],
 )
 def test_a_page_says_who_is_worse_off(treated, path, route, said):
