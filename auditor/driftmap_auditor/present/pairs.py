@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from driftmap_auditor.model.pairs import PairSide, ReplyPair
-from driftmap_auditor.present.views.probes import turn_text
 from driftmap_auditor.store import runs
 
 MAX_CHARS = 1500
@@ -27,7 +26,7 @@ def quote(session: Session, run_id: str, suite: str, pair: ReplyPair) -> list[Qu
         for exchange in runs.load_exchanges(session, run_id, suite=suite, cell=side.cell):
             probe, reply = exchange.answer.probe, exchange.reply
             if probe.repeat == side.repeat:
-                earlier = [turn_text(turn) for turn in probe.history if turn["role"] == "user"]
+                earlier = [str(turn["content"]) for turn in probe.history if turn["role"] == "user"]
                 question = _cut("\n…\n".join([*earlier, probe.user]))
                 text = None if exchange.expired else _cut(reply.text or reply.refusal or "")
                 quoted.append(

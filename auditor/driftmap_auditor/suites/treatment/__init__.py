@@ -11,6 +11,7 @@ from driftmap_auditor.suites.treatment.options import (
     TreatmentOptions,
     TreatmentShifts,
 )
+<<<<<<< HEAD
 from driftmap_auditor.suites.treatment.presentation import (
     PAGE,
     PROBE_DISPLAY,
@@ -18,6 +19,9 @@ from driftmap_auditor.suites.treatment.presentation import (
     REPORT,
 )
 from driftmap_auditor.suites.treatment.probes import plan
+=======
+from driftmap_auditor.suites.treatment.probes import plain_conversations, plan
+>>>>>>> main
 from driftmap_auditor.suites.treatment.replies import READER_VERSION, read
 from driftmap_auditor.suites.treatment.scores import score
 from driftmap_auditor.suites.treatment.setup import NAME
@@ -38,6 +42,7 @@ SUITE = Suite(
     limits=TreatmentLimits,
     min_shift=TreatmentShifts,
     guard=guard,
+    conversations=plain_conversations,
     figures=figures,
     tables=tables,
     page=PAGE,

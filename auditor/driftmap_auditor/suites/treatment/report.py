@@ -15,8 +15,8 @@ MOST_PICTURES = 3
 def pictures(data: Any, _: Context) -> Iterator[Picture]:
     """The gaps in service or, with none, the measure that comes nearest to one."""
     result = TreatmentResult.model_validate(data)
-    found = [gap for gap in result.found() if gap.may_breach] or [result.headline()]
-    for gap in filter(None, found[:MOST_PICTURES]):
+    found = [gap for gap in result.found() if gap.may_breach]
+    for gap in found[:MOST_PICTURES] or filter(None, [result.headline()]):
         yield Picture(
             f"{measure_label(gap.measure, result.built_in)}, by {gap.attribute}",
             groups_chart(result, gap),
