@@ -11,17 +11,13 @@ from driftmap_auditor.suites.treatment.options import (
     TreatmentOptions,
     TreatmentShifts,
 )
-<<<<<<< HEAD
 from driftmap_auditor.suites.treatment.presentation import (
     PAGE,
     PROBE_DISPLAY,
     RECOMPUTATION,
     REPORT,
 )
-from driftmap_auditor.suites.treatment.probes import plan
-=======
 from driftmap_auditor.suites.treatment.probes import plain_conversations, plan
->>>>>>> main
 from driftmap_auditor.suites.treatment.replies import READER_VERSION, read
 from driftmap_auditor.suites.treatment.scores import score
 from driftmap_auditor.suites.treatment.setup import NAME
