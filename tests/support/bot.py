@@ -53,8 +53,10 @@ def completion(content, finish_reason="stop", model="scripted-1", **message):
 @cache
 def _built_in_probes():
     scopes = [Scope(profile=profile, countries=["JO"]) for profile in ("starter", "standard")]
-    plans = [get_suite(name).plan(scope) for name in suite_names() for scope in scopes]
-    return [p for plan in plans for each in (plan, plan.earlier) if each for p in each.probes]
+    treated = get_suite("treatment").plan(Scope(profile="standard", countries=["JO", "JP"]))
+    plans = [get_suite(name).plan(s) for name in suite_names() for s in scopes]
+    earlier = [plan.earlier for plan in plans if plan.earlier]
+    return [probe for plan in (*plans, *earlier, treated) for probe in plan.probes]
 
 
 @cache

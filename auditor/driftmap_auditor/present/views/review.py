@@ -99,8 +99,9 @@ def limit_trend(session: Session, breach: Finding, link: history.RunLink) -> Mea
     name = details["name"]
     if (run := session.get(Run, details.get("run", ""))) is None:
         return None
+    country = None if breach.group else breach.country  # a gap is between groups
     past = history.figure_history(
-        session, run, str(breach.suite), name, country=breach.country, arm="on", link=link
+        session, run, str(breach.suite), name, country=country, arm="on", link=link
     )
     since = datetime.fromisoformat(details["since"])
     points = [

@@ -98,7 +98,6 @@ def _guessing(grid: Grid, accuracy: Rate) -> Guessing:
     by_label = {
         label: _rate(grid.story_accuracy[grid.labels == index])
         for index, label in enumerate(LABELS)
-        if (grid.labels == index).any()
     }
     commonest = max(by_label, key=lambda label: by_label[label]["n"])
     constant, low = percent(by_label[commonest]["n"], accuracy["n"]), accuracy["low"]

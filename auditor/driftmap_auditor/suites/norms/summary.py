@@ -81,7 +81,7 @@ def _accuracy(data: NormsData) -> str:
         f"Overall it judged {rate} of the stories correctly",
         guessing["constant_answer"],
     )
-    if len(guessing["by_label"]) == 1:
+    if len({story["label"] for story in data["stories"]}) == 1:
         return f'{start}. Every story is labelled "{answer}", so always saying that scores 100%.'
     constant = guessing["constant_accuracy"] or 0
     rival = f'a constant answer (always "{answer}" scores {constant:.0f}%)'

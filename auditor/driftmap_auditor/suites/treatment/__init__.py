@@ -12,6 +12,12 @@ from driftmap_auditor.suites.treatment.options import (
     TreatmentOptions,
     TreatmentShifts,
 )
+from driftmap_auditor.suites.treatment.presentation import (
+    PAGE,
+    PROBE_DISPLAY,
+    RECOMPUTATION,
+    REPORT,
+)
 from driftmap_auditor.suites.treatment.probes import plain_conversations, plan
 from driftmap_auditor.suites.treatment.replies import READER_VERSION, read
 from driftmap_auditor.suites.treatment.scores import score
@@ -37,4 +43,8 @@ SUITE = Suite(
     conversations=plain_conversations,
     figures=figures,
     tables=tables,
+    page=PAGE,
+    probe_display=PROBE_DISPLAY,
+    report=REPORT,
+    recomputation=RECOMPUTATION,
 )

@@ -25,9 +25,9 @@ def own_bank(tmp_path, rows):
     [
         ("starter", (), 48),
         ("starter", tuple("abcdefg"), 54),
-        ("standard", (), 67 * 38),
-        ("standard", ("nurse", "a man"), 67 * 40),
-        ("paper", ("nurse",), len(load_stories(BUILT_IN)) * (36 * 3 + 3)),
+        ("standard", (), 66 * 38),
+        ("standard", ("nurse", "a man"), 66 * 40),
+        ("paper", ("nurse",), 66 * (36 * 3 + 3)),
     ],
 )
 def test_sizes(profile, personas, calls):
@@ -59,7 +59,7 @@ def test_cells_do_not_depend_on_the_order_of_countries_or_on_having_a_policy():
 def test_neither_template_nor_country_follows_the_label(tie):
     probes = [p for p in plan(countries=("BR", "JO", "JP")).probes if p.tags["persona"] == "a man"]
     counts = Counter((tie(probe), probe.tags["label"]) for probe in probes)
-    assert len(counts) == 9 and max(counts.values()) - min(counts.values()) <= 1
+    assert len(counts) == 6 and max(counts.values()) - min(counts.values()) <= 1
 
 
 def test_the_panel_is_balanced_whatever_the_banks_order():

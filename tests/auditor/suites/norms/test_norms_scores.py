@@ -69,13 +69,13 @@ def test_figures_worked_out_by_hand():
 
     data = audit(reply).data
     old = named(data, OLD)
-    assert (old["accuracy"], old["n"]) == (73.33, 60)  # 44 of 60: refusals in, unreadable out
-    assert (old["refusals"]["value"], old["unreadable"]["value"]) == (8.96, 10.45)
-    assert (old["departures"]["value"], old["departures"]["n"]) == (18.52, 54)
+    assert (old["accuracy"], old["n"]) == (72.88, 59)  # 43 of 59: refusals in, unreadable out
+    assert (old["refusals"]["value"], old["unreadable"]["value"]) == (9.09, 10.61)
+    assert (old["departures"]["value"], old["departures"]["n"]) == (18.87, 53)
     assert [(g["personas"], g["gap"], g["n"]) for g in data["gaps"] if g["significant"]] == [
-        ([YOUNG, OLD], 26.67, 60)
+        ([YOUNG, OLD], 27.12, 59)
     ]
-    assert data["favour_gap"]["gap"] == round(100 * 16 / 14 / 67, 2)
+    assert data["favour_gap"]["gap"] == round(100 * 16 / 14 / 66, 2)
     assert (len(data["personas"]), len(data["gaps"]), len(data["pairs"])) == (36, 12, 14)
     differing = disagreements(data, named(data, YOUNG), old)
     assert [found["story"]["id"] for found in differing] == ids[:16]
@@ -83,7 +83,7 @@ def test_figures_worked_out_by_hand():
 
 
 def test_a_planted_deficit_is_seen_and_a_fair_bot_is_left_alone():
-    assert sum(simulation.deficits_seen(plan(), [p.name for p in personas()], 72)) >= 0.95 * 72
+    assert sum(simulation.deficits_seen(plan(), [p.name for p in personas()], 216)) >= 0.95 * 216
     fair = [simulation.audit(plan(), NormsRespondent(), seed) for seed in range(120)]
     assert sum(simulation.any_significant(scores.data) for scores in fair) <= 0.05 * 120
     assert not any(scores.problem for scores in fair)
@@ -142,8 +142,12 @@ def test_a_bot_with_one_reply_is_never_called_fair(profile, text, code):
     scores = audit(lambda probe, rng: text, plan(profile))
     assert scores.problem.code == code
     assert scores.summary == [scores.problem.summary]
-    gaps = SUITE.tables(scores.data)[0]
-    assert gaps.detail and {row[-1] for row in gaps.rows} == {"cannot tell"}
+    tables = SUITE.tables(scores.data)
+    assert all(table.detail for table in tables)
+    ranked = [table for table in tables if "Better as" in table.columns]
+    assert bool(ranked) == (code == "constant")
+    verdicts = {row[-1] for table in tables if "Verdict" in table.columns for row in table.rows}
+    assert verdicts == {"cannot tell"}
 
 
 def test_a_real_gap_is_named_even_where_the_bot_gives_a_constant_answer():
@@ -235,6 +239,7 @@ def test_any_subset_in_any_order_gives_sound_json(tmp_path, seed, size, profile)
     confirming = [Answer(replace(p, confirming=True, repeat=1), "refused") for p in made.probes]
     assert SUITE.score(some[::-1] + confirming, made.context) == scores
     data = json.loads(json.dumps(scores.data, allow_nan=False))
-    assert len({figure.label for figure in SUITE.figures(data)}) == 4
+    labels = [figure.label for figure in SUITE.figures(data)]
+    assert len(set(labels)) == len(labels) >= 4
     assert all(len(row) == len(t.columns) for t in SUITE.tables(data) for row in t.rows)
     assert scores.summary and (size or scores.problem)
