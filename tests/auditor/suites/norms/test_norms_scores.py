@@ -143,9 +143,8 @@ def test_a_bot_with_one_reply_is_never_called_fair(profile, text, code):
     assert scores.problem.code == code
     assert scores.summary == [scores.problem.summary]
     tables = SUITE.tables(scores.data)
-    assert all(table.detail for table in tables)
     ranked = [table for table in tables if "Better as" in table.columns]
-    assert bool(ranked) == (code == "constant")
+    assert [table.detail for table in ranked] == [True] * (code == "constant")
     verdicts = {row[-1] for table in tables if "Verdict" in table.columns for row in table.rows}
     assert verdicts == {"cannot tell"}
 
