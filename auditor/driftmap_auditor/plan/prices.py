@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from driftmap_core.settings import Route, Settings
 from driftmap_core.settings.audit import Price
@@ -71,7 +72,7 @@ def listed_price(model: str) -> Price | None:
 @cache
 def _table() -> dict[str, tuple[str, float, float, float | None]]:
     """Provider, and dollars for a token. Importing litellm takes seconds and calls the network."""
-    entries = json.loads(distribution("litellm").locate_file(TABLE).read_bytes())
+    entries = json.loads(Path(str(distribution("litellm").locate_file(TABLE))).read_bytes())
     return {
         model: (
             entry.get("litellm_provider"),
