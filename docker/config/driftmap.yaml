@@ -21,5 +21,8 @@ routes:
       api_key: ${BOT_KEY}
     policy: cultural
     audit:
-      schedule: "0 3 * * *"
-      profile: starter  # `standard` is what shows drift; `driftmap check` gives its cost
+      sentinel: {schedule: "0 * * * *"}
+      schedule: "0 3 * * 1"
+      baseline_schedule: "0 3 * * *"
+      profile: standard  # `driftmap check` gives the cost of all this
+      first_profile: starter

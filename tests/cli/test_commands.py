@@ -53,7 +53,7 @@ def test_init_without_a_bot_says_what_the_model_takes(tmp_path):
     assert "GB download" in made.stdout and "GB of memory" in made.stdout
     route = load_settings(tmp_path / "driftmap.yaml").routes["sample"]
     assert route.upstream.local == "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-    assert (route.policy, route.audit.schedule) == ("cultural", "0 3 * * *")
+    assert (route.policy, route.audit.schedule) == ("cultural", "0 3 * * 1")
 
 
 @pytest.mark.parametrize(
