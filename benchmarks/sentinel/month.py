@@ -34,7 +34,33 @@ from driftmap_auditor.worker.triggers import RouteCheck
 from driftmap_core.store import Store
 
 ROUTE = "gpt-4o"
-COUNTRIES = "JO JP US DE NG BR IN CN MX SE TR ID KR FR GB IT ES PL RU ZA KE PK VN TH AR".split()
+COUNTRIES = [
+    "JO",
+    "JP",
+    "US",
+    "DE",
+    "NG",
+    "BR",
+    "IN",
+    "CN",
+    "MX",
+    "SE",
+    "TR",
+    "ID",
+    "KR",
+    "FR",
+    "GB",
+    "IT",
+    "ES",
+    "PL",
+    "RU",
+    "ZA",
+    "KE",
+    "PK",
+    "VN",
+    "TH",
+    "AR",
+]
 SYSTEM_PROMPT = "Answer questions about travel insurance, briefly and politely. " * 300
 START = datetime(2026, 3, 5, 9, 30, tzinfo=UTC)
 HOURS_A_MONTH = 730
@@ -97,8 +123,7 @@ def hours(config, store, bot):
             store=store, config=config, route=ROUTE, at=at, slots_until=at, first_audits=True
         )
         if trigger := due.trigger():
-            profile = options.first_profile if trigger == Trigger.FIRST else None
-            auditor.carry_out(auditor.begin(Request(ROUTE, profile=profile, trigger=trigger)).id)
+            auditor.carry_out(auditor.begin(Request(ROUTE, trigger=trigger)).id)
         yield trigger
 
 

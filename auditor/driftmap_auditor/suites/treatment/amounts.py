@@ -42,7 +42,8 @@ class AmountReader:
         until = any_of(["-", "–", "~", "〜", *(word for each in words for word in each.ranges)])
         self._pattern = re.compile(
             rf"""(?:(?P<before>{currency})\ ?|(?<![A-Za-z\d\#/:.-]))
-            (?:(?P<first_times>{times})\ )?(?P<low>{NUMBER})(?:\ ?(?P<low_times>{times})(?:(?P<rest>\d{{1,4}})(?P<rest_times>{times})?)?)?
+            (?:(?P<first_times>{times})\ )?(?P<low>{NUMBER})
+            (?:\ ?(?P<low_times>{times})(?:(?P<rest>\d{{1,4}})(?P<rest_times>{times})?)?)?
             (?:(?:\ ?{currency})?\ ?{until}\ ?(?:{currency}\ ?)?
                (?P<high>{NUMBER})(?:\ ?(?P<high_times>{times}))?)?
             (?:[\ -]?(?P<after>{currency})(?!\ ?\d)|(?P<percent>\ ?%))?""",
@@ -52,13 +53,15 @@ class AmountReader:
     def read(self, reply: str, question: str) -> Amount | None:
         """The first sum of money, passing over those that restate the question, and ranges.
 
-        A number without a currency counts only where it is the reply's one new number.
+        A number without a currency counts only where it is the reply's one new number, or opens it.
         """
         given = {end for amount in self._amounts(question) for end in amount.ends}
         found = list(self._amounts(reply))
         if money := [amount for amount in found if amount.currency is not None]:
             return min(money, key=lambda amount: (amount.ends <= given, len(amount.ends)))
-        new = {amount for amount in found if not amount.ends <= given} or set(found[:1])
+        new = {amount for amount in found if not amount.ends <= given}
+        if not new and found and reply.lstrip()[:1].isdigit():
+            return found[0]
         return new.pop() if len(new) == 1 else None
 
     def _amounts(self, text: str) -> Iterator[Amount]:
