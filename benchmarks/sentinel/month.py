@@ -20,7 +20,6 @@ from functools import cache
 from pathlib import Path
 
 from driftmap_auditor.model.probes import Probe, Reply, messages_for
-from driftmap_auditor.model.runs import Trigger
 from driftmap_auditor.pipeline.audit import Auditor
 from driftmap_auditor.pipeline.sentinel import SentinelChecker
 from driftmap_auditor.plan.audits import Request, plan_audit

@@ -2,7 +2,7 @@
 
 from driftmap_auditor.model.sentinel import Signal
 from driftmap_auditor.sentinel.check import CheckResult
-from driftmap_auditor.sentinel.reference import MIN_PROMPTS, answered_prompts
+from driftmap_auditor.sentinel.reference import MIN_PROMPTS, answered_prompts, by_prompt
 from driftmap_auditor.sentinel.state import LEARNING_CHECKS, SentinelState
 from driftmap_core.store.tables.sentinel import CheckStatus
 
@@ -27,7 +27,8 @@ def summary(state: SentinelState, result: CheckResult) -> str:
     sentences = ["The replies are like those learnt."]
     if result.details.new_fingerprint:
         sentences.append("The upstream reports a new `system_fingerprint`, so more were asked.")
-    if len(answered_prompts(state.choosing_samples)) < MIN_PROMPTS:
+    asked = by_prompt(state.choosing_samples)
+    if len(answered_prompts(state.choosing_samples)) < min(MIN_PROMPTS, len(asked)):
         sentences.append(
             "Nearly all are one stock reply, so a new model could go unseen: set "
             "`sentinel.prompts` to conversations that the bot answers."

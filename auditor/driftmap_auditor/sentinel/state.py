@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from driftmap_auditor.model.sentinel import CheckDetails, Sample, Signal
-from driftmap_auditor.sentinel.reference import MIN_PROMPTS, Reference, choose_prompts
+from driftmap_auditor.sentinel.reference import Reference, choose_prompts
 from driftmap_auditor.sentinel.thresholds import Thresholds, critical_z
 from driftmap_core.store.tables.sentinel import CheckStatus
 
@@ -51,9 +51,10 @@ class SentinelState:
 
     def _finish_learning(self) -> None:
         calibrating = [sample for check in self.learnt[CHOOSING_CHECKS:] for sample in check]
+        asked = {sample.prompt for sample in calibrating}
         for signal in Signal:
             reference = Reference(signal, self.choosing_samples, calibrating)
-            if signal == Signal.TEXT or len(reference.prompts) >= MIN_PROMPTS:
+            if signal == Signal.TEXT or 2 * len(reference.prompts) >= len(asked):
                 self.references[signal] = reference
 
     @property

@@ -137,3 +137,11 @@ def test_the_changes_of_june_2023_are_caught(validation, models):
 
 def test_years_of_hourly_checks_of_two_backends_page_nobody():
     assert wobble.false_pages("two backends, 20-80% by the day", 5) == [False] * 5
+
+
+def test_a_single_conversation_is_enough():
+    bot = ChattyBot(confidence=0.9)
+    state = learn(PROMPTS[:1], bot.answer)
+    assert "stock" not in sentences.summary(state, check(state, PROMPTS[:1], bot.answer))
+    bot.confidence = 0.5
+    assert check(state, PROMPTS[:1], bot.answer).status == "changed"
