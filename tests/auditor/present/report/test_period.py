@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from driftmap_auditor.present.report.period import Period, find_gaps
 from driftmap_core.errors import ConfigError
+from driftmap_core.schedules import Schedule
 from tests.support.record import START
 
-DAILY = "0 3 * * *"
+DAILY = Schedule("0 3 * * *")
 
 
 def gaps(end, schedule=DAILY, **measured):
