@@ -61,7 +61,7 @@ def test_an_installed_copy_runs_init_up_and_audit(source, tmp_path, bot):
     finally:
         up.terminate()
         up.wait()
-    body = json.loads(run(driftmap, "audit", "bot", "--json", cwd=tmp_path))
+    body = json.loads(run(driftmap, "audit", "bot", "--profile=starter", "--json", cwd=tmp_path))
     assert (body["status"], list(body["suites"])) == ("ok", ["ivs", "norms", "nations"])
 
 

@@ -73,6 +73,11 @@ class Auditor:
 
         Raises `ConfigError` for a plan that cannot be made, and `BudgetError`.
         """
+        first = self.settings.route(request.route).audit.first_profile
+        if first and request.profile is None and request.kind == RunKind.AUDIT:
+            with self.store.session() as session:
+                if not runs.has_finished_audit(session, request.route):
+                    request = replace(request, profile=first)
         return self.open_run(self.plan(request), request, run_id)
 
     def open_run(self, plan: AuditPlan, request: Request, run_id: str | None = None) -> Run:

@@ -18,7 +18,7 @@ from driftmap_auditor.model.probes import (
     Value,
     messages_for,
 )
-from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.store.grades import load_grades
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import upsert
@@ -240,6 +240,13 @@ def recent_runs(
     if kind is not None:
         query = query.where(Run.kind == kind)
     return session.exec(query).all()
+
+
+def has_finished_audit(session: Session, route: str) -> bool:
+    query = select(Run.id).where(
+        Run.route == route, Run.kind == RunKind.AUDIT, Run.state == RunState.FINISHED
+    )
+    return session.exec(query.limit(1)).first() is not None
 
 
 def latest_result(session: Session, run_id: str) -> Result | None:

@@ -104,9 +104,7 @@ def _audit(
 def _begin(auditor: Auditor, route_check: RouteCheck, trigger: Trigger) -> Run:
     with route_check.store.session() as session:
         changes = route_check.changes(session)
-    options = route_check.config.settings.route(route_check.route).audit
-    profile = options.first_profile if trigger == Trigger.FIRST else None
-    run = auditor.begin(Request(route_check.route, profile=profile, trigger=trigger))
+    run = auditor.begin(Request(route_check.route, trigger=trigger))
     with route_check.store.transaction(exclusive=f"route {route_check.route}") as session:
         watch_of(session, route_check.route).changes = changes
     return run
