@@ -1,0 +1,165 @@
+"""Hundreds of routes at once, through the product's `change_point` and `budget`.
+
+Each run's estimates are drawn from a normal distribution, in place of counting replies. The rounds
+of confirmation follow `SequentialTest`, and a test holds the two to the same power.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.drift_simulation.wobble import Wobble
+from driftmap_auditor.compare.statistics import change_point
+from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
+from driftmap_auditor.compare.statistics.budget import run_level
+from driftmap_auditor.compare.statistics.change_point import (
+    EARLY_SHARE,
+    MAX_LATER_DAYS,
+    SCREEN_LEVEL,
+    SCREEN_SHIFT,
+    History,
+    Peers,
+)
+from driftmap_auditor.compare.statistics.estimates import Floats
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+NEVER = 10**6
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Series that are each other's peers, such as the personas' accuracies."""
+
+    unit: str
+    min_shift: float
+    covariance: Floats
+    """Of the planned probes' estimate, by route and series, in units of `min_shift`."""
+    share: float
+    """Of a run's level, for each series."""
+    rounds: tuple[float, float]
+    """The probes after each round of confirmation, over the planned ones."""
+
+
+class Routes:
+    """The series of one kind, on many routes."""
+
+    def __init__(self, kind: Kind, wobble: Wobble, days: int, rng: np.random.Generator) -> None:
+        self.kind, self.wobble, self.rng = kind, wobble, rng
+        routes, series, axes, _ = kind.covariance.shape
+        self._size = routes, series, axes
+        self._covariance = kind.covariance.reshape(-1, axes, axes)
+        self._root = np.linalg.cholesky(self._covariance)
+        self._planned = np.zeros((routes * series, axes, days))
+        self._confirmed = self._planned.copy()
+        self._probes = np.ones((routes * series, days))
+        self._scatter = np.zeros_like(self._covariance)
+        # Hourly audits fill the baseline on the first day.
+        self._baseline_days = FULL_BASELINE if wobble.runs_a_day == 1 else 1
+        self._first_day_runs = FULL_BASELINE // self._baseline_days
+        self.found = np.full(routes * series, NEVER)
+        """The audited day on which each series first paged."""
+
+    def audit(self, change: Floats | float = 0, change_day: int = NEVER) -> NDArray[np.int64]:
+        """Returns `found` by route and series. After a change only the first series is tested."""
+        wobble, kind, every = self.wobble, self.kind, np.arange(len(self.found))
+        moods = wobble.days(self._size, self.rng)
+        scale, step = wobble.in_unit(kind.unit) / kind.min_shift, timedelta(wobble.days_apart)
+        tested = every if change_day == NEVER else every[:: self._size[1]]
+        for day in range(self._planned.shape[-1]):
+            truth = (scale * next(moods) + change * (day >= change_day)).reshape(len(every), -1)
+            estimates, at = self._estimates(truth), START + day * step
+            if not day:
+                estimates[0] = truth + self._noise(1)[0] / np.sqrt(self._first_day_runs)
+            self._planned[..., day] = self._confirmed[..., day] = estimates[0]
+            if day:
+                self._test(day, tested, estimates, run_level(at, [at - step]), first=True)
+            if wobble.runs_a_day > 1:
+                # An upper bound: the later run that moved most, at the most lenient of their levels.
+                later = self._largest(day, truth, wobble.runs_a_day - 1)
+                self._test(max(day, 1), tested, later, run_level(at, [at - step, at]), first=False)
+            if day:
+                moved = self._planned[..., day] - self._planned[..., day - 1]
+                self._scatter += moved[:, :, None] * moved[:, None] / 2
+        return self.found.reshape(self._size[:2])
+
+    def _noise(self, count: int) -> Floats:
+        normal = self.rng.standard_normal((count, len(self.found), self._size[2]))
+        return np.asarray(np.einsum("nij,rnj->rni", self._root, normal))
+
+    def _estimates(self, truth: Floats, last: Floats | None = None) -> Floats:
+        """On the planned probes and after each round. Each adds its own noise to the next."""
+        noise, (one, two) = self._noise(3), self.kind.rounds
+        second = truth + noise[2] / np.sqrt(two) if last is None else last
+        first = second + noise[1] * np.sqrt(1 / one - 1 / two)
+        return np.array([first + noise[0] * np.sqrt(1 - 1 / one), first, second])
+
+    def _largest(self, day: int, truth: Floats, runs: int) -> Floats:
+        final = truth + self._noise(runs) / np.sqrt(self.kind.rounds[1])
+        sizes = ((final - self._baseline(max(day, 1))) ** 2).sum(-1)
+        return self._estimates(truth, final[sizes.argmax(0), np.arange(len(truth))])
+
+    def _baseline(self, day: int) -> Floats:
+        return np.asarray(self._planned[..., : min(day, self._baseline_days)].mean(-1))
+
+    def _test(
+        self, day: int, rows: NDArray[np.intp], estimates: Floats, level: float, first: bool
+    ) -> None:
+        baseline, axes, level = self._baseline(day), self._size[2], level * self.kind.share
+        rows = rows[self.found[rows] == NEVER]
+        for round_, probes in enumerate((1, *self.kind.rounds)):
+            if first:
+                self._confirmed[rows, :, day] = estimates[round_, rows]
+                self._probes[rows, day] = probes
+            shift = estimates[round_, rows] - baseline[rows]
+            size = np.linalg.norm(shift, axis=1)
+            large = size >= SCREEN_SHIFT
+            rows, size, direction = rows[large], size[large], shift[large] / size[large, None]
+            variance = _along(self._covariance[rows], direction)
+            history = self._history(day, rows, direction, baseline[rows], variance)
+            peers = self._peers(day, rows, direction)
+            windows = change_point.windows(history, peers, today_only=not first)
+            suspect = windows.evidence(size, variance / probes, axes, SCREEN_SHIFT).p < SCREEN_LEVEL
+            if round_:
+                p = windows.evidence(size, variance / probes, axes).p
+                found = p < level * (EARLY_SHARE if round_ == 1 else 1 - EARLY_SHARE)
+                if round_ == 1:
+                    found &= size - 2 * np.sqrt(variance / probes) >= 1
+                self.found[rows[found]] = day
+                suspect &= ~found
+            rows = rows[suspect]
+
+    def _history(
+        self, day: int, rows: NDArray[np.intp], direction: Floats, origin: Floats, variance: Floats
+    ) -> History:
+        filled = min(day, self._baseline_days)
+        start = max(filled, day - MAX_LATER_DAYS)
+
+        def kept(values: Floats) -> Floats:
+            return np.concatenate([values[rows, ..., :filled], values[rows, ..., start:day]], -1)
+
+        def shifts(values: Floats) -> Floats:
+            offset = (origin * direction).sum(1, keepdims=True)
+            return np.asarray(np.einsum("nat,na->nt", kept(values), direction) - offset)
+
+        planned = np.repeat(variance[:, None], filled + day - start, 1)
+        planned[:, 0] /= self._first_day_runs
+        confirmed = planned / kept(self._probes)
+        return History(shifts(self._planned), planned, shifts(self._confirmed), confirmed, filled)
+
+    def _peers(self, day: int, rows: NDArray[np.intp], direction: Floats) -> Peers:
+        routes, series, axes = self._size
+
+        def of_others(matrices: Floats) -> Floats:
+            totals = matrices.reshape(routes, series, axes, axes).sum(1)
+            return _along(totals[rows // series] - matrices[rows], direction)
+
+        # The product forgets the days before `MAX_LATER_DAYS`; this only discounts them.
+        steps = min(day - 1, MAX_LATER_DAYS)
+        scatter = of_others(self._scatter) * steps / max(day - 1, 1)
+        return Peers(series - 1, steps * (series - 1), scatter, steps * of_others(self._covariance))
+
+
+def _along(matrices: Floats, direction: Floats) -> Floats:
+    return np.asarray(np.einsum("ni,nij,nj->n", direction, matrices, direction))
