@@ -1,6 +1,6 @@
 """Compares a run with its baselines: chooses confirming probes, then gives the findings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -20,10 +20,15 @@ from driftmap_auditor.compare.statistics.baseline_state import (
 )
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts
-from driftmap_auditor.compare.statistics.sequential import ConfirmationRequest, SequentialTest
+from driftmap_auditor.compare.statistics.sequential import (
+    RUN_BUDGET,
+    ConfirmationRequest,
+    SequentialTest,
+)
+from driftmap_auditor.compare.suite_limits import SuiteLimits, by_series
 from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.results import Problem
+from driftmap_auditor.model.results import Problem, Scores
 from driftmap_auditor.model.runs import RunKind, Trigger
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.suites import find_suite, limit_of
@@ -38,6 +43,9 @@ class Comparison:
         self._designs = [Design(n, plan, run.profile, options) for n, plan in plans.items()]
         self._baseline_states: dict[str, BaselineState] = {}
         self._from_file = False
+        self._scores: dict[tuple[str, int], Scores] = {}
+        # A suite's own tests of its limits get as much of the run's budget as a suite does.
+        self._shares = sum(1 + bool(design.suite.check_limits) for design in self._designs)
 
     @classmethod
     def load(
@@ -63,23 +71,26 @@ class Comparison:
         The strongest evidence comes first. A flagged series gets its whole round or none of it.
         """
         asked = {answer.probe.key for answer in answers}
+        own = [probes for d in self._designs for probes in self._limits(d, answers).confirmation()]
+        if probes := _within_budget(own, asked, budget):
+            return probes
         tests = []
         for design in self._designs:
             counts = design.count(answers)
             # Only limits depend on a problem, and scoring takes time.
             limited = any(series.limit and series.limit.bound for series in design.series)
             planned = _planned(design, answers)
-            problem = score_suite(design.name, planned, design.context).problem if limited else None
+            problem = self._score(design, planned).problem if limited else None
             tests.append((self._test(design, counts[0], planned, problem), counts[1]))
         first = [(test.design, request) for test, _ in tests for request in test.first_round()]
-        if probes := _within_budget(first, 1, asked, budget):
+        if probes := _within_budget(_rounds(first, 1), asked, budget):
             return probes
         second = [
             (test.design, request)
             for test, counts in tests
             for request in test.second_round(counts)
         ]
-        return _within_budget(second, 2, asked, budget)
+        return _within_budget(_rounds(second, 2), asked, budget)
 
     def conclude(
         self,
@@ -108,7 +119,7 @@ class Comparison:
         if run.kind != RunKind.AUDIT:
             return ComparisonResult(findings, compared, notes, frozenset())
         rows = route_series(session, run.route)
-        retired = self._retired_series(rows)
+        retired = self._retired_series(rows, suites)
         notes += [
             f"{row.label} is no longer measured as it was, so its finding is closed."
             for row in retired
@@ -129,6 +140,24 @@ class Comparison:
             for design in self._designs
         }
 
+    def _score(self, design: Design, planned: Sequence[Answer]) -> Scores:
+        """Kept from round to round, unless a late grade has arrived."""
+        key = design.name, sum(1 + len(answer.grades) for answer in planned)
+        if key not in self._scores:
+            self._scores[key] = score_suite(design.name, planned, design.context)
+        return self._scores[key]
+
+    def _limits(self, design: Design, answers: Sequence[Answer]) -> SuiteLimits:
+        if (check := design.suite.check_limits) is None:
+            return SuiteLimits()
+        if (scores := self._score(design, _planned(design, answers))).problem:
+            return SuiteLimits(tested=False)
+        own = [answer for answer in answers if answer.probe.suite == design.name]
+        tests = check(own, scores, design.context, self._options, RUN_BUDGET / self._shares)
+        return SuiteLimits(
+            by_series(design, tests), self._baseline_states[design.name].open_findings
+        )
+
     def _test(
         self, design: Design, counts: Counts, planned: Sequence[Answer], problem: Problem | None
     ) -> SequentialTest:
@@ -140,7 +169,7 @@ class Comparison:
             design,
             baseline_state,
             counts,
-            suites=len(self._designs),
+            suites=self._shares,
             skipped=[series for series in limits if problem and (declined or not series.is_rate)],
             recovery_only=[
                 series for series, limit in limits.items() if not limit.applies(planned)
@@ -156,7 +185,8 @@ class Comparison:
         run_versions = RunVersions(
             run.id, run.started_at, versions | {"reader": design.suite.reader_version}
         )
-        return SuiteComparison(test, test.outcomes(counts[1], counts[2]), run_versions, problem)
+        outcomes = test.outcomes(counts[1], counts[2])
+        return SuiteComparison(test, outcomes, run_versions, problem, self._limits(design, answers))
 
     def _is_routine(self) -> bool:
         run, countries = self._run, self._options.countries
@@ -164,12 +194,17 @@ class Comparison:
             return run.profile == self._options.profile and run.trigger != Trigger.MANUAL
         return run.profile == self._options.profile and set(run.countries) == set(countries)
 
-    def _retired_series(self, rows: Sequence[Series]) -> list[Series]:
+    def _retired_series(
+        self, rows: Sequence[Series], suites: Sequence[SuiteComparison]
+    ) -> list[Series]:
         """The series that the config no longer covers."""
         if not self._is_routine():
             return []
         planned = {series.id for design in self._designs for series in design.series}
         planned |= {guardrail.guard_id(design.name) for design in self._designs}
+        planned |= {name for suite in suites for name in suite.limits.tests}
+        untested = {suite.test.design.name for suite in suites if not suite.limits.tested}
+        planned |= {r.id for r in rows if r.kind == SeriesKind.LIMIT and r.suite in untested}
         left_out = set(self._options.suite_names) - {design.name for design in self._designs}
         return [r for r in rows if r.routine and r.id not in planned and r.suite not in left_out]
 
@@ -187,15 +222,18 @@ def _planned(design: Design, answers: Sequence[Answer]) -> list[Answer]:
     return [a for a in answers if a.probe.suite == design.name and not a.probe.confirming]
 
 
+def _rounds(
+    requests: Sequence[tuple[Design, ConfirmationRequest]], round_: int
+) -> Iterator[list[Probe]]:
+    for design, request in sorted(requests, key=lambda pair: pair[1].priority):
+        yield design.fresh(round_, request.extra)
+
+
 def _within_budget(
-    requests: Sequence[tuple[Design, ConfirmationRequest]],
-    round_: int,
-    asked: set[tuple[str, str, int]],
-    budget: int,
+    rounds: Iterable[Sequence[Probe]], asked: set[tuple[str, str, int]], budget: int
 ) -> list[Probe]:
     chosen: dict[tuple[str, str, int], Probe] = {}
-    for design, request in sorted(requests, key=lambda pair: pair[1].priority):
-        fresh = design.fresh(round_, request.extra)
+    for fresh in rounds:
         new = {p.key: p for p in fresh if p.key not in asked and p.key not in chosen}
         if len(chosen) + len(new) <= budget:
             chosen |= new

@@ -21,6 +21,7 @@ from driftmap_auditor.compare.statistics.sequential import (
     State,
 )
 from driftmap_auditor.compare.statistics.significance import TestStatistic
+from driftmap_auditor.compare.suite_limits import SuiteLimits
 from driftmap_auditor.model.findings import Cause, Finding
 from driftmap_auditor.model.measures import Measure
 from driftmap_auditor.model.results import Problem
@@ -36,6 +37,7 @@ class SuiteComparison:
     outcomes: Sequence[SeriesResult]
     run_versions: RunVersions
     problem: Problem | None
+    limits: SuiteLimits = field(default_factory=SuiteLimits)
     findings: list[Finding] = field(default_factory=list)
     cleared: set[str] = field(default_factory=set)
     open_findings: dict[str, OpenFinding] = field(default_factory=dict)
@@ -68,6 +70,7 @@ def add_findings(suites: Sequence[SuiteComparison], points: float) -> None:
                     cause, origin = _breach_cause(suite, outcome, outcome.statistic)
                 finding = _finding(suite, outcome, outcome.statistic, cause, origin)
                 _add_open_finding(suite, finding, outcome.statistic.size)
+        _add_own_breaches(suite)
         _check_guardrail(suite, points)
         _choose_baselines(suite)
 
@@ -149,8 +152,9 @@ def _finding(
         summary = sentences.breach_sentence(details, cause)
     else:
         details = origin | shift_details(suite.test, outcome, statistic)
-        summary = sentences.drift_sentence(details, cause, is_point=len(statistic.shift) > 1)
-    return Finding(
+        is_point = len(statistic.shift) > 1
+        summary = sentences.drift_sentence(details, cause, is_point, series.measure.describe)
+    finding = Finding(
         kind="breach" if series.limit else "drift",
         suite=suite.test.design.name,
         country=series.measure.country,
@@ -160,13 +164,18 @@ def _finding(
         measure=series.id,
         details=details,
     )
+    if (own := series.measure).attribute is None:
+        return finding
+    named = replace(finding, measure=own.name, series=series.id)
+    return replace(named, attribute=own.attribute, group=own.subject)
 
 
 def _add_open_finding(
     suite: SuiteComparison, finding: Finding, size: float, recovering: bool = False
 ) -> None:
     suite.findings.append(finding)
-    suite.open_findings[str(finding.measure)] = OpenFinding(finding, size, recovering)
+    name = str(finding.series or finding.measure)
+    suite.open_findings[name] = OpenFinding(finding, size, recovering)
 
 
 def _keep_open_finding(suite: SuiteComparison, outcome: SeriesResult) -> None:
@@ -181,6 +190,13 @@ def _keep_open_finding(suite: SuiteComparison, outcome: SeriesResult) -> None:
     _add_open_finding(
         suite, finding, open_finding.size, recovering=outcome.state == State.RECOVERING
     )
+
+
+def _add_own_breaches(suite: SuiteComparison) -> None:
+    still_open = suite.limits.open_findings(suite.run_versions)
+    suite.cleared |= suite.limits.tests.keys() - still_open.keys()
+    suite.open_findings |= still_open
+    suite.findings += [each.finding for each in still_open.values()]
 
 
 def _check_guardrail(suite: SuiteComparison, points: float) -> None:

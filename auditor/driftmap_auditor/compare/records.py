@@ -90,6 +90,9 @@ def _descriptions(suite: SuiteComparison) -> dict[str, dict[str, Any]]:
         }
         for series in (outcome.series for outcome in suite.outcomes)
     }
+    for name, own in suite.limits.tests.items():
+        described = {"kind": SeriesKind.LIMIT, "label": own.label, "unit": own.unit}
+        found[name] = described | {"arm": "on", "country": None, "answered": None}
     if suite.declined:
         found[guardrail.guard_id(design.name)] = {
             "kind": SeriesKind.GUARD,
