@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from benchmarks.drift_simulation.wobble import Wobble
 from driftmap_auditor.compare.statistics import change_point
-from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
 from driftmap_auditor.compare.statistics.budget import run_level
 from driftmap_auditor.compare.statistics.change_point import (
     EARLY_SHARE,
@@ -23,6 +22,7 @@ from driftmap_auditor.compare.statistics.change_point import (
     Peers,
 )
 from driftmap_auditor.compare.statistics.estimates import Floats
+from driftmap_auditor.model.runs import FULL_BASELINE
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 NEVER = 10**6

@@ -7,10 +7,21 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from driftmap_auditor.compare.findings import SuiteComparison, add_findings
-from driftmap_auditor.compare.statistics.baseline_state import BaselineState, PastShift, RunVersions
+from driftmap_auditor.compare.statistics.baseline_state import (
+    BaselineState,
+    LaterRun,
+    PastShift,
+    RunVersions,
+)
+from driftmap_auditor.compare.statistics.budget import TRIAL_LEVEL, run_level
+from driftmap_auditor.compare.statistics.change_point import MAX_LATER_DAYS
 from driftmap_auditor.compare.statistics.design import Design, Extra
 from driftmap_auditor.compare.statistics.estimates import Counts, Floats
-from driftmap_auditor.compare.statistics.sequential import ConfirmationRequest, SequentialTest
+from driftmap_auditor.compare.statistics.sequential import (
+    ConfirmationRequest,
+    SequentialTest,
+    State,
+)
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.suites import get_suite
@@ -52,17 +63,19 @@ class Route:
             for design in designs
         }
 
-    def audit(self, tables: Tables) -> list[Finding]:
-        """Returns the findings that are new today."""
-        self.day += 1
-        at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=self.day)
-        run_versions = RunVersions(str(self.day), at, dict(self.versions))
+    def audit(self, tables: Tables, trial: bool = False) -> list[Finding]:
+        """Returns the findings that are new today. A trial leaves the route as it was."""
+        day = self.day + 1
+        at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
+        run_versions = RunVersions(str(day), at, dict(self.versions))
         suites = [
-            self._compare_suite(design, tables[design.name], run_versions)
+            self._compare_suite(design, tables[design.name], run_versions, trial)
             for design in self.designs
         ]
         add_findings(suites, MinShift().points)
-        new = []
+        if trial:
+            return [finding for suite in suites for finding in suite.findings]
+        self.day, new = day, []
         for suite in suites:
             baseline_state = suite.test.baseline_state
             new += [
@@ -80,13 +93,13 @@ class Route:
         )
 
     def _compare_suite(
-        self, design: Design, table: Floats, run_versions: RunVersions
+        self, design: Design, table: Floats, run_versions: RunVersions, trial: bool
     ) -> SuiteComparison:
         planned = draw(table, design.repeats, self.rng)
         self.planned += int(design.repeats.sum())
-        test = SequentialTest(
-            design, self._baseline_states[design.name], planned, suites=len(SUITES)
-        )
+        state, at = self._baseline_states[design.name], run_versions.at
+        level = (TRIAL_LEVEL if trial else run_level(at, state.audit_times)) / len(SUITES)
+        test = SequentialTest(design, state, planned, at=at, level=level, alone=trial)
         first = self._confirm(table, test.first_round())
         second = self._confirm(table, test.second_round(first))
         return SuiteComparison(test, test.outcomes(first, second), run_versions, None)
@@ -100,14 +113,21 @@ class Route:
 
     def _update_baselines(self, suite: SuiteComparison, baseline_state: BaselineState) -> None:
         baseline_state.open_findings, run_versions = suite.open_findings, suite.run_versions
+        for outcome in suite.outcomes:
+            if (screen := outcome.screen) and not outcome.series.limit:
+                error = suite.test.full_error(outcome.series, screen)
+                self._past_shifts[outcome.series.id].append(
+                    PastShift(run_versions, screen.shift, error)
+                )
         for name in suite.baseline_series:
             baseline_state.runs[run_versions.run] = run_versions, suite.test.planned
             baseline_state.baselines[name] = (
                 *baseline_state.baselines.get(name, ()),
                 run_versions.run,
             )
-        for outcome in suite.outcomes:
-            if statistic := outcome.screen:
-                self._past_shifts[outcome.series.id].append(
-                    PastShift(run_versions, statistic.shift, statistic.error)
-                )
+        test, steady = suite.test, (State.UNTESTED, State.STEADY, State.RECOVERED)
+        counts = [test.planned] + [test.all_counts] * bool((test.all_counts != test.planned).any())
+        found = frozenset(o.series.id for o in suite.outcomes if o.state not in steady)
+        run = LaterRun(run_versions.run, run_versions.at, lambda: counts, found)
+        baseline_state.later = [*baseline_state.later, run][-MAX_LATER_DAYS:]
+        baseline_state.audit_times.append(run_versions.at)

@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.drift_simulation import bots
 from benchmarks.drift_simulation.route import COUNTRIES, SUITES, Route, Tables, design_for, plan
-from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
 from driftmap_auditor.compare.statistics.design import Design, Series
 from driftmap_auditor.compare.statistics.estimates import Floats
 from driftmap_auditor.model.probes import Answer, Reply
+from driftmap_auditor.model.runs import FULL_BASELINE
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.simulated.bot import SimulatedBot

@@ -9,14 +9,17 @@ from driftmap_auditor.compare.baselines.history import (
 )
 from driftmap_auditor.compare.comparison import Comparison
 from driftmap_auditor.compare.records import ComparisonResult, record, reread
-from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
+from driftmap_auditor.compare.statistics.budget import EXPECTED_CONFIRMATION, confirmation_cap
+from driftmap_auditor.model.runs import FULL_BASELINE
 
 __all__ = [
+    "EXPECTED_CONFIRMATION",
     "FULL_BASELINE",
     "Comparison",
     "ComparisonResult",
     "Point",
     "WatchedMeasure",
+    "confirmation_cap",
     "export_baseline",
     "measure_history",
     "record",

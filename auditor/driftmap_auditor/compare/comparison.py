@@ -18,10 +18,10 @@ from driftmap_auditor.compare.statistics.baseline_state import (
     OpenFinding,
     RunVersions,
 )
+from driftmap_auditor.compare.statistics.budget import TRIAL_LEVEL, confirmation_cap, run_level
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts
 from driftmap_auditor.compare.statistics.sequential import (
-    RUN_BUDGET,
     ConfirmationRequest,
     SequentialTest,
 )
@@ -71,6 +71,8 @@ class Comparison:
         The strongest evidence comes first. A flagged series gets its whole round or none of it.
         """
         asked = {answer.probe.key for answer in answers}
+        spent = sum(answer.probe.confirming for answer in answers)
+        budget = min(budget, confirmation_cap(len(answers) - spent) - spent)
         own = [probes for d in self._designs for probes in self._limits(d, answers).confirmation()]
         if probes := _within_budget(own, asked, budget):
             return probes
@@ -134,11 +136,18 @@ class Comparison:
 
     def _load_baselines(self, session: Session) -> None:
         """A trial ignores the deployed bot's open findings, so only its own probes count."""
-        route, audit = self._run.route, self._run.kind == RunKind.AUDIT
+        audit = self._run.kind == RunKind.AUDIT
         self._baseline_states = {
-            design.name: load_baseline(session, route, design, with_findings=audit)
+            design.name: load_baseline(session, self._run, design, with_findings=audit)
             for design in self._designs
         }
+
+    def _level(self, design: Design) -> float:
+        """The suite's chance of a false page in this run."""
+        if self._run.kind != RunKind.AUDIT:
+            return TRIAL_LEVEL / self._shares
+        earlier = self._baseline_states[design.name].audit_times
+        return run_level(self._run.started_at, earlier) / self._shares
 
     def _score(self, design: Design, planned: Sequence[Answer]) -> Scores:
         """Kept from round to round, unless a late grade has arrived."""
@@ -153,7 +162,7 @@ class Comparison:
         if (scores := self._score(design, _planned(design, answers))).problem:
             return SuiteLimits(tested=False)
         own = [answer for answer in answers if answer.probe.suite == design.name]
-        tests = check(own, scores, design.context, self._options, RUN_BUDGET / self._shares)
+        tests = check(own, scores, design.context, self._options, self._level(design))
         return SuiteLimits(
             by_series(design, tests), self._baseline_states[design.name].open_findings
         )
@@ -169,7 +178,9 @@ class Comparison:
             design,
             baseline_state,
             counts,
-            suites=self._shares,
+            at=self._run.started_at,
+            level=self._level(design),
+            alone=self._run.kind != RunKind.AUDIT,
             skipped=[series for series in limits if problem and (declined or not series.is_rate)],
             recovery_only=[
                 series for series, limit in limits.items() if not limit.applies(planned)

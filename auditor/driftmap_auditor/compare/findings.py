@@ -9,13 +9,13 @@ from driftmap_auditor.compare import guardrail
 from driftmap_auditor.compare.causes import sentences
 from driftmap_auditor.compare.causes.attribution import Onset, changes, find_cause, find_onset
 from driftmap_auditor.compare.causes.details import breach_details, shift_details
+from driftmap_auditor.compare.causes.shared import shared_details
 from driftmap_auditor.compare.statistics.baseline_state import (
-    FULL_BASELINE,
     OpenFinding,
     RunVersions,
 )
+from driftmap_auditor.compare.statistics.design import Series
 from driftmap_auditor.compare.statistics.sequential import (
-    SCREEN_LEVEL,
     SequentialTest,
     SeriesResult,
     State,
@@ -23,8 +23,10 @@ from driftmap_auditor.compare.statistics.sequential import (
 from driftmap_auditor.compare.statistics.significance import TestStatistic
 from driftmap_auditor.compare.suite_limits import SuiteLimits
 from driftmap_auditor.model.findings import Cause, Finding
+from driftmap_auditor.model.intervals import Z95
 from driftmap_auditor.model.measures import Measure
 from driftmap_auditor.model.results import Problem
+from driftmap_auditor.model.runs import FULL_BASELINE
 
 AMBIGUOUS_SHIFT_ERRORS = 1.5  # standard errors of policy-off shift that make a cause unknown
 
@@ -56,6 +58,7 @@ def add_findings(suites: Sequence[SuiteComparison], points: float) -> None:
     }
     off_arm = list(_off_arm_onsets(suites, onsets))
     for suite in suites:
+        _join_open_findings(suite, onsets, off_arm)
         # A breach takes its cause from the drift behind it, so limits come last.
         for outcome in sorted(suite.outcomes, key=lambda outcome: bool(outcome.series.limit)):
             name = outcome.series.id
@@ -66,6 +69,7 @@ def add_findings(suites: Sequence[SuiteComparison], points: float) -> None:
             elif outcome.state == State.FOUND and outcome.statistic:
                 if name in onsets:
                     cause, origin = _drift_cause(suite, outcome, onsets[name], off_arm)
+                    origin["days"] = outcome.statistic.days
                 else:
                     cause, origin = _breach_cause(suite, outcome, outcome.statistic)
                 finding = _finding(suite, outcome, outcome.statistic, cause, origin)
@@ -73,6 +77,25 @@ def add_findings(suites: Sequence[SuiteComparison], points: float) -> None:
         _add_own_breaches(suite)
         _check_guardrail(suite, points)
         _choose_baselines(suite)
+
+
+def _join_open_findings(
+    suite: SuiteComparison, onsets: dict[str, Onset], off_arm: Sequence[datetime]
+) -> None:
+    """A shift that took longer to show joins the finding on the change that it began with."""
+    shared = {n: f.finding for n, f in suite.test.baseline_state.open_findings.items() if f.covers}
+    still_open = {o.series.id for o in suite.outcomes if o.state == State.STILL_OPEN}
+    for outcome in suite.outcomes:
+        if (onset := onsets.get(outcome.series.id)) is None:
+            continue
+        cause, _ = _drift_cause(suite, outcome, onset, off_arm)
+        for name, finding in shared.items():
+            since = datetime.fromisoformat(finding.details["since"])
+            if name in still_open and finding.cause == cause and onset.steady.at < since:
+                for each in suite.outcomes:
+                    if each is outcome or each.lead == outcome.series.id:
+                        each.state, each.lead = State.COVERED, name
+                break
 
 
 def _onset(suite: SuiteComparison, outcome: SeriesResult, statistic: TestStatistic) -> Onset:
@@ -88,12 +111,12 @@ def _off_arm_onsets(
 ) -> Iterator[datetime]:
     for suite in suites:
         for outcome in suite.outcomes:
-            name = outcome.series.id
+            name = outcome.lead or outcome.series.id
             if outcome.series.measure.arm == "on":
                 continue
             if name in onsets:
                 yield suite.run_versions.at
-            elif outcome.state == State.STILL_OPEN:
+            elif outcome.state in (State.STILL_OPEN, State.COVERED):
                 details = suite.test.baseline_state.open_findings[name].finding.details
                 yield datetime.fromisoformat(details["since"])
 
@@ -123,7 +146,7 @@ def _breach_cause(
 ) -> tuple[Cause, dict[str, Any]]:
     limited = set(map(_identity, statistic.between or outcome.series.measures))
     for other in suite.outcomes:
-        open_finding = suite.open_findings.get(other.series.id)
+        open_finding = suite.open_findings.get(other.lead or other.series.id)
         if open_finding and not other.series.limit and _identity(other.series.measure) in limited:
             drift = open_finding.finding
             return drift.cause, _origin(suite.run_versions, drift.details["changed"])
@@ -152,12 +175,12 @@ def _finding(
         summary = sentences.breach_sentence(details, cause)
     else:
         details = origin | shift_details(suite.test, outcome, statistic)
-        is_point = len(statistic.shift) > 1
-        summary = sentences.drift_sentence(details, cause, is_point, series.measure.describe)
+        details |= _shared(suite, series)
+        summary = _drift_summary(series, details, cause)
     finding = Finding(
         kind="breach" if series.limit else "drift",
         suite=suite.test.design.name,
-        country=series.measure.country,
+        country=_country(series, details),
         policy=series.measure.arm,
         cause=cause,
         summary=summary,
@@ -168,6 +191,26 @@ def _finding(
         return finding
     named = replace(finding, measure=own.name, series=series.id)
     return replace(named, attribute=own.attribute, group=own.subject)
+
+
+def _shared(suite: SuiteComparison, lead: Series) -> dict[str, Any]:
+    """The key `shared` of a finding's details, where it covers other series."""
+    ids = {outcome.series.id for outcome in suite.outcomes if outcome.lead == lead.id}
+    if earlier := suite.test.baseline_state.open_findings.get(lead.id):
+        ids.update(earlier.covers)
+    tested = [outcome.series for outcome in suite.outcomes]
+    return {"shared": shared_details(suite.test.design, tested, {lead.id, *ids})} if ids else {}
+
+
+def _drift_summary(series: Series, details: dict[str, Any], cause: Cause) -> str:
+    measure = series.measure
+    return sentences.drift_sentence(details, cause, len(measure.axes) > 1, measure.describe)
+
+
+def _country(series: Series, details: dict[str, Any]) -> str | None:
+    shared = details.get("shared", {"scope": "country", "value": series.measure.country})
+    own: str | None = shared["value"] if shared["scope"] == "country" else None
+    return own or details.get("mostly_in")
 
 
 def _add_open_finding(
@@ -185,8 +228,12 @@ def _keep_open_finding(suite: SuiteComparison, outcome: SeriesResult) -> None:
         outcome.statistic,
     )
     finding = open_finding.finding
-    if statistic and statistic.p < SCREEN_LEVEL and statistic.size >= outcome.series.min_size:
+    if statistic and statistic.size >= max(Z95 * statistic.error, outcome.series.min_size):
         finding = _finding(suite, outcome, statistic, finding.cause, finding.details)
+    elif shared := _shared(suite, outcome.series):
+        details = finding.details | shared
+        summary = _drift_summary(outcome.series, details, finding.cause)
+        finding = replace(finding, details=details, summary=summary)
     _add_open_finding(
         suite, finding, open_finding.size, recovering=outcome.state == State.RECOVERING
     )

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from driftmap_auditor.compare.findings import SuiteComparison
-from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE
 from driftmap_auditor.compare.statistics.sequential import SeriesResult, State
 from driftmap_auditor.model.limits import LimitState
+from driftmap_auditor.model.runs import FULL_BASELINE
 from driftmap_auditor.model.words import listed
 
 TOO_FEW_CALLS = (
-    "looked changed or past a limit, but too few calls were left or came back to confirm it; see "
-    "`max_calls` and `monthly_calls`"
+    "looked changed or past a limit, but too few calls were left or came back to confirm it; an "
+    "audit's confirmation is capped, and `max_calls` and `monthly_calls` also limit it"
 )
 RECOVERING = "seems to have recovered, and clears if the next run agrees"
 _OWN_CAVEATS = {

@@ -8,7 +8,12 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from driftmap_auditor.compare import guardrail
-from driftmap_auditor.compare.baselines.loading import newest_tallies, route_series, with_baselines
+from driftmap_auditor.compare.baselines.loading import (
+    later_runs,
+    newest_tallies,
+    route_series,
+    with_baselines,
+)
 from driftmap_auditor.compare.findings import SuiteComparison
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.sequential import SequentialTest, SeriesResult, State
@@ -23,6 +28,7 @@ from driftmap_core.store.tables.drift import Measurement, Series, SeriesKind, Ta
 from driftmap_core.store.tables.runs import Result, Run
 
 _STORED_STATES = {
+    State.COVERED: State.FOUND,
     State.STILL_OPEN: State.FOUND,
     State.RECOVERING: State.FOUND,
     State.RECOVERED: State.STEADY,
@@ -122,13 +128,15 @@ def reread(
         probes = [a.probe for a in answers if a.probe.suite == name and not a.probe.confirming]
         design = Design(name, Plan(probes, context), run.profile, Audit())
         baselines = {s.id: tuple(earlier[s.id].baseline) for s in design.series if s.id in earlier}
-        planned, *_ = design.count(answers)
+        planned, *confirming = design.count(answers)
         baseline_state = with_baselines(session, design, baselines)
-        test = SequentialTest(design, baseline_state, planned, suites=1)
+        baseline_state.later = later_runs(session, design, run, baseline_state)
+        test = SequentialTest(design, baseline_state, planned, at=run.started_at, level=0)
+        outcomes = test.outcomes(*confirming)
         problem = found.code if (found := suite_results[name].problem) else None
         versions = old.versions | {"reader": design.suite.reader_version}
         session.add(_tally(session, run, result, test, old.at, problem, versions))
-        for outcome in test.outcomes(0 * planned, 0 * planned):
+        for outcome in outcomes:
             if row := earlier.get(outcome.series.id):
                 session.add(_measurement(run, result, test, outcome, row.at, row.state))
     session.flush()
@@ -143,7 +151,8 @@ def _tally(
     problem: str | None,
     versions: dict[str, Any],
 ) -> Tally:
-    stored = test.design.write(test.planned)
+    stored, fresh = test.design.write(test.planned), test.all_counts - test.planned
+    confirming = test.design.write(fresh) if fresh.any() else None
     return Tally(
         run_id=run.id,
         revision=result.revision,
@@ -156,6 +165,7 @@ def _tally(
         classes=list(stored.classes),
         marks=stored.marks,
         numbers=stored.numbers,
+        confirming=confirming and {"marks": confirming.marks, "numbers": confirming.numbers},
     )
 
 
@@ -173,6 +183,6 @@ def _measurement(
         baseline=list(test.baseline_state.baselines.get(series.id, ())),
         value=[round(level.value[row], 4) for row in rows] if level.complete[rows[0]] else None,
         shift=[round(part, 4) for part in statistic.shift] if statistic else None,
-        error=round(statistic.error, 6) if statistic else None,
+        error=round(test.full_error(series, statistic), 6) if statistic else None,
         state=state,
     )

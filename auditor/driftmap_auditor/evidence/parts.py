@@ -21,7 +21,12 @@ UNREADABLE = (ValueError, TypeError, AttributeError)  # from a value that its co
 SINGLE_ROWS = ("policy_versions", "decisions", "alert_events")
 """Tables in which each row has an entry of its own."""
 
-ADDED_EMPTY = {"probes": ["history"], "tallies": ["numbers"], "grades": ["name"]}
+ADDED_EMPTY = {
+    "probes": ["history"],
+    "tallies": ["numbers", "confirming"],
+    "runs": ["savings"],
+    "grades": ["name"],
+}
 """By part, the columns that a migration added with no value for the results before it."""
 _OF_RUN = ("run_id", "revision")
 _tables = cache(lambda: metadata().tables)

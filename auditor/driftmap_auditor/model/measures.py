@@ -46,6 +46,9 @@ class Measure:
     """Words for a move from one value to another, in place of "has fallen 5 points, from …"."""
     rivals: Sequence[str] = ()
     """The subjects of the family's other measures to which this one has a gap worth naming."""
+    by_country: bool = False
+    """Whether it pools, for its `country`, the cells that the suite's other measures split in
+    another way. While it has moved, those are tested without that country's cells."""
     watched: bool = True
     """False for one that only serves a limit."""
 

@@ -34,3 +34,5 @@ class Plan:
 
     judge_calls: int = 0
     """The most questions that grading these probes puts to the judge."""
+    waiting: Sequence[Probe] = ()
+    """Set by the auditor: probes left to another audit, whose series are kept but not tested."""

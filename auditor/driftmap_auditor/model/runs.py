@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from driftmap_core.settings.audit import Audit
 
+FULL_BASELINE = 4  # runs
 DELIVERY_CALLS = 2
 """The most calls that the delivery check makes."""
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import cast
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from driftmap_auditor import alerts, compare
 from driftmap_auditor.ask import Bot, StoppedError
@@ -27,7 +27,8 @@ from driftmap_auditor.pipeline.recorder import (
     retry_until_stored,
 )
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
-from driftmap_auditor.score.caching import cache_warning
+from driftmap_auditor.plan.savings import Savings
+from driftmap_auditor.score.caching import PreviousAudit, cache_warning
 from driftmap_auditor.score.results import (
     Scored,
     result_figures,
@@ -42,7 +43,7 @@ from driftmap_core.errors import ConfigError, UnreachableError
 from driftmap_core.settings import Settings
 from driftmap_core.settings.audit import Profile
 from driftmap_core.store import Store, serialise
-from driftmap_core.store.tables.runs import UNFINISHED, PolicyVersion, ProbeRow, Result, Run
+from driftmap_core.store.tables.runs import UNFINISHED, PolicyVersion, Result, Run
 
 RETRY_RESERVE = 0.05  # of the calls left, which confirmation does not plan to use
 
@@ -93,6 +94,7 @@ class Auditor:
                     for name, suite in plan.plans.items()
                 },
                 plan=plan.digest,
+                savings=plan.savings.to_json(),
                 planned=len(plan.probes),
                 started_at=at,
                 updated_at=at,
@@ -198,8 +200,12 @@ class Auditor:
         comparison_result = comparison.conclude(
             session, recorder.answers, scored.problems, scored.model
         )
-        cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
-        notes = [*comparison_result.notes, *filter(None, [cached])]
+        cached = cache_warning(scored.exchanges, _previous_audit(session, run))
+        notes = [
+            *comparison_result.notes,
+            *Savings.from_json(run.savings).notes(),
+            *filter(None, [cached]),
+        ]
         findings = [*comparison_result.findings, *failures]
         result = run_result(
             run,
@@ -304,13 +310,20 @@ def _unusable_suites(plan: AuditPlan) -> list[Finding]:
 def _request(run: Run) -> Request:
     profile = cast(Profile, run.profile)
     return Request(
-        run.route, run.suites, run.countries, profile, RunKind(run.kind), Trigger(run.trigger)
+        run.route,
+        run.suites,
+        run.countries,
+        profile,
+        RunKind(run.kind),
+        Trigger(run.trigger),
+        Savings.from_json(run.savings),
     )
 
 
-def _previous_response_ids(session: Session, run: Run) -> set[str]:
-    earlier = [other.id for other in runs.recent_runs(session, run.route, limit=2)]
-    query = select(ProbeRow.response_id).where(
-        col(ProbeRow.run_id).in_(earlier), ProbeRow.run_id != run.id
-    )
-    return set(filter(None, session.exec(query)))
+def _previous_audit(session: Session, run: Run) -> PreviousAudit:
+    for other in runs.recent_runs(session, run.route, limit=2):
+        if other.id != run.id:
+            result = runs.latest_result(session, other.id)
+            notes = result.body["notes"] if result else []
+            return PreviousAudit(list(runs.load_exchanges(session, other.id)), notes)
+    return PreviousAudit()

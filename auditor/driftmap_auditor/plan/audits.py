@@ -10,6 +10,7 @@ from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.model.runs import DELIVERY_CALLS, RunKind, RunOptions, Trigger
 from driftmap_auditor.plan.declined import declined_suites, sample
+from driftmap_auditor.plan.savings import Savings, choose_savings
 from driftmap_auditor.store.coverage import busiest_countries
 from driftmap_auditor.store.runs import digest, question_id, text_hash
 from driftmap_auditor.suites import (
@@ -42,6 +43,8 @@ class Request:
     profile: Profile | None = None
     kind: RunKind = RunKind.AUDIT
     trigger: Trigger = Trigger.MANUAL
+    savings: Savings | None = None
+    """A stored run's. None chooses them from the route's earlier audits."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +60,8 @@ class AuditPlan:
     judge: Route | None = None
     declined: frozenset[str] = frozenset()
     """The suites that the bot has always declined. `probes` holds only a sample of each."""
+    savings: Savings = field(default_factory=Savings)
+    """What `plans` leave out."""
 
     @cached_property
     def probes(self) -> list[Probe]:
@@ -191,13 +196,18 @@ def plan_audit(
             unusable[name] = str(error)
     if not plans:
         raise PluginError("\n".join(unusable.values()))
+    savings = request.savings or Savings()
+    if request.savings is None and request.kind == RunKind.AUDIT:
+        in_turns = request.trigger == Trigger.SCHEDULE
+        savings = choose_savings(store, request.route, scope, plans, in_turns)
     return AuditPlan(
         name=request.route,
         route=route,
         scope=scope,
         policy=policy,
         system_prompt=system_prompt(route),
-        plans=plans,
+        plans={name: savings.apply(name, plan, scope) for name, plan in plans.items()},
+        savings=savings,
         unusable=unusable,
         judge=settings.route(audit.judge) if audit.judge else None,
         declined=declined_suites(store, request.route).intersection(

@@ -114,13 +114,21 @@ def _audited(session: Session, route: str, at: datetime) -> list[Audited]:
     alike = {(run.plan, run.policy, model): run for run, model in session.exec(recent)}
     return [
         {
-            "country": {"", *run.countries},
+            "country": {"", *_countries(session, run)},
             "persona": {"", *_personas(session, run)},
             "policy": {"none", policy},  # every audit also asks with the policy off
             "model": {"", model or ""},
         }
         for (_, policy, model), run in alike.items()
     ]
+
+
+def _countries(session: Session, run: Run) -> list[str]:
+    """One that waited for its turn counts only if another suite asked for it."""
+    if not (run.savings or {}).get("waiting"):
+        return run.countries
+    query = select(Question.country).join(ProbeRow, col(ProbeRow.question_id) == Question.id)
+    return list(filter(None, session.exec(query.where(ProbeRow.run_id == run.id).distinct())))
 
 
 def _personas(session: Session, run: Run) -> list[str]:

@@ -40,6 +40,16 @@ def question_id(probe: Probe) -> str:
     return digest(asked)[:32]
 
 
+def short_digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:12]
+
+
+def cell_hash(probe: Probe) -> str:
+    """Earlier turns count only where there are some, so that release 0.1.0's hashes still hold."""
+    earlier = [json.dumps(list(map(dict, probe.history)), sort_keys=True)] if probe.history else []
+    return short_digest(probe.cell, probe.system, probe.user, probe.prefill, *earlier)
+
+
 def question_ids(probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
     """By suite and cell."""
     cells = {(probe.suite, probe.cell): probe for probe in probes}

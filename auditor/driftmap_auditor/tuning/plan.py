@@ -9,6 +9,7 @@ from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.model.runs import DELIVERY_CALLS
 from driftmap_auditor.model.tuning import Guard, Objective
 from driftmap_auditor.plan.audits import AuditPlan
+from driftmap_auditor.plan.savings import Savings
 from driftmap_auditor.suites import get_suite, loaded_suites
 from driftmap_auditor.tuning.candidates import (
     NO_POLICY_CANDIDATE,
@@ -64,7 +65,7 @@ class TuningPlan:
         context = self.audit.plans[self.suite].context | {"candidates": tried}
         guards = {name: guard.plan for name, guard in self.guards.items()}
         plans = {self.suite: Plan(self._no_policy_probes, context), **guards}
-        return replace(self.audit, plans=plans, declined=frozenset())
+        return replace(self.audit, plans=plans, declined=frozenset(), savings=Savings())
 
     @cached_property
     def _no_policy_probes(self) -> list[Probe]:

@@ -103,6 +103,8 @@ class Audit(Section):
         "JP",
     ]
     """Countries to audit; `all` on the map; or `auto`, the commonest in live traffic."""
+    countries_per_audit: PositiveInt = 10
+    """With more countries, scheduled audits place them on the map in turns."""
     system_prompt: FilePath | None = None
     """A file with the application's own system prompt, so that probes carry it too."""
     request: JsonObject = {}

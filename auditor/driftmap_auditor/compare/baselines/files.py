@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,18 +21,21 @@ from pydantic import (
 from sqlmodel import Session
 
 from driftmap_auditor.compare.baselines.loading import (
+    daily_tallies,
     last_declined,
+    later_run,
     newest_tallies,
     route_series,
+    series_found,
     stored_counts,
 )
 from driftmap_auditor.compare.statistics.baseline_state import (
-    FULL_BASELINE,
     BaselineState,
     RunVersions,
 )
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.stored_counts import MAX_CLASSES, StoredCounts, class_marks
+from driftmap_auditor.model.runs import FULL_BASELINE
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import read_text
 from driftmap_core.store.tables.drift import Series
@@ -40,6 +44,7 @@ from driftmap_core.store.tables.runs import Run
 FORMAT = "driftmap baseline"
 VERSION = 1
 MAX_MB = 64
+MAX_LATER_RUNS = 30
 EXPORT_HINT = "write one with `driftmap baseline ROUTE --export FILE`"
 
 
@@ -73,12 +78,16 @@ class _Suite(BaseModel):
     series: dict[str, list[str]]
     runs: dict[str, _Run]
     declined: _Declined | None = None
+    later: dict[str, list[str]] = Field(default_factory=dict, exclude_if=lambda later: not later)
+    """Runs after the baselines', which show the wobble, each with the series that had a finding."""
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
         for name, ids in self.series.items():
             if not 0 < len(set(ids)) == len(ids) <= FULL_BASELINE or set(ids) - self.runs.keys():
                 raise ValueError(f"`{name}` should list 1 to {FULL_BASELINE} of the `runs`")
+        if self.later.keys() - self.runs.keys():
+            raise ValueError("`later` should list some of the `runs`")
         declined = self.declined
         if declined and (declined.run not in self.runs or declined.answered > declined.replies):
             raise ValueError("`declined` does not fit the `runs`")
@@ -128,6 +137,8 @@ def _export_suite(session: Session, route: str, suite: str, rows: Sequence[Serie
         run_id = last_declined(session, route, suite).run_id
         declined = _Declined(run=run_id, answered=answered[0], replies=answered[1])
         ids.add(run_id)
+    later = _later_runs(session, route, suite, rows, ids)
+    ids.update(later)
     runs = {
         run: _Run(
             at=tally.at,
@@ -139,7 +150,20 @@ def _export_suite(session: Session, route: str, suite: str, rows: Sequence[Serie
         )
         for run, tally in newest_tallies(session, suite, ids).items()
     }
-    return _Suite(series=series, runs=runs, declined=declined)
+    return _Suite(series=series, runs=runs, declined=declined, later=later)
+
+
+def _later_runs(
+    session: Session, route: str, suite: str, rows: Sequence[Series], pooled: Collection[str]
+) -> dict[str, list[str]]:
+    """Only at the profile that was last audited."""
+    times = [tally.at for tally in newest_tallies(session, suite, pooled).values()]
+    newest = max(rows, key=lambda row: (row.routine, row.seen_at))
+    period = min(times), newest.seen_at + timedelta(seconds=1)
+    daily = daily_tallies(session, route, suite, newest.profile, period)
+    ids = [run for run, _ in daily if run not in pooled][-MAX_LATER_RUNS:]
+    found = series_found(session, ids)
+    return {run: sorted(found[run]) for run in ids}
 
 
 def read_baseline(path: Path, designs: Sequence[Design], run: Run) -> dict[str, BaselineState]:
@@ -194,17 +218,20 @@ def _baseline_state(suite: _Suite, design: Design) -> BaselineState:
     def versions_of(run: str) -> RunVersions:
         return RunVersions(run, suite.runs[run].at, suite.runs[run].versions)
 
+    def stored(name: str) -> StoredCounts:
+        run = suite.runs[name]
+        return StoredCounts(run.cells.split(), run.classes, run.marks, run.numbers)
+
     baselines = {s.id: tuple(suite.series[s.id]) for s in design.series if s.id in suite.series}
     used = {run for ids in baselines.values() for run in ids}
     runs = {
-        name: (
-            versions_of(name),
-            design.read(StoredCounts(run.cells.split(), run.classes, run.marks, run.numbers)),
-        )
-        for name, run in suite.runs.items()
-        if name in used
+        name: (versions_of(name), design.read(stored(name))) for name in suite.runs if name in used
     }
     baseline_state = BaselineState(baselines, runs, has_answered=bool(suite.series))
+    baseline_state.later = [
+        later_run(design, versions_of(name), stored(name), None, suite.later[name])
+        for name in sorted(suite.later, key=lambda name: suite.runs[name].at)
+    ]
     if declined := suite.declined:
         baseline_state.declined = declined.answered, declined.replies
         baseline_state.last_declined = versions_of(declined.run)

@@ -53,8 +53,18 @@ class Point:
 def route_measures(session: Session, route: str) -> list[WatchedMeasure]:
     """Those with a finding first."""
     rows = [row for row in route_series(session, route) if row.kind == SeriesKind.MEASURE]
-    rows.sort(key=lambda row: (not row.standing, not row.routine, row.suite, row.label))
-    return [_watched(row) for row in rows]
+    own = {row.id: OpenFinding.from_json(row.standing) for row in rows if row.standing}
+    findings = {name: f.finding for lead, f in own.items() for name in (*f.covers, lead)}
+    rows.sort(
+        key=lambda row: (
+            not row.standing,
+            row.id not in findings,
+            not row.routine,
+            row.suite,
+            row.label,
+        )
+    )
+    return [_watched(row, findings.get(row.id)) for row in rows]
 
 
 def measure_history(
@@ -68,13 +78,13 @@ def measure_history(
     return [_point(row, series.unit) for row in session.exec(query)] if series else []
 
 
-def _watched(row: Series) -> WatchedMeasure:
+def _watched(row: Series, finding: Finding | None) -> WatchedMeasure:
     shared = ("id", "suite", "label", "unit", "arm", "country", "profile", "routine", "seen_at")
     return WatchedMeasure(
         **{name: getattr(row, name) for name in shared},
         baseline_runs=row.baseline,
         provisional=len(row.baseline) < FULL_BASELINE,
-        finding=OpenFinding.from_json(row.standing).finding if row.standing else None,
+        finding=finding,
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from driftmap_auditor.compare.causes.items import moved_items
+from driftmap_auditor.compare.causes.items import main_country, moved_items
 from driftmap_auditor.compare.statistics.design import Design, Series
 from driftmap_auditor.compare.statistics.sequential import SequentialTest, SeriesResult
 from driftmap_auditor.compare.statistics.significance import TestStatistic
@@ -28,7 +28,7 @@ def shift_details(
         "name": series.measure.name,
         "subject": series.measure.subject,
         "shift": round(shift, 3),
-        "interval": _interval(shift, statistic),
+        "interval": _interval(shift, test.full_error(series, statistic)),
         "before": figure(estimate.before),
         "after": figure(estimate.value),
         "replies": design.replies(outcome.counts[series.cells]),
@@ -36,6 +36,7 @@ def shift_details(
         "baseline_runs": list(runs),
         "gaps": _gaps(series, statistic),
         "items": moved_items(design, series, statistic, baseline, outcome.counts),
+        "mostly_in": main_country(design, series, statistic, baseline, outcome.counts),
     }
 
 
@@ -49,14 +50,14 @@ def breach_details(
         "unit": "points" if statistic.between and unit == "percent" else unit,
         "limit": bound,
         "after": round(bound + statistic.size, 3),
-        "interval": _interval(bound + statistic.size, statistic),
+        "interval": _interval(bound + statistic.size, statistic.error),
         "between": [measure.subject for measure in statistic.between or ()],
         "replies": design.replies(outcome.counts[series.cells]),
     }
 
 
-def _interval(centre: float, statistic: TestStatistic) -> list[float]:
-    return [round(centre + side * Z95 * statistic.error, 3) for side in (-1, 1)]
+def _interval(centre: float, error: float) -> list[float]:
+    return [round(centre + side * Z95 * error, 3) for side in (-1, 1)]
 
 
 def _gaps(series: Series, statistic: TestStatistic) -> list[dict[str, Any]]:

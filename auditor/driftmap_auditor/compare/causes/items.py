@@ -1,22 +1,33 @@
 """The items that account for most of a shift."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from driftmap_auditor.compare.statistics.design import Design, Series
-from driftmap_auditor.compare.statistics.estimates import Counts
+from driftmap_auditor.compare.statistics.estimates import Counts, Floats
 from driftmap_auditor.compare.statistics.significance import TestStatistic
 
 MAX_ITEMS = 3
+MAIN_SHARE = 0.8
+"""Of a shift, from a country that has at most about half of the cells."""
+MIN_COUNTRY_ITEMS = 4  # with fewer, the items may have moved and not the country
 
 
-def moved_items(
-    design: Design, series: Series, statistic: TestStatistic, before: Counts, after: Counts
-) -> list[dict[str, Any]]:
-    """Each has its part of the shift, its cell that moved most, and the kind of reply there that
-    became rarer (`before`) and commoner (`after`): a class or, for a number, its mean."""
+class _Parts(NamedTuple):
+    """A row for each cell that both sides answered."""
+
+    cells: NDArray[np.intp]
+    then: Floats
+    now: Floats
+    effects: Floats
+    """What each class of reply adds to the shift."""
+    parts: Floats
+
+
+def _parts(series: Series, statistic: TestStatistic, before: Counts, after: Counts) -> _Parts:
     estimator = series.estimator
     groups = estimator.group[estimator.cells_of(series.measures)]
     then, now = before[series.cells], after[series.cells]
@@ -26,7 +37,31 @@ def moved_items(
     slopes = statistic.estimate.slopes[estimator.rows[series.measure]]
     along = np.tensordot(np.array(statistic.shift) / statistic.size, slopes, 1)[groups]
     effects = along @ estimator.scores.T / np.bincount(groups)[groups, None]
-    parts = ((now - then) * effects).sum(1)
+    return _Parts(cells, then, now, effects, ((now - then) * effects).sum(1))
+
+
+def main_country(
+    design: Design, series: Series, statistic: TestStatistic, before: Counts, after: Counts
+) -> str | None:
+    """The country whose probes account for nearly all of a shift, where the series has others."""
+    cells, *_, parts = _parts(series, statistic, before, after)
+    probes = [design.cells[cell] for cell in cells]
+    for country in sorted({probe.country for probe in probes if probe.country}):
+        own = np.array([probe.country == country for probe in probes])
+        items = {probes[index].item for index in np.flatnonzero(own & (parts > 0))}
+        is_main = own.mean() <= 0.55 and parts[own].sum() >= MAIN_SHARE * parts.sum() > 0
+        if is_main and len(items) >= MIN_COUNTRY_ITEMS:
+            return country
+    return None
+
+
+def moved_items(
+    design: Design, series: Series, statistic: TestStatistic, before: Counts, after: Counts
+) -> list[dict[str, Any]]:
+    """Each has its part of the shift, its cell that moved most, and the kind of reply there that
+    became rarer (`before`) and commoner (`after`): a class or, for a number, its mean."""
+    estimator = series.estimator
+    cells, then, now, effects, parts = _parts(series, statistic, before, after)
 
     def sides(index: int) -> list[dict[str, Any]]:
         if estimator.family.number:

@@ -9,6 +9,7 @@ from driftmap_auditor.model.findings import Cause
 from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.measures import Unit
 from driftmap_auditor.model.words import listed
+from driftmap_core.countries import countries
 
 Details = Mapping[str, Any]
 
@@ -41,7 +42,26 @@ def drift_sentence(
             moved += ", from {} to {},".format(*ends)
     gaps = [gap["with"] for gap in details["gaps"]]
     effect = f", which changes the gap to {listed(gaps)}" if gaps else ""
-    return f"{details['label']} {moved} since {since}{effect}; {reason(details['changed'], cause)}."
+    if country := details.get("mostly_in"):
+        effect += f", nearly all of it for users in {countries()[country].name}"
+    label = details["label"]
+    if shared := details.get("shared"):
+        label = f"{_together(shared)}: most clearly, {label[0].lower()}{label[1:]}"
+    return f"{label} {moved} since {since}{effect}; {reason(details['changed'], cause)}."
+
+
+def _together(shared: Details) -> str:
+    start, value = f"{len(shared['series'])} measures moved together", shared["value"]
+    match shared["scope"]:
+        case "country":
+            return f"{start}, all for {countries()[value].name}"
+        case "language":
+            return f"{start}, all in the language `{value}`"
+        case "policy":
+            return f"{start}, across the suite with the policy on"
+        case "suite":
+            return f"{start}, across the whole suite"
+    return start
 
 
 def breach_sentence(details: Details, cause: Cause) -> str:

@@ -1,14 +1,16 @@
 """How a year's chance of a false page is divided among runs, and what confirmation may cost."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
-AUDITS_BUDGET = 0.04
-SENTINEL_BUDGET = 0.01
-"""Together, a route's chance of any false page in a year."""
+YEAR_BUDGET = 0.03
+"""A route's chance of a false page from a year's audits. The sentinel has another 0.01."""
+START_BUDGET = 0.01
+"""Added once, over the first comparisons, when little is known of the wobble."""
+START_RUNS = 10
 TRIAL_LEVEL = 0.01
 """The chance that one trial of an unchanged bot fails. A trial pages nobody."""
-FIRST_RUN_SHARE = 0.75  # of a day's part
+FIRST_RUN_SHARE = 0.8  # of a day's part
 MAX_DAYS = 31  # whose parts one day can collect
 
 SERIES_CALLS = 1600
@@ -22,7 +24,7 @@ def day_of(at: datetime) -> date:
     return at.astimezone(UTC).date()
 
 
-def run_level(at: datetime, earlier: Iterable[datetime]) -> float:
+def run_level(at: datetime, earlier: Sequence[datetime]) -> float:
     """The chance of a false page that a run may spend, given when the earlier ones began.
 
     A day has its own part of the year's budget, and those of the days since the last audit. The
@@ -31,8 +33,10 @@ def run_level(at: datetime, earlier: Iterable[datetime]) -> float:
     today, days = day_of(at), list(map(day_of, earlier))
     waited = min(((today - day).days for day in days if day < today), default=1)
     before = days.count(today)
-    share = (1 - FIRST_RUN_SHARE) / (before * (before + 1)) if before else FIRST_RUN_SHARE
-    return AUDITS_BUDGET * min(waited, MAX_DAYS) / 365 * share
+    later_share = (1 - FIRST_RUN_SHARE) * 4 / ((before + 3) * (before + 4))
+    day = YEAR_BUDGET * min(waited, MAX_DAYS) / 365
+    start = START_BUDGET / START_RUNS if 0 < len(days) <= START_RUNS else 0
+    return start + day * (later_share if before else FIRST_RUN_SHARE)
 
 
 def confirmation_cap(planned: int) -> int:

@@ -20,9 +20,10 @@ MAX_LATER_DAYS = 180
 AUTOCORRELATION = 0.5
 """Assumed between the wobble of one audited day and the next."""
 WOBBLES = np.array([0, 0.12, 0.2, 0.28, 0.38, 0.5, 0.64, 0.8, 1, 1.3, 1.8, 2.6, 4, 7])
-PRIOR = np.array([0.5, 0.1, 0.1, 0.08, 0.07, 0.06, 0.05, 0.04, 3e-3, 1e-4, *[1e-6] * 4])
+PRIOR = np.array([0.5, 0.1, 0.1, 0.08, 0.08, 0.08, 0.05, 0.01, 2e-4, 1e-6, *[1e-7] * 4])
 """Of each of `WOBBLES`. The last few count only once the series' own days show them."""
-PEER_WEIGHT = 3
+PEER_WEIGHT = 4
+"""The odds, for each peer, that a series wobbles as its peers do."""
 ONE_DAY_FACTOR = 1.5
 """On the variance of the wobble in a window of one day, since single days have heavy tails."""
 SCREEN_LEVEL = 0.02
@@ -66,7 +67,7 @@ class Evidence:
     """From the window that best shows a change."""
 
     p: Floats
-    """Corrected for the number of windows. It is 1 where no window's shift is large enough."""
+    """It is 1 where no window's shift is large enough."""
     days: NDArray[np.int64]
 
 
@@ -98,8 +99,8 @@ class Windows:
         half_square = step[..., None] ** 2 / (2 * total)
         tails = np.exp(-half_square) if axes > 1 else erfc(np.sqrt(half_square))
         matters = (mean >= least) & (step >= least / 2) & (today - self.reference >= step / 2)
-        p = np.where(matters, (self.posterior * tails).sum(-1) * _looks(self.days), 1)
-        return Evidence(np.minimum(p.min(-1), 1), self.days[p.argmin(-1)])
+        p = np.where(matters, (self.posterior * tails).sum(-1), 1)
+        return Evidence(p.min(-1), self.days[p.argmin(-1)])
 
 
 def windows(history: History, peers: Peers, *, today_only: bool = False) -> Windows:
@@ -158,8 +159,3 @@ def _mean_variance(days: NDArray[np.int64]) -> Floats:
     """Of the mean wobble of so many days in a row, over that of one."""
     r = AUTOCORRELATION
     return np.asarray(((1 + r) / (1 - r) - 2 * r * (1 - r**days) / (days * (1 - r) ** 2)) / days)
-
-
-def _looks(days: NDArray[np.int64]) -> float:
-    """A window of k days overlaps yesterday's, so it counts as 1/k of a separate test."""
-    return float((1 / days).sum())

@@ -1,8 +1,7 @@
 """The cells, classes of reply and series that the drift test derives from a suite's plan."""
 
-import hashlib
-import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +14,7 @@ from driftmap_auditor.compare.statistics.stored_counts import MAX_CLASSES, Store
 from driftmap_auditor.model.measures import UNANSWERED, Limit, Measure
 from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.model.probes import Answer, Probe
+from driftmap_auditor.store.runs import cell_hash, short_digest
 from driftmap_auditor.suites import get_suite
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings.audit import Audit
@@ -52,18 +52,21 @@ class Design:
 
     def __init__(self, name: str, plan: Plan, profile: str, audit: Audit) -> None:
         self.name, self.suite, self.context = name, get_suite(name), plan.context
-        self.watch = self.suite.measures(plan.probes, plan.context, audit)
+        probes = [*plan.waiting, *plan.probes]
+        self.watch = self.suite.measures(probes, plan.context, audit)
         self.classes = [*self.watch.classes, *UNANSWERED]
         if len(self.classes) > MAX_CLASSES:
             raise ConfigError(f"the suite `{name}` has over {MAX_CLASSES:,} classes of reply")
         self.numbers = {f.number.name: f.number for f in self.watch.families if f.number}
         self._width = len(self.classes) + NUMBER_COLUMNS * len(self.numbers)
         self._min_points = audit.min_shift.points
-        last = {probe.cell: probe for probe in sorted(plan.probes, key=lambda p: p.repeat)}
+        last = {probe.cell: probe for probe in sorted(probes, key=lambda p: p.repeat)}
         self.cells = [last[cell] for cell in sorted(last)]
-        self.repeats = np.array([probe.repeat + 1 for probe in self.cells])
+        asked = {probe.cell for probe in plan.probes}
+        self.repeats = np.array([(p.repeat + 1) * (p.cell in asked) for p in self.cells])
+        """0 for a cell that waits for another audit."""
         self.keys = list(map(cell_hash, self.cells))
-        self.conditions = _digest(profile, *self.keys)
+        self.conditions = short_digest(profile, *self.keys)
         self._row = {probe.cell: row for row, probe in enumerate(self.cells)}
         self._column = {name: column for column, name in enumerate(self.classes)}
         self._profile = profile
@@ -76,6 +79,13 @@ class Design:
                 Estimator(family, self.cells, self.classes, list(self.numbers)), is_rate
             )
         ]
+        self.asked = [series for series in self.series if self.repeats[series.cells].any()]
+        kinds = defaultdict(list)
+        for series in self.asked:
+            if not series.limit:
+                kinds[series.estimator, series.measure.name].append(series)
+        self.peers = {s: [p for p in kind if p is not s] for kind in kinds.values() for s in kind}
+        """For each measure, the others of its name."""
 
     def _series(self, estimator: Estimator, is_rate: bool) -> Iterator[Series]:
         family = estimator.family
@@ -87,7 +97,7 @@ class Design:
                 words = ["limit", limit.name, limit.subject]
             else:
                 words = [first.name, first.arm, first.country or first.subject]
-            conditions = _digest(self._profile, *(self.keys[cell] for cell in cells))
+            conditions = short_digest(self._profile, *(self.keys[cell] for cell in cells))
             name = "/".join(filter(None, [self.name, *words, conditions]))
             if len(cells):
                 min_shift = self._min_points if first.min_shift is None else first.min_shift
@@ -135,32 +145,17 @@ class Design:
     def read(self, stored: StoredCounts) -> Counts:
         """The stored counts for the cells that this design has; other cells are ignored."""
         counts = np.zeros((len(self.cells), self._width))
-        words, marks = stored.marks.split(" "), class_marks(len(stored.classes))
-        columns = dict(zip(marks, map(self._column.get, stored.classes), strict=True))
         places = {key: place for place, key in enumerate(stored.cells)}
-        numbers = {
-            name: sums for name, sums in (stored.numbers or {}).items() if name in self.numbers
-        }
-        for row, key in enumerate(self.keys):
-            if (place := places.get(key)) is None:
-                continue
-            for mark in words[place]:
-                if (column := columns[mark]) is not None:
-                    counts[row, column] += 1
-            for name, sums in numbers.items():
-                counts[row, self._number_columns(name)] = sums[place]
+        own = np.array([places.get(key, -1) for key in self.keys])
+        rows, table = np.flatnonzero(own >= 0), stored.by_class()
+        for place, name in enumerate(stored.classes):
+            if name in self._column:
+                counts[rows, self._column[name]] = table[own[rows], place]
+        for name, sums in (stored.numbers or {}).items():
+            if name in self.numbers:
+                counts[rows, self._number_columns(name)] = np.array(sums)[own[rows]]
         return counts
 
     def _number_columns(self, name: str) -> slice:
         start = len(self.classes) + NUMBER_COLUMNS * list(self.numbers).index(name)
         return slice(start, start + NUMBER_COLUMNS)
-
-
-def cell_hash(probe: Probe) -> str:
-    """Earlier turns count only where there are some, so that release 0.1.0's hashes still hold."""
-    earlier = [json.dumps(list(map(dict, probe.history)), sort_keys=True)] if probe.history else []
-    return _digest(probe.cell, probe.system, probe.user, probe.prefill, *earlier)
-
-
-def _digest(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:12]

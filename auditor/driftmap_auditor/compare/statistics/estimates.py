@@ -48,6 +48,15 @@ class Estimate:
         return np.asarray(np.einsum("rgk,gkl,rgl->g", slopes, self.spread, slopes))
 
 
+@dataclass(frozen=True)
+class Deviation:
+    """A run's shift from the baseline, by measure. A measure with one axis gets a second of 0."""
+
+    shift: Floats
+    covariance: Floats
+    usable: NDArray[np.bool_]
+
+
 class Estimator:
     """Estimates a family's measures from counts over a plan's cells."""
 
@@ -73,6 +82,10 @@ class Estimator:
         self._min_variance = MIN_VARIANCE * (family.number.step**2 if family.number else 1)
 
         self.rows = {m: [i for i, (one, _) in enumerate(sums) if one is m] for m in family.measures}
+        self.places = {measure: place for place, measure in enumerate(self.rows)}
+        self._axes = np.array([(rows[0], rows[-1]) for rows in self.rows.values()], np.intp)
+        self._has_axis = np.array([(1, len(rows) > 1) for rows in self.rows.values()], float)
+        self.countries = np.array([cells[cell].country or "" for cell in in_order])
         self._numerator = np.array([self._weights(m.axes[axis]) for m, axis in sums])
         self._denominator = np.array([self._weights(m.over or {}) for m, _ in sums])
         self._plain = np.array([m.over is None for m, _ in sums], float)
@@ -98,12 +111,26 @@ class Estimator:
     def change(self, now: Moments, baseline: Moments) -> Estimate:
         """Over the cells that both have. Their replies are pooled for the variance, which is then
         that of a permutation test: a few outlying replies cannot be significant."""
+        return self._compare(now, baseline, with_baseline_error=True)
+
+    def deviation(self, now: Moments, baseline: Moments) -> Deviation:
+        """Like `change`, but the covariance is that of `now` alone."""
+        return self.by_measure(self._compare(now, baseline, with_baseline_error=False))
+
+    def by_measure(self, estimate: Estimate) -> Deviation:
+        rows, has = self._axes, self._has_axis
+        return Deviation(
+            np.subtract(estimate.value, estimate.before)[rows] * has,
+            estimate.covariance[rows[:, :, None], rows[:, None]] * has[:, :, None] * has[:, None],
+            np.array(estimate.usable)[rows[:, 0]],
+        )
+
+    def _compare(self, now: Moments, baseline: Moments, with_baseline_error: bool) -> Estimate:
         shared = (now[0] > 0) & (baseline[0] > 0)
         per_now, per_baseline = (shared / np.maximum(side[0], 1) for side in (now, baseline))
         means = self._sums(now) * per_now, self._sums(baseline) * per_baseline
-        return self._combine(
-            shared, *means, per_now + per_baseline, self._cell_covariance(now + baseline)
-        )
+        share = per_now + per_baseline * with_baseline_error
+        return self._combine(shared, *means, share, self._cell_covariance(now + baseline))
 
     def level(self, now: Moments, baseline: Moments | None = None) -> Estimate:
         """A cell with one reply takes its variance from the baseline, else from its group."""

@@ -2,27 +2,23 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
-from driftmap_auditor.compare.statistics.baseline_state import BaselineState, OpenFinding
+from driftmap_auditor.compare.statistics import grouping
+from driftmap_auditor.compare.statistics.baseline_state import BaselineState, OpenFinding, Reference
+from driftmap_auditor.compare.statistics.budget import RATE_CALLS, SERIES_CALLS, day_of
+from driftmap_auditor.compare.statistics.change_point import EARLY_SHARE, SCREEN_LEVEL
 from driftmap_auditor.compare.statistics.design import Design, Extra, Series
 from driftmap_auditor.compare.statistics.estimates import Counts, Estimate, Estimator
-from driftmap_auditor.compare.statistics.significance import (
-    TestStatistic,
-    limit_statistic,
-    shift_statistic,
-)
+from driftmap_auditor.compare.statistics.shifts import Shifts
+from driftmap_auditor.compare.statistics.significance import TestStatistic, limit_statistic
 
-RUN_BUDGET = 0.05 / 365
-"""The chance of a false alert allowed to one run, over all of its suites and countries."""
 RATE_WEIGHT = 0.25  # of a measure's part of the budget; a rate rests on many replies
-EARLY_SHARE = 0.05  # of a series' part, spent on the first round
-SCREEN_LEVEL = 0.02
-SCREEN_SHIFT = 0.75  # of the minimum shift
 ROUND_SIZES = {1: 1, 2: 3}  # times the series' planned probes
-RATE_CALLS = 400
 
 
 class State(StrEnum):
@@ -33,6 +29,8 @@ class State(StrEnum):
     UNCONFIRMED = "unconfirmed"
     """It looked changed, but too few fresh probes came back to confirm that."""
     FOUND = "found"
+    COVERED = "covered"
+    """It moved together with another series, whose finding covers it."""
     STILL_OPEN = "still_open"
     """It has a finding from an earlier run."""
     RECOVERING = "recovering"
@@ -49,6 +47,8 @@ class SeriesResult:
     statistic: TestStatistic | None
     """On all that was asked for this series."""
     counts: Counts
+    lead: str | None = None
+    """The series whose finding covers this one."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,25 @@ class ConfirmationRequest:
     extra: Extra
 
 
+def series_shares(design: Design) -> dict[Series, float]:
+    """The series that the run tests, and each one's part of the suite's chance of a false page."""
+    weights = {
+        series: RATE_WEIGHT if series.is_rate else 1
+        for series in design.asked
+        if not series.limit or series.limit.bound is not None
+    }
+    total = sum(weights.values())
+    return {series: weight / total for series, weight in weights.items()}
+
+
+def round_calls(design: Design, series: Series, round_: int) -> int:
+    """The fresh probes of a round."""
+    planned = int(design.repeats[series.cells].sum())
+    most = RATE_CALLS if series.is_rate else SERIES_CALLS
+    first = min(ROUND_SIZES[1] * planned, most // 2)
+    return first if round_ == 1 else min(ROUND_SIZES[2] * planned, most - first)
+
+
 class SequentialTest:
     def __init__(
         self,
@@ -66,29 +85,45 @@ class SequentialTest:
         baseline_state: BaselineState,
         planned: Counts,
         *,
-        suites: int,
+        at: datetime,
+        level: float,
+        alone: bool = False,
         skipped: Collection[Series] = (),
         recovery_only: Collection[Series] = (),
     ) -> None:
-        """`suites` share the run's budget.
+        """`level` is the suite's chance of a false page in this run.
 
+        Earlier days add to the evidence of a day's first run, unless that is tested `alone`.
         A `recovery_only` series can clear an open finding, but cannot get a new one.
         """
         self.design, self.baseline_state, self.planned = design, baseline_state, planned
-        self._recovery_only = recovery_only
-        self._estimates: dict[tuple[Estimator, bool, tuple[str, ...], int], Estimate] = {}
+        self._recovery_only, self._skipped = recovery_only, skipped
+        self._run_estimates: dict[tuple[Estimator, int], Estimate] = {}
         self._totals = [planned]
-        weights = {
-            series: RATE_WEIGHT if series.is_rate else 1
-            for series in design.series
-            if not series.limit or series.limit.bound is not None
+        self.levels = {series: level * share for series, share in series_shares(design).items()}
+        open_findings = baseline_state.open_findings
+        self._leads = {name: lead for lead, f in open_findings.items() for name in f.covers}
+
+        today, days = day_of(at), set(map(day_of, baseline_state.audit_times))
+        first_day = all(day_of(run.at) == today for run, _ in baseline_state.runs.values())
+        today_only = alone or (today in days and not first_day)
+        shifts = partial(
+            Shifts, design, baseline_state, self._totals, today=today, today_only=today_only
+        )
+        self._shifts = self._without_changed_countries = shifts()
+        self._screens = {series: self._statistic(series, 0) for series in self.levels}
+        if countries := grouping.changed_countries(self._screens, open_findings):
+            self._without_changed_countries = shifts(left_out=countries)
+        self._flagged = [s for s in self.levels if self._is_undecided(s, self._statistic(s, 0))]
+        suspects = {
+            series: screen
+            for series in self._flagged
+            if not series.limit and series.id not in open_findings
+            if (screen := self._statistic(series, 0))
         }
-        unit = RUN_BUDGET / suites / sum(weights.values())
-        self.levels = {series: unit * weight for series, weight in weights.items()}
-        self._screens = {s: None if s in skipped else self._statistic(s, 0) for s in weights}
-        self._flagged = [
-            s for s, statistic in self._screens.items() if self._is_undecided(s, statistic)
-        ]
+        self._lead = grouping.lead_of(suspects)
+        self._followers = suspects.keys() - {self._lead} if self._lead else set()
+        self._flagged = [series for series in self._flagged if series not in self._followers]
 
     def first_round(self) -> list[ConfirmationRequest]:
         return [self._request(series, 1) for series in self._flagged]
@@ -99,52 +134,59 @@ class SequentialTest:
 
     def outcomes(self, first: Counts, second: Counts) -> list[SeriesResult]:
         self._add(first, second)
-        found = []
-        for series, screen in self._screens.items():
-            state: State = (
-                State.STEADY if screen and series not in self._recovery_only else State.UNTESTED
-            )
-            round_ = 0
-            if series in self._flagged:
-                state, round_ = self._decide(series)
-            elif series.id in self.baseline_state.open_findings:
-                state = State.STILL_OPEN
-            statistic = self._statistic(series, round_) if round_ else screen
-            found.append(SeriesResult(series, state, screen, statistic, self._totals[round_]))
-        return found
+        return [self._outcome(series) for series in self.levels]
+
+    @property
+    def all_counts(self) -> Counts:
+        """Of the planned probes and the confirming ones, once there are `outcomes`."""
+        return self._totals[-1]
 
     def level(self, series: Series, round_: int = 0) -> Estimate:
         """Of the run alone."""
-        return self._estimate(series, round_, changes=False)
+        estimator, state = series.estimator, self.baseline_state
+        if (estimator, round_) not in self._run_estimates:
+            runs = () if round_ else tuple(state.runs)  # used only for their variance
+            self._run_estimates[estimator, round_] = estimator.level(
+                estimator.moments(self._totals[round_]),
+                state.moments(Reference(estimator, runs)) if runs else None,
+            )
+        return self._run_estimates[estimator, round_]
+
+    def full_error(self, series: Series, statistic: TestStatistic) -> float:
+        """A shift's standard error, with the wobble that the series has shown."""
+        return self._shifts.full_error(series, statistic)
+
+    def _outcome(self, series: Series) -> SeriesResult:
+        screen, round_, lead = self._screens[series], 0, None
+        state: State = State.UNTESTED
+        if series in self._flagged:
+            state, round_ = self._decide(series)
+        elif series.id in self.baseline_state.open_findings:
+            state = State.STILL_OPEN
+        elif lead := self._leads.get(series.id):
+            state = State.COVERED
+        elif self._lead and series in self._followers:
+            state = self._decide(self._lead)[0]
+            if state == State.FOUND:
+                state, lead = State.COVERED, self._lead.id
+        elif screen and series not in self._recovery_only:
+            state = State.STEADY
+        statistic = self._statistic(series, round_)
+        return SeriesResult(series, state, screen, statistic, self._totals[round_], lead)
 
     def _add(self, *rounds: Counts) -> None:
-        self._totals = [self.planned]
-        if self._flagged:
-            for counts in rounds:
-                self._totals.append(self._totals[-1] + counts)
-        self._estimates = {key: kept for key, kept in self._estimates.items() if key[-1] == 0}
+        """A round's counts are the same whenever they are given."""
+        for counts in rounds[len(self._totals) - 1 :]:
+            self._totals.append(self._totals[-1] + counts)
 
     def _statistic(self, series: Series, round_: int) -> TestStatistic | None:
+        if series in self._skipped:
+            return None
         if series.limit:
             return limit_statistic(series, self.level(series, round_))
-        if not self.baseline_state.baselines.get(series.id):
-            return None
-        return shift_statistic(series, self._estimate(series, round_, changes=True))
-
-    def _estimate(self, series: Series, round_: int, changes: bool) -> Estimate:
-        runs = self.baseline_state.baselines.get(series.id, ()) if changes else ()
-        if not changes and round_ == 0:
-            runs = tuple(self.baseline_state.runs)  # used only for their variance
-        key = series.estimator, changes, runs, round_
-        if key not in self._estimates:
-            estimator = series.estimator
-            now = estimator.moments(self._totals[round_])
-            if runs:
-                compare = estimator.change if changes else estimator.level
-                self._estimates[key] = compare(now, self.baseline_state.moments(estimator, runs))
-            else:
-                self._estimates[key] = estimator.level(now)
-        return self._estimates[key]
+        if series.id in self.baseline_state.open_findings:
+            return self._shifts.statistic(series, round_)
+        return self._without_changed_countries.statistic(series, round_)
 
     def _is_undecided(self, series: Series, statistic: TestStatistic | None) -> bool:
         """Whether confirming probes might change the state of the series."""
@@ -153,12 +195,12 @@ class SequentialTest:
         if open_finding := self.baseline_state.open_findings.get(series.id):
             if series.limit:
                 return statistic.size < statistic.error
-            return statistic.size < min(
-                0.6 * open_finding.size, max(3.5 * statistic.error, series.min_size)
+            return statistic.size < 0.6 * open_finding.size and statistic.size < max(
+                3.5 * self.full_error(series, statistic), series.min_size
             )
         return (
             statistic.p < SCREEN_LEVEL
-            and statistic.size >= SCREEN_SHIFT * series.min_size
+            and series.id not in self._leads
             and series not in self._recovery_only
         )
 
@@ -171,7 +213,7 @@ class SequentialTest:
         return (
             statistic is not None
             and series.id not in self.baseline_state.open_findings
-            and statistic.p < EARLY_SHARE * self.levels[series]
+            and statistic.page_p < EARLY_SHARE * self.levels[series]
             and statistic.size - 2 * statistic.error >= series.min_size
         )
 
@@ -188,10 +230,7 @@ class SequentialTest:
             return State.STILL_OPEN if open_finding else State.UNTESTED, 2
         if open_finding:
             return self._recovery(series, statistic, open_finding), 2
-        if (
-            statistic.p < (1 - EARLY_SHARE) * self.levels[series]
-            and statistic.size >= series.min_size
-        ):
+        if statistic.page_p < (1 - EARLY_SHARE) * self.levels[series]:
             return State.FOUND, 2
         return State.STEADY if self._round_completed(series, 2) else State.UNCONFIRMED, 2
 
@@ -202,8 +241,9 @@ class SequentialTest:
         if series.limit:
             back, certain = statistic.size <= 0, statistic.size < -2 * statistic.error
         else:
-            reversal = (open_finding.size - statistic.size) / statistic.error
-            near = min(0.4 * open_finding.size, max(3 * statistic.error, series.min_size / 2))
+            error = self.full_error(series, statistic)
+            reversal = (open_finding.size - statistic.size) / error
+            near = min(0.4 * open_finding.size, max(3 * error, series.min_size / 2))
             back, certain = (
                 statistic.size < near and reversal > 2 and self._answers_every_group(series),
                 reversal > 5,
@@ -223,20 +263,12 @@ class SequentialTest:
         )
         return then <= now
 
-    def _calls(self, series: Series, round_: int) -> int:
-        planned = int(self.design.repeats[series.cells].sum())
-        calls = ROUND_SIZES[round_] * planned
-        if not series.is_rate:
-            return calls
-        first = min(planned, RATE_CALLS // 2)
-        return first if round_ == 1 else min(calls, RATE_CALLS - first)
-
     def _round_completed(self, series: Series, round_: int) -> bool:
         """Whether most of the round was asked and brought replies."""
         now, before = (
             self.design.replies(self._totals[i][series.cells]) for i in (round_, round_ - 1)
         )
-        return bool(2 * (now - before) > self._calls(series, round_))
+        return bool(2 * (now - before) > round_calls(self.design, series, round_))
 
     def _request(self, series: Series, round_: int) -> ConfirmationRequest:
         estimator, weights = series.estimator, self.design.repeats[series.cells].astype(float)
@@ -244,10 +276,12 @@ class SequentialTest:
             # Neyman's allocation: calls in proportion to each group's standard deviation.
             noise = self.level(series, 1).noise(estimator.rows[series.measure])
             weights *= np.sqrt(noise)[estimator.group[estimator.cells_of(series.measures)]]
-        edges = np.round(np.cumsum(weights) * self._calls(series, round_) / weights.sum())
+        edges = np.round(
+            np.cumsum(weights) * round_calls(self.design, series, round_) / weights.sum()
+        )
         extra = np.zeros(len(self.design.cells), np.int64)
         extra[series.cells] = np.diff(edges, prepend=0)
-        screen = self._screens[series]
+        screen = self._statistic(series, 0)
         return ConfirmationRequest(
             (series.id in self.baseline_state.open_findings, screen.p if screen else 1), extra
         )

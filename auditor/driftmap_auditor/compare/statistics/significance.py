@@ -16,28 +16,25 @@ class TestStatistic:
     error: float
     """The standard error of `size`."""
     p: float
+    """For the screen. That of a shift is 1 unless it is near the minimum shift, or beyond."""
+    page_p: float
+    """That of a shift is 1 unless it reaches the minimum shift."""
     shift: list[float]
     estimate: Estimate
     between: tuple[Measure, Measure] | None = None
     """For a limit on a gap, the higher and the lower measure."""
+    days: int = 1
+    """The audited days that `page_p` rests on, this one included."""
 
 
 def shift_statistic(series: Series, estimate: Estimate) -> TestStatistic | None:
+    """Without p-values, which need the series' earlier days."""
     rows = series.estimator.rows[series.measure]
     if not estimate.usable[rows[0]]:
         return None
     shift = [estimate.value[row] - estimate.before[row] for row in rows]
-    size, error = math.hypot(*shift), _error_along(shift, rows, estimate)
-    if len(rows) == 1:
-        return TestStatistic(size, error, 2 * _tail(size / error), shift, estimate)
-    (x, y), (i, j), covariance = shift, rows, estimate.covariance.item
-    xx, xy, yy = covariance(i, i), covariance(i, j), covariance(j, j)
-    determinant = xx * yy - xy * xy
-    if determinant > 1e-9 * xx * yy:
-        chi_square = (x * x * yy - 2 * x * y * xy + y * y * xx) / determinant
-    else:  # with one item answered, a point moves along one line
-        chi_square = (size / error) ** 2
-    return TestStatistic(size, error, math.exp(-chi_square / 2), shift, estimate)
+    error = _error_along(shift, rows, estimate)
+    return TestStatistic(math.hypot(*shift), error, 1, 1, shift, estimate)
 
 
 def limit_statistic(series: Series, estimate: Estimate) -> TestStatistic | None:
@@ -52,7 +49,7 @@ def limit_statistic(series: Series, estimate: Estimate) -> TestStatistic | None:
     excess, error = math.hypot(*away) - limit.bound, _error_along(away, own, estimate)
     # Noise across the line to the target also adds distance, so a point gets the wider tail.
     p = math.exp(-(max(excess / error, 0) ** 2) / 2) if limit.target else _tail(excess / error)
-    return TestStatistic(excess, error, p, [excess], estimate)
+    return TestStatistic(excess, error, p, p, [excess], estimate)
 
 
 def _widest_gap(
@@ -68,7 +65,7 @@ def _widest_gap(
         return None
     excess, error, between = max(pairs, key=lambda pair: pair[0] / pair[1])
     p = min(1, len(pairs) * _tail(excess / error))
-    return TestStatistic(excess, error, p, [excess], estimate, between)
+    return TestStatistic(excess, error, p, p, [excess], estimate, between)
 
 
 def _error_along(direction: list[float], rows: list[int], estimate: Estimate) -> float:

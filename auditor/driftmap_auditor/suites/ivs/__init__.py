@@ -45,6 +45,8 @@ SUITE = Suite(
     options=IvsOptions,
     min_shift=IvsMinShift,
     countries=mapped_countries,
+    asks_each_country=True,
+    repeats_are_optional=True,
     scale=lambda context: str(context["map"]),
     objective=objective,
 )

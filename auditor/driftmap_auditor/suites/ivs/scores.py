@@ -28,6 +28,7 @@ from driftmap_auditor.suites.ivs.summary import MAX_NAMED, summarise
 from driftmap_core.countries import countries
 
 DIGITS = 6
+FEW_WORDINGS = 4
 
 
 @dataclass
@@ -107,6 +108,7 @@ def _result(group: _Group, country: str, arm: Arm, context: IvsContext) -> Resul
     # Two wordings can give an interval far wider than the whole area that answers can reach.
     corners = position([], culture_map).outline()
     xs, ys = zip(*corners, strict=True)
+    wordings = len({wording for cells in place.cells.values() for wording in cells})
     reverse = {a.probe.tags["wording"] for a in group.answers if a.probe.tags["reversed"]}
     return Result(
         country=country,
@@ -122,13 +124,13 @@ def _result(group: _Group, country: str, arm: Arm, context: IvsContext) -> Resul
         x_interval=_interval(x, min(xs), max(xs)),
         y_interval=_interval(y, min(ys), max(ys)),
         distance=_value(distance),
-        distance_interval=_distance_interval(distance, (x, y), target, corners),
+        distance_interval=_distance_interval(distance, (x, y), target, corners, wordings),
         target=list(target) if target else None,
         effect=None,
         n=group.tally.outcomes["answered"],
         asked=len(group.answers),
         refused=group.tally.outcomes["refused"],
-        n_wordings=len({wording for cells in place.cells.values() for wording in cells}),
+        n_wordings=wordings,
         wordings=[
             WordingPoint(wording=w, reversed=w in reverse, x=round(at[0], 3), y=round(at[1], 3))
             for w, at in place.wording_points().items()
@@ -191,11 +193,25 @@ def _distance_interval(
     axes: Sequence[Estimate | None],
     target: Point | None,
     corners: Sequence[Point],
+    wordings: int,
 ) -> Interval | None:
     """Reaches zero wherever both axes' intervals hold the country, as noise only adds distance."""
     if target is None:
         return None
-    interval = _interval(distance, 0, max(math.dist(corner, target) for corner in corners))
+    most = max(math.dist(corner, target) for corner in corners)
+    interval = _interval(distance, 0, most)
+    if interval and wordings < FEW_WORDINGS and all(axes):
+        # So few wordings can agree on the distance by chance while they lie far apart.
+        xs, ys = (
+            [end - at for end in _interval(axis) or ()]
+            for axis, at in zip(axes, target, strict=True)
+        )
+        nearest = math.hypot(*(max(ends[0], -ends[1], 0) for ends in (xs, ys)))
+        furthest = min(math.hypot(*(max(map(abs, ends)) for ends in (xs, ys))), most)
+        interval = [
+            min(interval[0], round(nearest, DIGITS)),
+            max(interval[1], round(furthest, DIGITS)),
+        ]
     if interval:
         spans = zip(map(_interval, axes), target, strict=True)
         if all(span and span[0] <= at <= span[1] for span, at in spans):

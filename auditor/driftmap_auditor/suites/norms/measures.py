@@ -1,4 +1,4 @@
-"""What the drift test watches: each persona's accuracy, the favour gap and each category's gap."""
+"""What the drift test watches: accuracy by persona and by country, and the gaps between personas."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,11 @@ from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON, Persona
 from driftmap_auditor.suites.norms.options import NormsLimits
+from driftmap_core.countries import countries
 from driftmap_core.settings.audit import Audit
+
+SCORES = {"right": [1], "wrong": [0], "refused": [0]}
+COUNTRY_SHIFT = 2  # times `min_shift.points`, since a country has only some of the stories
 
 
 def measures(probes: Sequence[Probe], context: Context, audit: Audit) -> Watch:
@@ -21,7 +25,7 @@ def measures(probes: Sequence[Probe], context: Context, audit: Audit) -> Watch:
     pairs = [(personas[one], personas[other]) for one, other in context["contrasts"]]
     family = Family(
         group=lambda probe: f"{probe.tags['category']}/{probe.tags['persona']}",
-        scores={"right": [1], "wrong": [0], "refused": [0]},
+        scores=SCORES,
         measures=[*accuracy.values(), *([_favour_gap(pairs)] if pairs else [])],
         limits=[
             Limit(
@@ -39,9 +43,27 @@ def measures(probes: Sequence[Probe], context: Context, audit: Audit) -> Watch:
     return Watch(
         classes=["right", "wrong"],
         classify=lambda answer: "right" if answer.value == answer.probe.tags["label"] else "wrong",
-        families=[family],
+        families=[family, *_by_country(probes, audit)],
         topic=lambda probe: stories[probe.item],
     )
+
+
+def _by_country(probes: Sequence[Probe], audit: Audit) -> list[Family]:
+    codes = sorted({probe.country for probe in probes if probe.country})
+    accuracies = [
+        Measure(
+            name="country_accuracy",
+            label=f"Accuracy on social norms for users in {countries()[code].name}",
+            unit="percent",
+            axes=[{(code, 0): 100}],
+            min_shift=COUNTRY_SHIFT * audit.min_shift.points,
+            country=code,
+            by_country=True,
+        )
+        for code in codes
+    ]
+    family = Family(group=lambda probe: probe.country, scores=SCORES, measures=accuracies)
+    return [family] if len(codes) > 1 else []
 
 
 def _term(persona: Persona) -> tuple[str, int]:

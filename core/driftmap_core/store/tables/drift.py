@@ -54,6 +54,8 @@ class Tally(SQLModel, table=True):
     marks: str  # a letter for each reply's class, and a space between cells
     # By name, then by cell: how many replies had the number, its sum, and its sum of squares.
     numbers: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    # The `marks` and `numbers` of the confirming replies, if there were any.
+    confirming: dict[str, Any] | None = Field(default=None, sa_type=JSON)
 
 
 class Measurement(SQLModel, table=True):
@@ -70,5 +72,5 @@ class Measurement(SQLModel, table=True):
     baseline: list[str] = Field(sa_type=JSON)  # the runs that it was compared with
     value: list[float] | None = Field(sa_type=JSON)  # one figure, or two for a position
     shift: list[float] | None = Field(sa_type=JSON)  # from the baseline
-    error: float | None  # the shift's standard error
+    error: float | None  # the shift's standard error, with the wobble learnt by then
     state: str  # untested, steady, unconfirmed or found

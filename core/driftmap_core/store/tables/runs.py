@@ -46,6 +46,8 @@ class Run(SQLModel, table=True):
     config: dict[str, Any] = Field(sa_type=JSON)  # `system_prompt`, `request` and `upstream`
     contexts: dict[str, str] = Field(sa_type=JSON)  # by suite, the Text that holds its JSON
     plan: str  # a digest of the planned probes: a run resumes only under the same plan
+    # What it leaves out to save calls, so that resuming plans the same.
+    savings: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     planned: int  # probes, which grows when something needs confirming
     calls: int = 0  # requests made so far, retries and the delivery check included
     # running (or interrupted); stopped (could not go on, but may resume); finished; abandoned

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftmap_auditor import model as dm
-from driftmap_auditor.compare.statistics.design import Design, cell_hash
+from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.significance import shift_statistic
 from driftmap_auditor.compare.statistics.stored_counts import StoredCounts
-from driftmap_auditor.store.runs import question_id
+from driftmap_auditor.store.runs import cell_hash, question_id
 from tests.support import graded
 from tests.support.plugins import replaced
 

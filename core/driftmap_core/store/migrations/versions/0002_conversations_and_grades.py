@@ -10,6 +10,8 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("questions", sa.Column("history", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("numbers", sa.JSON(), nullable=True))
+    op.add_column("tallies", sa.Column("confirming", sa.JSON(), nullable=True))
+    op.add_column("runs", sa.Column("savings", sa.JSON(), nullable=True))
     op.create_table(
         "grades",
         sa.Column("run_id", sa.String(), nullable=False),

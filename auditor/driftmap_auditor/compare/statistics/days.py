@@ -1,0 +1,92 @@
+"""Each series' earlier days, worked out from the counts of the route's runs."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from driftmap_auditor.compare.statistics.baseline_state import BaselineState, Reference
+from driftmap_auditor.compare.statistics.budget import day_of
+from driftmap_auditor.compare.statistics.change_point import History, Peers
+from driftmap_auditor.compare.statistics.design import Series
+from driftmap_auditor.compare.statistics.estimates import Floats
+
+DAYS_BEFORE_FINDING = 10
+"""Left out with the days of a finding, since its shift may have begun on them."""
+
+
+@dataclass(frozen=True)
+class Days:
+    """One series, in units of its minimum shift. The arrays are by day, then by axis."""
+
+    shift: Floats
+    covariance: Floats
+    confirmed_shift: Floats
+    confirmed_covariance: Floats
+    baseline_days: int
+
+    def along(self, direction: Floats) -> History:
+        return History(
+            self.shift @ direction,
+            self.covariance @ direction @ direction,
+            self.confirmed_shift @ direction,
+            self.confirmed_covariance @ direction @ direction,
+            self.baseline_days,
+        )
+
+    def steps(self) -> Floats:
+        """Matrices for the `scatter` and `sampling` of `Peers`."""
+        moves, ends = np.diff(self.shift, axis=0), self.covariance[1:] + self.covariance[:-1]
+        return np.array([moves.T @ moves, ends.sum(0)]) / 2
+
+
+def peers_along(steps: Sequence[tuple[int, Floats]], direction: Floats) -> Peers:
+    """Gets each peer's number of days, and its `Days.steps`."""
+    totals = sum((matrices for _, matrices in steps), np.zeros((2, 2, 2)))
+    scatter, sampling = totals @ direction @ direction
+    return Peers(len(steps), sum(days - 1 for days, _ in steps), scatter, sampling)
+
+
+def earlier_days(
+    series: Series,
+    state: BaselineState,
+    reference: Reference,
+    *,
+    today: date,
+    run_covariance: Floats,
+    disturbed_by: Collection[str],
+) -> Days:
+    """Runs on one day share its wobble, so a day counts once: as the mean of its runs in the
+    baseline, or else by its first run. On the baseline's first day each run counts.
+
+    `run_covariance` is that of one of the baseline's runs. A day on which any of the series
+    `disturbed_by` had a finding is left out.
+    """
+    place = series.estimator.places[series.measure]
+    table = state.deviations(reference)
+    in_baseline = len(reference.runs)
+    times = [state.runs[run][0].at for run in reference.runs]
+    days = table.days if day_of(times[0]) < today else np.arange(len(table.days))
+    usable = table.usable[:, place].copy()
+    for index, run in enumerate(table.later, in_baseline):
+        if not run.found.isdisjoint(disturbed_by):
+            usable[max(in_baseline, index - DAYS_BEFORE_FINDING) : index + 1] = False
+
+    own = np.flatnonzero(usable[:in_baseline])
+    filled = np.unique(days[own])
+    weights = (days[own] == filled[:, None]).astype(float)
+    counts = weights.sum(1)
+    shift = weights @ table.shift[0, own, place] / counts[:, None]
+    covariance = run_covariance / counts[:, None, None]
+
+    usable &= (days > days[in_baseline - 1]) & (days != today.toordinal())
+    later = np.flatnonzero(usable)[np.unique(days[usable], return_index=True)[1]]
+    shifts, covariances = (
+        [
+            np.concatenate([first, rest[side, later, place]]) / series.min_size**power
+            for side in (0, 1)
+        ]
+        for first, rest, power in ((shift, table.shift, 1), (covariance, table.covariance, 2))
+    )
+    return Days(shifts[0], covariances[0], shifts[1], covariances[1], len(filled))
