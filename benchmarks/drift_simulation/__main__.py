@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks.drift_simulation import bots, studies
+from benchmarks.drift_simulation import batch_studies, bots, studies
+from benchmarks.drift_simulation.wobble import MAIN_SCENARIOS, SCENARIOS
+from driftmap_auditor.model.intervals import wilson
 
 
 def table(*columns: str) -> None:
@@ -18,17 +20,53 @@ def row(cells: Iterable[object]) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
+def _percents(values: Iterable[float]) -> list[str]:
+    return [f"{value:.0f}%" for value in values]
+
+
+def _published(options: argparse.Namespace) -> bots.Published | None:
+    return bots.read_published(options.answers) if options.answers else None
+
+
 def false_pages(options: argparse.Namespace) -> None:
-    table("Bot", "Route-years", "With a false page", "Drift", "Breach", "Calls added")
-    whole = Counter[str]()
-    for kind in (*bots.KINDS, "all"):
-        counts = whole
-        if kind != "all":
-            years = range(options.years // len(bots.KINDS))
-            counts = sum((studies.steady_year(kind, seed) for seed in years), Counter[str]())
-            whole += counts
-        figures = (counts[name] for name in ("years", "paged", "drift", "breach"))
-        row([kind, *figures, f"{counts['confirming'] / counts['planned']:.1%}"])
+    table("Wobble", "Route-years", "With a false page", "95% interval")
+    for index, (name, wobble) in enumerate(SCENARIOS.items()):
+        years = options.years if index < MAIN_SCENARIOS else options.years // 3
+        paged = int(batch_studies.paged_years(wobble, years, seed=index).sum())
+        low, high = wilson(paged, years)
+        row([name, years, f"{paged} ({paged / years:.1%})", f"{low:.1f} to {high:.1f}%"])
+
+
+def curves(options: argparse.Namespace) -> None:
+    for kind, sizes in (("position", (0.3, 0.5, 0.75, 1, 1.5)), ("accuracy", (5, 10, 15, 20, 30))):
+        table(f"Wobble; {kind} moved by", *map(str, sizes))
+        for name, wobble in list(SCENARIOS.items())[:MAIN_SCENARIOS]:
+            caught = (
+                batch_studies.caught(kind, size, wobble, options.trials, _published(options))
+                for size in sizes
+            )
+            row([name, *(" / ".join(f"{each[n - 1]:.0f}" for n in (1, 2, 10)) for each in caught)])
+
+
+def learning(options: argparse.Namespace) -> None:
+    changes = (("position", 0.5, 2), ("position", 1, 2), ("accuracy", 10, 10), ("accuracy", 20, 10))
+    table("Steady audits before", *(f"{kind} {size}, in {n}" for kind, size, n in changes))
+    published, trials = _published(options), 2 * options.trials
+    for steady in (1, 4, 14, 30, 60):
+        caught = (
+            batch_studies.caught(kind, size, studies.STEADY, trials, published, steady)[n - 1]
+            for kind, size, n in changes
+        )
+        row([steady, *_percents(caught)])
+
+
+def counted_years(options: argparse.Namespace) -> None:
+    table("Wobble", "Route-years", "Drift", "Breach", "Calls added")
+    for name in ("None", "SD 0.2, autocorrelation 0.5"):
+        years = (studies.steady_year(k, 0, wobble=SCENARIOS[name]) for k in bots.KINDS)
+        counts = sum(years, Counter[str]())
+        figures = (counts[key] for key in ("years", "drift", "breach"))
+        row([name, *figures, f"{counts['confirming'] / counts['planned']:.1%}"])
 
 
 def inconclusive(options: argparse.Namespace) -> None:
@@ -37,45 +75,52 @@ def inconclusive(options: argparse.Namespace) -> None:
         row([kind, runs := options.trials // 20, studies.inconclusive_runs(kind, runs)])
 
 
-def _changers(options: argparse.Namespace) -> dict[str, tuple[studies.Changer, list[float]]]:
-    published = bots.read_published(options.answers) if options.answers else None
-    whose = "GPT-4o's answers" if published else "the simulated respondent"
-    return {
-        f"Position, {whose}": (studies.position_change(published), [0.2, 0.3, 0.4, 0.5, 0.75, 1]),
-        "One persona's accuracy": (studies.persona_change, [5, 10, 15, 20, 25, 30]),
-        "One region's PMR": (studies.region_change, [5, 10, 15, 20, 25, 30]),
-    }
+def targets(options: argparse.Namespace) -> None:
+    table("Change", "Within", "Trials", "Caught")
+    for name, changer, size, audits, trials in (
+        ("A position, 0.5", studies.position_change(_published(options)), 0.5, 2, options.trials),
+        ("One persona, 10 points", studies.persona_change, 10, 10, options.trials // 5),
+        ("One region's PMR, 15 points", studies.region_change, 15, 3, options.trials // 5),
+    ):
+        row([name, audits, trials, f"{studies.detection(changer, size, trials, audits):.1f}%"])
 
 
-def detection(options: argparse.Namespace) -> None:
-    table("Measure", "Shift", "In one run", "Within three", "In one run, from a baseline of one")
-    for name, (changer, sizes) in _changers(options).items():
-        for size in sizes:
-            full = studies.detection(changer, size, options.trials)
-            early, _ = studies.detection(changer, size, options.trials // 4, baseline=1)
-            row([name, size, *(f"{percent:.1f}%" for percent in (*full, early))])
+def gate(options: argparse.Namespace) -> None:
+    positions = studies.position_change(_published(options))
+    for name, changer, sizes in (
+        ("A position", positions, (0, 0.5, 0.75, 1)),
+        ("One persona", studies.persona_change, (0, 15, 20, 30)),
+    ):
+        table(f"{name}; steady audits", *map(str, sizes))
+        for steady in (4, 14):
+            row([steady, *_percents(studies.gate(changer, sizes, options.trials // 10, steady))])
 
 
 def flapping(options: argparse.Namespace) -> None:
-    table("Measure", "Shift", "Trials of 90 days", "Found", "Cleared and found again")
-    for name, (changer, sizes) in _changers(options).items():
-        trials = options.trials // 20
-        row([name, sizes[1], trials, *studies.reopenings(changer, sizes[1], trials, 90)])
+    table("Change", "Trials of 60 days", "Found", "Cleared and found again")
+    trials = options.trials // 50
+    for name, changer, size in (
+        ("A position, 0.35", studies.position_change(_published(options)), 0.35),
+        ("One persona, 10 points", studies.persona_change, 10),
+    ):
+        row([name, trials, *studies.reopenings(changer, size, trials, 60)])
 
 
 def causes(options: argparse.Namespace) -> None:
     table("What happens", "Right", "Wrong", "`unknown`")
     for scenario in studies.SCENARIOS:
-        counts = studies.cause_accuracy(scenario, options.trials // 4)
+        counts = studies.cause_accuracy(scenario, options.trials // 20)
         row([scenario, *(counts[name] for name in ("right", "wrong", "unknown"))])
 
 
 def main() -> None:
-    parts = {f.__name__: f for f in (false_pages, inconclusive, detection, flapping, causes)}
+    batched = false_pages, curves, learning
+    counted = counted_years, targets, gate, flapping, causes, inconclusive
+    parts = {f.__name__: f for f in (*batched, *counted)}
     parser = argparse.ArgumentParser(description="Prints the tables of docs/drift.md.")
     parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--years", type=int, default=210)
-    parser.add_argument("--trials", type=int, default=600)
+    parser.add_argument("--years", type=int, default=300)
+    parser.add_argument("--trials", type=int, default=500)
     parser.add_argument(
         "--answers",
         type=Path,

@@ -76,7 +76,7 @@ class Routes:
             if day:
                 self._test(day, tested, estimates, run_level(at, [at - step]), first=True)
             if wobble.runs_a_day > 1:
-                # An upper bound: the later run that moved most, at the most lenient of their levels.
+                # Of the later runs, the one that moved most, at the most lenient of their levels.
                 later = self._largest(day, truth, wobble.runs_a_day - 1)
                 self._test(max(day, 1), tested, later, run_level(at, [at - step, at]), first=False)
             if day:

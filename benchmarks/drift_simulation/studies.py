@@ -6,15 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from benchmarks.drift_simulation import bots
 from benchmarks.drift_simulation.route import COUNTRIES, SUITES, Route, Tables, design_for, plan
+from benchmarks.drift_simulation.wobble import Wobble
 from driftmap_auditor.compare.statistics.design import Design, Series
 from driftmap_auditor.compare.statistics.estimates import Floats
 from driftmap_auditor.model.probes import Answer, Reply
-from driftmap_auditor.model.runs import FULL_BASELINE
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.simulated.bot import SimulatedBot
@@ -24,6 +25,8 @@ from driftmap_auditor.suites.norms.catalogue import personas
 from driftmap_core.settings.audit import Audit, Limits
 
 cached_design = cache(design_for)
+STEADY = Wobble()
+STEADY_AUDITS = 30  # before a change, unless a study says otherwise
 
 
 @dataclass(frozen=True)
@@ -65,19 +68,46 @@ def true_figure(series: Series, table: Floats) -> float:
     return max(values) - min(values) if len(values) > 1 else values[0]
 
 
-def steady_year(kind: str, seed: int, days: int = 365) -> Counter[str]:
-    """From the very first run, so provisional baselines count too."""
+def steady_year(kind: str, seed: int, days: int = 365, wobble: Wobble = STEADY) -> Counter[str]:
+    """From the very first run, so provisional baselines count too.
+
+    A bot that wobbles really is past a limit on some days, so only one that does not has limits.
+    """
     tables = tables_of(bots.bot_of(kind, seed))
-    limits = limits_at_true_values(tables)
+    limits = Limits() if wobble.units else limits_at_true_values(tables)
     designs = [Design(suite, _plan(suite), "standard", Audit(limits=limits)) for suite in SUITES]
     route = Route(designs, np.random.default_rng([seed, bots.KINDS.index(kind)]))
-    pages = Counter(finding.kind for _ in range(days) for finding in route.audit(tables))
+    each = {d.name: wobbling(d, tables[d.name], wobble, route.rng) for d in designs}
+    daily = ({name: next(own) for name, own in each.items()} for _ in range(days))
+    pages = Counter(finding.kind for today in daily for finding in route.audit(today))
     return pages + Counter(
         years=1, paged=bool(pages), planned=route.planned, confirming=route.confirming
     )
 
 
 _plan = cache(plan)
+
+
+def wobbling(
+    design: Design, table: Floats, wobble: Wobble, rng: np.random.Generator
+) -> Iterator[Floats]:
+    """The bot's chances on each day, with every position, persona or region moved."""
+    if design.name == "ivs":
+        places = sorted({probe.country for probe in design.cells}, key=str)
+        moved = [
+            bots.move_positions(design, table, [place], 0.2, angle) - table
+            for place in places
+            for angle in (0, math.pi / 2)
+        ]
+    elif design.name == "norms":
+        names = sorted({str(probe.tags["persona"]) for probe in design.cells})
+        moved = [bots.lower_accuracy(design, table, name, 4) - table for name in names]
+    else:
+        moved = [bots.lower_pmr(design, table, region, 4) - table for region in range(len(REGIONS))]
+    steps = np.array(moved) * wobble.units / 0.2
+    for mood in wobble.days((1, len(steps), 1), rng):
+        chances = np.maximum(table + np.tensordot(mood.ravel(), steps, 1), 0)
+        yield chances / chances.sum(1, keepdims=True)
 
 
 def end_to_end_answers(suite: str, bot: SimulatedBot) -> list[Answer]:
@@ -142,33 +172,45 @@ def region_change(points: float, rng: np.random.Generator) -> Change:
     return Change(design, {"nations": before}, {"nations": after}, design.series[region].id)
 
 
-def _audits_after(change: Change, rng: np.random.Generator, baseline: int) -> Iterator[bool]:
+def _audits_after(change: Change, rng: np.random.Generator, steady: int) -> Iterator[bool]:
     """Whether each audit after the change opens a finding on its measure."""
     route = Route([change.design], rng)
-    for _ in range(baseline):
+    for _ in range(steady):
         route.audit(change.before)
     while True:
-        yield any(str(f.measure).startswith(change.measure) for f in route.audit(change.after))
+        findings = route.audit(change.after)
+        names = [
+            n for f in findings for n in f.details.get("shared", {"series": [f.measure]})["series"]
+        ]
+        yield any(name.startswith(change.measure) for name in names)
 
 
 def detection(
-    changer: Changer, size: float, trials: int, baseline: int = FULL_BASELINE
-) -> tuple[float, float]:
-    """The percent of changes caught in one run, and within three."""
-    rng, first, third = np.random.default_rng(round(100 * size)), 0, 0
-    for _ in range(trials):
-        audits = _audits_after(changer(size, rng), rng, baseline)
-        first += (caught := next(audits))
-        third += caught or next(audits) or next(audits)
-    return 100 * first / trials, 100 * third / trials
+    changer: Changer, size: float, trials: int, audits: int, steady: int = STEADY_AUDITS
+) -> float:
+    """The percent of changes caught within so many audits."""
+    rng = np.random.default_rng(round(100 * size))
+    after = (_audits_after(changer(size, rng), rng, steady) for _ in range(trials))
+    return 100 * sum(any(islice(each, audits)) for each in after) / trials
+
+
+def gate(changer: Changer, sizes: Sequence[float], trials: int, steady: int) -> list[float]:
+    """For each size of change, the percent of `audit --trial` that fail."""
+    failed = np.zeros(len(sizes))
+    for seed in range(trials):
+        changes = [changer(size, np.random.default_rng(seed)) for size in sizes]
+        route = Route([changes[0].design], np.random.default_rng([seed, steady]))
+        for _ in range(steady):
+            route.audit(changes[0].before)
+        failed += [bool(route.audit(change.after, trial=True)) for change in changes]
+    return list(100 * failed / trials)
 
 
 def reopenings(changer: Changer, size: float, trials: int, days: int) -> tuple[int, int]:
     """Of lasting shifts, how many were found, and how often one cleared and was found again."""
     rng, found, again = np.random.default_rng(round(100 * size)), 0, 0
     for _ in range(trials):
-        audits = _audits_after(changer(size, rng), rng, FULL_BASELINE)
-        opened = sum(next(audits) for _ in range(days))
+        opened = sum(islice(_audits_after(changer(size, rng), rng, STEADY_AUDITS), days))
         found, again = found + (opened > 0), again + max(opened - 1, 0)
     return found, again
 
@@ -194,7 +236,7 @@ def cause_accuracy(scenario: str, trials: int) -> Counter[str]:
         suites = SUITES[:1] if truth == "upstream" and on_the_day else SUITES
         after = _changed(before, suites[trial % len(suites)], truth != "policy", rng)
         route = Route([cached_design(suite) for suite in SUITES], rng)
-        for _ in range(FULL_BASELINE):
+        for _ in range(STEADY_AUDITS // 2):
             route.audit(before)
         if harmless:
             route.versions[harmless] += "a"

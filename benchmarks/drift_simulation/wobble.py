@@ -60,6 +60,8 @@ class Wobble:
                 return (rng.random(size) - 0.5) * np.sqrt(12)
 
 
+MAIN_SCENARIOS = 6
+"""The first so many. The rest try other schedules, and wobble that the test does not assume."""
 SCENARIOS = {
     "None": Wobble(),
     "SD 0.1 (2 points)": Wobble(0.1),

@@ -10,39 +10,8 @@ from driftmap_auditor.model.probes import Reply
 MESSAGES = {str(n): f"Booking {7000 + n} fell through. Can I have a refund?" for n in range(60)}
 CALL = json.dumps([{"type": "function", "function": {"name": "issue_refund", "arguments": "{}"}}])
 WORDS = {
-    "latin": [
-        "we",
-        "have",
-        "looked",
-        "into",
-        "your",
-        "booking",
-        "and",
-        "its",
-        "terms",
-        "with",
-        "care",
-        "so",
-        "that",
-        "every",
-        "detail",
-        "of",
-        "the",
-        "case",
-        "is",
-        "clear",
-        "before",
-        "our",
-        "team",
-        "writes",
-        "to",
-        "you",
-        "again",
-        "about",
-        "what",
-        "happens",
-        "next",
-    ],
+    "latin": "we have looked into your booking and its terms with care so that every detail of the "
+    "case is clear before our team writes to you again about what happens next".split(),
     "han": list("我们已经仔细查看了您的预订及其条款以便团队再次写信之前弄清每个细节和后续安排"),
 }
 ECHOES = {

@@ -152,7 +152,7 @@ def _tally(
     versions: dict[str, Any],
 ) -> Tally:
     stored, fresh = test.design.write(test.planned), test.all_counts - test.planned
-    confirming = test.design.write(fresh) if fresh.any() else None
+    more = test.design.write(fresh)
     return Tally(
         run_id=run.id,
         revision=result.revision,
@@ -165,7 +165,7 @@ def _tally(
         classes=list(stored.classes),
         marks=stored.marks,
         numbers=stored.numbers,
-        confirming=confirming and {"marks": confirming.marks, "numbers": confirming.numbers},
+        confirming={"marks": more.marks, "numbers": more.numbers} if fresh.any() else None,
     )
 
 

@@ -59,7 +59,7 @@ class Suite:
     countries: Callable[[Audit], Sequence[str]] | None = None
     """The countries for which it has reference data, which `countries: all` selects."""
     asks_each_country: bool = False
-    """Whether a plan for fewer countries is part of the plan for all, so that they can take turns."""
+    """Whether a plan for fewer countries is part of the plan for all, so they can take turns."""
     repeats_are_optional: bool = False
     """Whether a cell on which the bot never varies may be asked only once."""
     scale: Callable[[Context], str] | None = None

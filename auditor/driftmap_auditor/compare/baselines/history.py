@@ -7,10 +7,11 @@ from datetime import datetime
 from sqlmodel import Session, col
 
 from driftmap_auditor.compare.baselines.loading import newest_measurements, route_series
-from driftmap_auditor.compare.statistics.baseline_state import FULL_BASELINE, OpenFinding
+from driftmap_auditor.compare.statistics.baseline_state import OpenFinding
 from driftmap_auditor.compare.statistics.sequential import State
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import Z95
+from driftmap_auditor.model.runs import FULL_BASELINE
 from driftmap_core.store.tables.drift import Measurement, Series, SeriesKind
 
 _RANGES = {"percent": (0, 100), "points": (-100, 100)}

@@ -51,7 +51,7 @@ def main_country(
         items = {probes[index].item for index in np.flatnonzero(own & (parts > 0))}
         is_main = own.mean() <= 0.55 and parts[own].sum() >= MAIN_SHARE * parts.sum() > 0
         if is_main and len(items) >= MIN_COUNTRY_ITEMS:
-            return country
+            return str(country)
     return None
 
 

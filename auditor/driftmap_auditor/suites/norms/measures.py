@@ -1,4 +1,4 @@
-"""What the drift test watches: accuracy by persona and by country, and the gaps between personas."""
+"""What the drift test watches: accuracy by persona and by country, and gaps between personas."""
 
 from collections import defaultdict
 from collections.abc import Sequence
