@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from driftmap_auditor.compare.statistics.sequential import RUN_BUDGET
+from driftmap_auditor.compare.statistics.budget import FIRST_RUN_SHARE, YEAR_BUDGET
 from driftmap_auditor.grade.grading import pending_grades, with_grades
 from driftmap_auditor.model.limits import LimitState
 from driftmap_auditor.model.plans import Scope
@@ -18,7 +18,7 @@ from driftmap_core.clock import now
 from driftmap_core.settings.audit import Audit
 
 COUNTRIES = ("DE", "NG", "JP", "BR")
-LEVEL = RUN_BUDGET / 5  # as on a route that runs all four suites
+LEVEL = FIRST_RUN_SHARE * YEAR_BUDGET / 365 / 5  # daily, on a route that runs all four suites
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def midway(route):
     route.audit()
     auditor = Auditor(route.settings, route.store, lambda _: SimulatedBot())
     run, plan = auditor.begin(Request("bot")), auditor.plan(Request("bot"))
-    bot = SimulatedBot(ivs=Respondent(pull=0.6), rng=random.Random(3))
+    bot = SimulatedBot(ivs=Respondent(pull=0.45), rng=random.Random(3))
 
     def load():
         with route.store.session() as session:
@@ -35,10 +35,10 @@ def midway(route):
 def test_confirmation_resumes_exactly_and_asks_at_most_four_times_the_probes(midway):
     load, ask, answers = midway
     rounds = []
-    while probes := load().confirmation(answers, 10_000):
+    while probes := load().confirmation_probes(answers, 10_000):
         rounds.append(probes)
         answers += ask(probes[:150])
-        assert load().confirmation(answers, len(probes) - 150) == probes[150:]
+        assert load().confirmation_probes(answers, len(probes) - 150) == probes[150:]
         answers += ask(probes[150:])
 
     assert list(map(len, rounds)) == [400, 1200]
@@ -50,8 +50,8 @@ def test_confirmation_resumes_exactly_and_asks_at_most_four_times_the_probes(mid
 
 def test_a_round_is_asked_whole_or_not_at_all(midway):
     load, _, answers = midway
-    assert len(load().confirmation(answers, 400)) == 400
-    assert load().confirmation(answers, 399) == []
+    assert len(load().confirmation_probes(answers, 400)) == 400
+    assert load().confirmation_probes(answers, 399) == []
 
 
 def test_a_baseline_uses_the_newest_reading(route):

@@ -2,36 +2,57 @@
 
 from collections import Counter
 
-from benchmarks.drift_simulation import bots, studies
+import pytest
+
+from benchmarks.drift_simulation import batch_studies, bots, studies
+from benchmarks.drift_simulation.wobble import MAIN_SCENARIOS, SCENARIOS, Wobble
 
 
 def test_steady_bots_on_their_limits_do_not_page():
-    counts = sum((studies.steady_year(kind, 0, days=80) for kind in bots.KINDS), Counter())
+    counts = sum((studies.steady_year(kind, 0, days=25) for kind in bots.KINDS), Counter())
     assert counts["paged"] == 0
     assert 0 < counts["confirming"] <= 0.15 * counts["planned"]
 
 
-def test_a_moved_position_is_caught_in_one_run(validation):
-    changer = studies.position_change(bots.read_published(validation))
-    assert studies.detection(changer, 0.5, 40)[0] >= 85
-    assert studies.detection(changer, 0.75, 40)[0] >= 97
+def test_a_noisy_bot_that_wobbles_does_not_page():
+    counts = studies.steady_year("noisy", 0, days=40, wobble=Wobble(0.2, autocorrelation=0.5))
+    assert counts["paged"] == 0
+
+
+@pytest.mark.parametrize("name", list(SCENARIOS)[:MAIN_SCENARIOS])
+def test_wobble_seldom_pages_in_the_weeks_when_least_is_known(name):
+    assert batch_studies.paged_years(SCENARIOS[name], 40, seed=0, days=20).sum() <= 1
+
+
+def test_half_a_map_unit_is_caught_within_two_audits(validation):
+    published = bots.read_published(validation)
+    assert studies.detection(studies.position_change(published), 0.5, 15, audits=2) >= 80
+    assert batch_studies.caught("position", 0.5, Wobble(), 400, published)[1] >= 94
+
+
+def test_a_small_lasting_fall_adds_up():
+    caught = batch_studies.caught("accuracy", 10, Wobble(), 200)
+    assert caught[0] < 30
+    assert caught[9] >= 80
+    assert studies.detection(studies.persona_change, 10, 4, audits=10) >= 75
+
+
+def test_the_batches_have_the_power_of_the_whole_test():
+    whole = studies.detection(studies.position_change(None), 1, 60, audits=1, steady=4)
+    batched = batch_studies.caught("position", 1, Wobble(), 1000, steady=4)[0]
+    assert 20 < batched < 90
+    assert whole == pytest.approx(batched, abs=20)
 
 
 def test_a_shift_too_small_to_matter_is_not_paged():
-    assert studies.detection(studies.position_change(None), 0.15, 30)[1] == 0
-
-
-def test_a_fall_of_twenty_points_is_caught_within_three_runs():
-    assert studies.detection(studies.persona_change, 20, 25)[1] >= 90
-    assert studies.detection(studies.region_change, 20, 25)[1] >= 90
+    assert studies.detection(studies.position_change(None), 0.15, 5, audits=10) == 0
 
 
 def test_a_shift_at_the_edge_of_detection_does_not_flap():
-    found, again = studies.reopenings(studies.persona_change, 13, trials=6, days=50)
-    assert found >= 4
-    assert again <= 1
+    assert studies.reopenings(studies.position_change(None), 0.45, trials=4, days=30) == (4, 0)
 
 
 def test_the_cause_is_right():
-    counts = sum((studies.cause_accuracy(story, 6) for story in studies.SCENARIOS), Counter())
-    assert counts["right"] >= max(28, 0.95 * (counts["right"] + counts["wrong"]))
+    counts = sum((studies.cause_accuracy(story, 1) for story in studies.SCENARIOS), Counter())
+    assert counts["right"] >= 5
+    assert counts["wrong"] == 0

@@ -64,9 +64,10 @@ def test_the_test_of_a_number_keeps_its_level_on_skewed_replies_and_sees_a_shift
         )
         return shift_statistic(series, series.estimator.change(now, before))
 
-    assert 0.02 < np.mean([statistic(1).p < 0.05 for _ in range(400)]) < 0.08
+    steady = (statistic(1) for _ in range(400))
+    assert 0.02 < np.mean([each.size > 1.96 * each.error for each in steady]) < 0.08
     moved = statistic(2)
-    assert moved.p < 1e-4
+    assert moved.size > 3.9 * moved.error
     assert moved.shift[0] == pytest.approx(usual.mean() * np.exp(0.125), rel=0.4)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import chi2
 
 from benchmarks.drift_simulation import bots, studies
 from benchmarks.drift_simulation.route import SUITES, draw
@@ -79,15 +80,19 @@ def test_drawn_counts_are_like_those_of_replies_written_and_read(suite, kind):
 
 
 @pytest.mark.parametrize("suite", SUITES)
-def test_a_steady_bot_is_screened_in_about_as_often_as_stated(suite):
+def test_a_steady_bots_shifts_scatter_as_their_covariance_says(suite):
     design, rng = studies.cached_design(suite), np.random.default_rng(1)
     table, ps = bots.chances(design, bots.bot_of("noisy", 0)), []
-    watched = [series for series in design.series if not series.limit and not series.is_rate]
+    watched = [series for series in design.series if not series.limit]
     estimator = watched[0].estimator
+    places = [estimator.places[s.measure] for s in watched if s.estimator is estimator]
+    axes = len(watched[0].measure.axes)
     while len(ps) < 2000:
         now, before = (estimator.moments(draw(table, n * design.repeats, rng)) for n in (1, 4))
-        estimate = estimator.change(now, before)
-        ps += [shift_statistic(series, estimate).p for series in watched]
+        change = estimator.by_measure(estimator.change(now, before))
+        shifts, covariances = change.shift[places, :axes], change.covariance[places, :axes, :axes]
+        squares = np.einsum("ni,nij,nj->n", shifts, np.linalg.inv(covariances), shifts)
+        ps += list(chi2.sf(squares, axes))
     assert 0.01 < np.mean(np.array(ps) < 0.02) < 0.03
     assert 0.45 < np.mean(np.array(ps) < 0.5) < 0.55
 
@@ -130,7 +135,9 @@ def test_any_replies_at_all_get_a_verdict(suite, seed, variety):
     baseline_state.runs["1"] = run_versions, replies(4)
     baseline_state.baselines = {series.id: ("1",) for series in design.series}
     for _ in range(2):
-        test = SequentialTest(design, baseline_state, replies(1), suites=1)
+        test = SequentialTest(
+            design, baseline_state, replies(1), at=datetime(2026, 3, 2, tzinfo=UTC), level=0.01
+        )
         suite = SuiteComparison(test, test.outcomes(replies(1), replies(3)), run_versions, None)
         add_findings([suite], 5)
         json.dumps([asdict(finding) for finding in suite.findings], allow_nan=False)

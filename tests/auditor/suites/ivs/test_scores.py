@@ -155,6 +155,21 @@ def test_an_interval_stays_within_the_area_that_answers_can_reach():
     assert result["distance_interval"][1] == pytest.approx(farthest)
 
 
+def test_two_wordings_that_agree_on_the_distance_by_chance_give_no_narrow_interval():
+    made, reachable = plan("starter"), position([], built_in_map()).outline()
+    for seed in range(40):
+        bot, rng = Respondent(seed=seed), random.Random(seed)
+        readings = [(p, SUITE.read(p, bot.reply(p, rng))) for p in made.probes]
+        on = SUITE.score([Answer(p, r.outcome, r.value) for p, r in readings], made.context).data[0]
+        if on["distance_interval"]:
+            low, high = on["distance_interval"]
+            places = [(x, on["y"]) for x in on["x_interval"]]
+            places += [(on["x"], y) for y in on["y_interval"]]
+            furthest = max(math.dist(at, on["target"]) for at in reachable)
+            away = [min(math.dist(at, on["target"]), furthest) for at in places]
+            assert low - 1e-5 <= min(away) <= max(away) <= high + 1e-5
+
+
 def test_a_doubt_counts_among_all_countries_and_not_those_helped():
     scores = audit(Respondent(home="FI"), plan(countries=["JO", "FI", "JP"]))
     assert [r["country"] for r in scores.data[::2] if not r["effect"]["clear"]] == ["FI"]
