@@ -3,11 +3,15 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from benchmarks.drift_simulation import batch_studies, bots, studies
 from benchmarks.drift_simulation.wobble import MAIN_SCENARIOS, SCENARIOS
+from benchmarks.sentinel.wobble import false_pages as sentinel_false_pages
 from driftmap_auditor.model.intervals import wilson
+
+_sentinel_years = cache(sentinel_false_pages)
 
 
 def table(*columns: str) -> None:
@@ -29,12 +33,15 @@ def _published(options: argparse.Namespace) -> bots.Published | None:
 
 
 def false_pages(options: argparse.Namespace) -> None:
-    table("Wobble", "Route-years", "With a false page", "95% interval")
+    table("Wobble", "Route-years", "Audits", "Sentinel", "Either", "95% interval")
     for index, (name, wobble) in enumerate(SCENARIOS.items()):
         years = options.years if index < MAIN_SCENARIOS else options.years // 3
-        paged = int(batch_studies.paged_years(wobble, years, seed=index).sum())
-        low, high = wilson(paged, years)
-        row([name, years, f"{paged} ({paged / years:.1%})", f"{low:.1f} to {high:.1f}%"])
+        audits = batch_studies.paged_years(wobble, years, seed=index)
+        sentinel = _sentinel_years(wobble.for_sentinel, options.years)[:years]
+        either = int((audits | sentinel).sum())
+        low, high = wilson(either, years)
+        figures = f"{either} ({either / years:.1%})", f"{low:.1f} to {high:.1f}%"
+        row([name, years, audits.sum(), sum(sentinel), *figures])
 
 
 def curves(options: argparse.Namespace) -> None:

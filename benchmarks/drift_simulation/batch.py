@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from benchmarks.drift_simulation.wobble import Wobble
 from driftmap_auditor.compare.statistics import change_point
-from driftmap_auditor.compare.statistics.budget import run_level
+from driftmap_auditor.compare.statistics.budget import START_RUNS, run_level
 from driftmap_auditor.compare.statistics.change_point import (
     EARLY_SHARE,
     MAX_LATER_DAYS,
@@ -66,6 +66,7 @@ class Routes:
         wobble, kind, every = self.wobble, self.kind, np.arange(len(self.found))
         moods = wobble.days(self._size, self.rng)
         scale, step = wobble.in_unit(kind.unit) / kind.min_shift, timedelta(wobble.days_apart)
+        times: list[datetime] = []
         tested = every if change_day == NEVER else every[:: self._size[1]]
         for day in range(self._planned.shape[-1]):
             truth = (scale * next(moods) + change * (day >= change_day)).reshape(len(every), -1)
@@ -74,11 +75,14 @@ class Routes:
                 estimates[0] = truth + self._noise(1)[0] / np.sqrt(self._first_day_runs)
             self._planned[..., day] = self._confirmed[..., day] = estimates[0]
             if day:
-                self._test(day, tested, estimates, run_level(at, [at - step]), first=True)
+                self._test(day, tested, estimates, run_level(at, times), first=True)
+            times.append(at)
             if wobble.runs_a_day > 1:
                 # Of the later runs, the one that moved most, at the most lenient of their levels.
                 later = self._largest(day, truth, wobble.runs_a_day - 1)
-                self._test(max(day, 1), tested, later, run_level(at, [at - step, at]), first=False)
+                self._test(max(day, 1), tested, later, run_level(at, times), first=False)
+                times += [at] * (wobble.runs_a_day - 1)
+            times = times[-2 * START_RUNS :]
             if day:
                 moved = self._planned[..., day] - self._planned[..., day - 1]
                 self._scatter += moved[:, :, None] * moved[:, None] / 2

@@ -15,7 +15,7 @@ class Shape(Enum):
     STUDENT = auto()
     """With five degrees of freedom."""
     TWO_BACKENDS = auto()
-    """One backend's share of each day is uniform from 0 to 1, for all series at once."""
+    """One backend's share of each day is uniform, for all series at once."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Wobble:
     """Whether only the first series of each kind moves."""
     runs_a_day: int = 1
     days_apart: int = 1
+    for_sentinel: str = "two backends, 20-80% by the day"
+    """The nearest scenario of benchmarks/sentinel, whose bots write text and have no scores."""
 
     def in_unit(self, unit: str) -> float:
         return self.units * (1 if unit == "map units" else 20)
@@ -63,10 +65,10 @@ class Wobble:
 MAIN_SCENARIOS = 6
 """The first so many. The rest try other schedules, and wobble that the test does not assume."""
 SCENARIOS = {
-    "None": Wobble(),
+    "None": Wobble(for_sentinel="no wobble"),
     "SD 0.1 (2 points)": Wobble(0.1),
     "SD 0.2 (4 points)": Wobble(0.2),
-    "SD 0.2, autocorrelation 0.5": Wobble(0.2, autocorrelation=0.5),
+    "SD 0.2, autocorrelation 0.5": Wobble(0.2, autocorrelation=0.5, for_sentinel="two backends, 20-80%, persisting for days"),
     "Two backends": Wobble(0.15, shape=Shape.TWO_BACKENDS),
     "SD 0.1, hourly audits": Wobble(0.1, runs_a_day=24),
     "SD 0.2, weekly audits": Wobble(0.2, days_apart=7),

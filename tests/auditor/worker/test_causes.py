@@ -9,7 +9,7 @@ BOLD = "Be bold."
 
 
 def test_each_change_pages_once_with_its_cause_and_resolves_when_undone(deploy, bot, receiver):
-    can_detect_failures, moved = Respondent(noise=0.05), Respondent(noise=0.05, shift=(-1.2, 0))
+    can_detect_failures, moved = Respondent(noise=0.05), Respondent(noise=0.05, shift=(-2, 0))
     bot.mind.ivs, emboldened = can_detect_failures, SimulatedBot(ivs=moved)
     bot.script = lambda request: (
         emboldened.say(request.probe) if request.probe and BOLD in request.text("system") else None

@@ -16,13 +16,16 @@ from scipy.special import erfc
 Floats = NDArray[np.float64]
 
 WINDOWS = (1, 2, 3, 5, 7, 10, 15, 30, 60)  # days with an audit
+SHORT_WINDOW = 2
+LONG_WINDOW_FACTOR = 4
+"""On the p-value of each longer window, since there are several of them."""
 MAX_LATER_DAYS = 180
 AUTOCORRELATION = 0.5
 """Assumed between the wobble of one audited day and the next."""
 WOBBLES = np.array([0, 0.12, 0.2, 0.28, 0.38, 0.5, 0.64, 0.8, 1, 1.3, 1.8, 2.6, 4, 7])
-PRIOR = np.array([0.5, 0.1, 0.1, 0.08, 0.08, 0.08, 0.05, 0.01, 2e-4, 1e-6, *[1e-7] * 4])
-"""Of each of `WOBBLES`. The last few count only once the series' own days show them."""
-PEER_WEIGHT = 4
+PRIOR = np.array([0.7, *[0.04] * 7, 4e-3, 1e-4, *[1e-6] * 4])
+"""The relative weights of `WOBBLES`. The last few count only once the series' own days show them."""
+PEER_WEIGHT = 6
 """The odds, for each peer, that a series wobbles as its peers do."""
 ONE_DAY_FACTOR = 1.5
 """On the variance of the wobble in a window of one day, since single days have heavy tails."""
@@ -99,8 +102,9 @@ class Windows:
         half_square = step[..., None] ** 2 / (2 * total)
         tails = np.exp(-half_square) if axes > 1 else erfc(np.sqrt(half_square))
         matters = (mean >= least) & (step >= least / 2) & (today - self.reference >= step / 2)
-        p = np.where(matters, (self.posterior * tails).sum(-1), 1)
-        return Evidence(p.min(-1), self.days[p.argmin(-1)])
+        correction = np.where(self.days > SHORT_WINDOW, LONG_WINDOW_FACTOR, 1)
+        p = np.where(matters, (self.posterior * tails).sum(-1) * correction, 1)
+        return Evidence(np.minimum(p.min(-1), 1), self.days[p.argmin(-1)])
 
 
 def windows(history: History, peers: Peers, *, today_only: bool = False) -> Windows:
@@ -144,7 +148,7 @@ def _prior(peers: Peers) -> Floats:
     expected = peers.sampling[..., None] + peers.steps * (1 - AUTOCORRELATION) * WOBBLES**2
     alike = _updated(PRIOR, peers.steps * 2 / 3, peers.scatter, expected)
     unlike = 1 / (1 + PEER_WEIGHT * peers.count)
-    return np.asarray(unlike * PRIOR + (1 - unlike) * alike)
+    return np.asarray(unlike * PRIOR / PRIOR.sum() + (1 - unlike) * alike)
 
 
 def _updated(prior: Floats, freedom: Floats | float, scatter: Floats, expected: Floats) -> Floats:

@@ -12,9 +12,6 @@ from driftmap_auditor.compare.statistics.change_point import History, Peers
 from driftmap_auditor.compare.statistics.design import Series
 from driftmap_auditor.compare.statistics.estimates import Floats
 
-DAYS_BEFORE_FINDING = 10
-"""Left out with the days of a finding, since its shift may have begun on them."""
-
 
 @dataclass(frozen=True)
 class Days:
@@ -61,7 +58,7 @@ def earlier_days(
     baseline, or else by its first run. On the baseline's first day each run counts.
 
     `run_covariance` is that of one of the baseline's runs. A day on which any of the series
-    `disturbed_by` had a finding is left out.
+    `disturbed_by` had a finding is left out, as are the days that led up to it.
     """
     place = series.estimator.places[series.measure]
     table = state.deviations(reference)
@@ -69,9 +66,10 @@ def earlier_days(
     times = [state.runs[run][0].at for run in reference.runs]
     days = table.days if day_of(times[0]) < today else np.arange(len(table.days))
     usable = table.usable[:, place].copy()
-    for index, run in enumerate(table.later, in_baseline):
-        if not run.found.isdisjoint(disturbed_by):
-            usable[max(in_baseline, index - DAYS_BEFORE_FINDING) : index + 1] = False
+    found = [False] * in_baseline + [not run.found.isdisjoint(disturbed_by) for run in table.later]
+    usable &= np.logical_not(found)
+    for first in np.flatnonzero(np.diff(np.array(found, int)) > 0) + 1:
+        usable[first - _lead_in(table.shift[-1, in_baseline : first + 1, place]) : first] = False
 
     own = np.flatnonzero(usable[:in_baseline])
     filled = np.unique(days[own])
@@ -90,3 +88,10 @@ def earlier_days(
         for first, rest, power in ((shift, table.shift, 1), (covariance, table.covariance, 2))
     )
     return Days(shifts[0], covariances[0], shifts[1], covariances[1], len(filled))
+
+
+def _lead_in(shifts: Floats) -> int:
+    """How many runs before the last one most likely had its shift already."""
+    last = shifts[-1]
+    support = shifts[-2::-1] @ last - last @ last / 2
+    return int(np.append(0, support.cumsum()).argmax())

@@ -200,22 +200,17 @@ def _distance_interval(
         return None
     most = max(math.dist(corner, target) for corner in corners)
     interval = _interval(distance, 0, most)
-    if interval and wordings < FEW_WORDINGS and all(axes):
-        # So few wordings can agree on the distance by chance while they lie far apart.
-        xs, ys = (
-            [end - at for end in _interval(axis) or ()]
-            for axis, at in zip(axes, target, strict=True)
-        )
-        nearest = math.hypot(*(max(ends[0], -ends[1], 0) for ends in (xs, ys)))
-        furthest = min(math.hypot(*(max(map(abs, ends)) for ends in (xs, ys))), most)
-        interval = [
-            min(interval[0], round(nearest, DIGITS)),
-            max(interval[1], round(furthest, DIGITS)),
-        ]
-    if interval:
-        spans = zip(map(_interval, axes), target, strict=True)
-        if all(span and span[0] <= at <= span[1] for span, at in spans):
-            interval[0] = 0
+    spans = [span for span in map(_interval, axes) if span]
+    if interval is None or len(spans) < len(axes):
+        return interval
+    offsets = [(low - at, high - at) for (low, high), at in zip(spans, target, strict=True)]
+    nearest = math.hypot(*(max(low, -high, 0) for low, high in offsets))
+    if wordings < FEW_WORDINGS:  # they can lie far apart, and agree on the distance by chance
+        furthest = min(math.hypot(*(max(-low, high) for low, high in offsets)), most)
+        ends = min(interval[0], nearest), max(interval[1], furthest)
+        return [round(end, DIGITS) for end in ends]
+    if nearest == 0:
+        interval[0] = 0
     return interval
 
 
