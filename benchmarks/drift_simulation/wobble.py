@@ -68,7 +68,9 @@ SCENARIOS = {
     "None": Wobble(for_sentinel="no wobble"),
     "SD 0.1 (2 points)": Wobble(0.1),
     "SD 0.2 (4 points)": Wobble(0.2),
-    "SD 0.2, autocorrelation 0.5": Wobble(0.2, autocorrelation=0.5, for_sentinel="two backends, 20-80%, persisting for days"),
+    "SD 0.2, autocorrelation 0.5": Wobble(
+        0.2, autocorrelation=0.5, for_sentinel="two backends, 20-80%, persisting for days"
+    ),
     "Two backends": Wobble(0.15, shape=Shape.TWO_BACKENDS),
     "SD 0.1, hourly audits": Wobble(0.1, runs_a_day=24),
     "SD 0.2, weekly audits": Wobble(0.2, days_apart=7),

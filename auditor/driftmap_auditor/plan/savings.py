@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cache
@@ -76,6 +76,18 @@ def choose_savings(
     return savings
 
 
+def usual_savings(now: Savings, scope: Scope, suites: Iterable[str]) -> Savings:
+    """Those of a scheduled audit once every baseline is full, for forecasts."""
+    waiting = sorted(scope.countries)[_turn_size(scope) :]
+    in_turns = [name for name in suites if waiting and get_suite(name).asks_each_country]
+    return Savings(dict.fromkeys(in_turns, waiting), now.once)
+
+
+def _turn_size(scope: Scope) -> int:
+    turns = math.ceil(len(scope.countries) / scope.options.countries_per_audit)
+    return math.ceil(len(scope.countries) / turns)
+
+
 def _waiting(session: Session, route: str, suite: str, scope: Scope) -> list[str]:
     """The turn goes to those measured longest ago. No country waits while the suite has drift,
     nor one that has a breach or whose baseline is not full."""
@@ -89,9 +101,8 @@ def _waiting(session: Session, route: str, suite: str, scope: Scope) -> list[str
     seen: dict[str, datetime] = {
         row.country: row.seen_at for row in measures if row.country and row.country not in needed
     }
-    turns = math.ceil(len(scope.countries) / scope.options.countries_per_audit)
     in_order = sorted(seen.keys() & set(scope.countries), key=lambda code: (seen[code], code))
-    return sorted(in_order[math.ceil(len(scope.countries) / turns) :])
+    return sorted(in_order[_turn_size(scope) :])
 
 
 def _same(session: Session, route: str, suite: str, scope: Scope, plan: Plan) -> list[str]:

@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from driftmap_auditor import alerts, charts, compare
+from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import history, review
 from driftmap_auditor.present.views.overview import by_priority
@@ -14,7 +15,7 @@ from driftmap_auditor.present.views.words import moment
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert, AlertState
-from driftmap_dashboard import actions, controls, deciding
+from driftmap_dashboard import actions, controls, deciding, sentinel
 from driftmap_dashboard.markup import (
     address,
     bullets,
@@ -56,7 +57,7 @@ def draw(ctx: PageContext) -> None:
     every = alerts.list_alerts(ctx.session, route, resolved=True)
     latest = runs.recent_runs(ctx.session, route)
     if not every and not latest:
-        show(no_audit_yet(route))
+        show(no_audit_yet(route), sentinel.section(ctx, route))
         return
     with bar:
         report_button(ctx, route)
@@ -69,6 +70,7 @@ def draw(ctx: PageContext) -> None:
     else:
         wait = "Measures are watched from the first audit that ends with a result."
         show(headline("There is nothing to compare yet."), quiet(wait))
+    show(sentinel.section(ctx, route))
     _record(ctx, route, every)
 
 
@@ -116,16 +118,22 @@ def _alert(
     about = dotted(suite_title(alert.suite), f"opened {day(alert.opened_at)}", ended or until)
     show(
         _tabs(alert, unresolved),
-        opening(finding.summary, "; "),
+        opening(finding.summary, ": " if finding.suite == SENTINEL else "; "),
         tag("div", alert_badge(alert), quiet(about), css="row"),
     )
-    own = {f.id: f.details["label"] for f in findings if f.id}
-    if own:
+    own = {f.id: f.details["label"] for f in findings if f.id and f.suite != SENTINEL}
+    if own and finding.suite != SENTINEL:
         names = own | {k: v for k, v in review.measure_names(measures).items() if k not in own}
         chosen = controls.choose("Measure", "measure", names, default=finding.id, width=620)
         measure = next((each for each in measures if each.id == chosen), None)
         _trend(ctx, route, measure, finding)
-    if finding.kind != "inconclusive":
+    if finding.suite == SENTINEL:
+        audit = finding.run and link(
+            "See the audit that followed", address("runs", run=finding.run)
+        )
+        show(quiet(audit or "A worker audits the route next, to show what the change does."))
+        show(sentinel.replies(finding.details["replies"]))
+    elif finding.kind != "inconclusive":
         _cause(ctx, finding)
     elif finding.run:
         show(quiet(link("See the run and its replies", address("runs", run=finding.run))))
@@ -196,9 +204,10 @@ def _cause(ctx: PageContext, finding: AlertedFinding) -> None:
     changed, lines = review.what_changed(ctx.session, finding)
     before = finding.details.get("baseline_runs", [None])[-1]
     compare = address("compare", run=before, other=finding.run)
+    why = finding.details.get("why") or review.CAUSES[finding.cause]
     show(
         heading("Why"),
-        tag("p", tag("b", review.CAUSES[finding.cause]), [f" {each}" for each in changed]),
+        tag("p", tag("b", why), [f" {each}" for each in changed]),
         difference(lines) if lines else None,
         quiet(
             dotted(
