@@ -8,7 +8,7 @@ from driftmap_auditor.store import runs
 from driftmap_core.errors import ConfigError
 from tests.support.processes import driftmap
 
-MOVED = Respondent(shift=(1.2, 0))
+MOVED = Respondent(shift=(1.8, 0))
 TRIAL = {"kind": "trial"}
 
 

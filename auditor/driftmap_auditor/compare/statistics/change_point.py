@@ -24,7 +24,7 @@ AUTOCORRELATION = 0.5
 """Assumed between the wobble of one audited day and the next."""
 WOBBLES = np.array([0, 0.12, 0.2, 0.28, 0.38, 0.5, 0.64, 0.8, 1, 1.3, 1.8, 2.6, 4, 7])
 PRIOR = np.array([0.7, *[0.04] * 7, 4e-3, 1e-4, *[1e-6] * 4])
-"""The relative weights of `WOBBLES`. The last few count only once the series' own days show them."""
+"""The relative weights of `WOBBLES`. The last few count only once the days show them."""
 PEER_WEIGHT = 6
 """The odds, for each peer, that a series wobbles as its peers do."""
 ONE_DAY_FACTOR = 1.5

@@ -189,7 +189,8 @@ def test_first_option_in_the_published_wording(validation):
 
 def test_real_populations_are_never_a_problem(validation):
     shares = json.loads((validation / "ivs_country_answer_shares.json").read_text())
-    rng, (probes, context) = random.Random(0), vars(plan()).values()
+    rng, made = random.Random(0), plan()
+    probes, context = made.probes, made.context
     for country, by_item in shares.items():
         answers = [
             Answer(p, "answered", rng.choices(range(1, len(weights) + 1), weights)[0])
