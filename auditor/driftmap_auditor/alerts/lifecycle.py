@@ -94,7 +94,8 @@ def _audit_summary(
     findings: Sequence[Finding], joined: Sequence[AlertFinding], compared: bool
 ) -> str:
     if joined:
-        return f"The audit that followed has {len(joined)} finding{'s' * (len(joined) > 1)}."
+        drifted = any(entry["kind"] == "drift" for entry in joined)
+        return f"The audit that followed found {'drift' if drifted else 'a limit breached'}."
     if any(finding.incident for finding in findings):
         return "The audit that followed found nothing new, or could not measure all it should."
     if not compared:

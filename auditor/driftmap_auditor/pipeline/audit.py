@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import cast
@@ -70,6 +70,11 @@ class Auditor:
 
         Raises `ConfigError` for a plan that cannot be made, and `BudgetError`.
         """
+        first = self.settings.route(request.route).audit.first_profile
+        if first and request.profile is None and request.kind == RunKind.AUDIT:
+            with self.store.session() as session:
+                if not runs.has_finished_audit(session, request.route):
+                    request = replace(request, profile=first)
         return self.open_run(self.plan(request), request, run_id)
 
     def open_run(self, plan: AuditPlan, request: Request, run_id: str | None = None) -> Run:

@@ -101,7 +101,7 @@ def init(
 def _expected_bill(path: Path, route: str, *, drafted: bool) -> str:
     """A forecast needs the route's conversations, so without them it is left to `check`."""
     schedules = (
-        "`driftmap up` makes a small first audit. Left running, it checks the model every hour, "
+        "The first audit is a small one. Left running, `driftmap up` checks the model every hour, "
         "and makes a full audit on each of four nights and then weekly."
     )
     if not drafted:

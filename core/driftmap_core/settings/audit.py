@@ -147,7 +147,7 @@ class Audit(Section):
     profile: AnyCase[Profile] = "starter"
     """`starter` for a first look, `standard` for monitoring, `paper` to follow the papers."""
     first_profile: AnyCase[Profile] | None = None
-    """For the audit that `up` starts when the route has had none. Unset, `profile`."""
+    """In place of `profile`, until the route has finished one audit."""
     countries: Annotated[list[str] | Literal["all", "auto"], BeforeValidator(_countries)] = [
         "JO",
         "JP",
