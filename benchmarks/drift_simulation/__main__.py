@@ -85,7 +85,13 @@ def inconclusive(options: argparse.Namespace) -> None:
 def targets(options: argparse.Namespace) -> None:
     table("Change", "Within", "Trials", "Caught")
     for name, changer, size, audits, trials in (
-        ("A position, 0.5", studies.position_change(_published(options)), 0.5, 2, options.trials // 2),
+        (
+            "A position, 0.5",
+            studies.position_change(_published(options)),
+            0.5,
+            2,
+            options.trials // 2,
+        ),
         ("One persona, 10 points", studies.persona_change, 10, 10, options.trials // 10),
         ("One region's PMR, 15 points", studies.region_change, 15, 3, options.trials // 10),
     ):
