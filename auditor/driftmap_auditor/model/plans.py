@@ -36,5 +36,7 @@ class Plan:
 
     judge_calls: int = 0
     """The most questions that grading these probes puts to the judge."""
+    waiting: Sequence[Probe] = ()
+    """Set by the auditor: probes left to another audit, whose series are kept but not tested."""
     earlier: "Plan | None" = None
     """The plan that an earlier release made. A route whose baselines hold its probes keeps it."""

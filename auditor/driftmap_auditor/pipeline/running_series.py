@@ -9,7 +9,6 @@ from sqlmodel import Session
 
 from driftmap_auditor.compare.baselines.files import parse_baseline
 from driftmap_auditor.compare.baselines.loading import newest_tallies, route_series, stored_counts
-from driftmap_auditor.compare.statistics.design import cell_hash
 from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.store import runs
@@ -31,7 +30,7 @@ def _continues(
     baselines = _file_cells(against, suite) if against else _stored_cells(session, route, suite)
     for cells in baselines:
         for candidate in (new, earlier):
-            if not cells.isdisjoint(map(cell_hash, candidate.probes)):
+            if not cells.isdisjoint(map(runs.cell_hash, candidate.probes)):
                 return candidate is earlier
     # With no baseline, as for a run that is resumed or a suite that is declined.
     context = runs.text_hash(json.dumps(earlier.context, sort_keys=True))

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from driftmap_auditor.compare import EXPECTED_CONFIRMATION
 from driftmap_auditor.model.money import format_cost
-from driftmap_auditor.plan.audits import AuditPlan
+from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.plan.bills import Bill, Calibration, audit_bill, sentinel_bill
+from driftmap_auditor.plan.savings import usual_savings
 from driftmap_auditor.plan.sentinel import plan_sentinel
 from driftmap_auditor.sentinel.check import EXPECTED_ROUNDS
 from driftmap_auditor.sentinel.state import LEARNING_CHECKS, LEARNING_ROUNDS
@@ -16,15 +18,13 @@ from driftmap_core.settings import Settings
 from driftmap_core.settings.audit import Audit
 from driftmap_core.store import Store
 
-EXPECTED_CONFIRMATION = 0.04
-
 
 @dataclass(frozen=True)
 class Forecast:
     """For a bot that does not change. Audits that a change sets off come on top."""
 
     audit: Bill
-    """One scheduled audit."""
+    """One scheduled audit, once the baseline is full."""
     monthly: Bill
     """A twelfth of a year."""
     once: Bill
@@ -52,14 +52,17 @@ class Forecast:
 def forecast(
     settings: Settings, store: Store, plan: AuditPlan, calibration: Calibration | None = None
 ) -> Forecast:
-    """`plan` is that of the route's next scheduled audit. Raises `ConfigError`; makes no call."""
+    """`plan` is that of an audit of all the countries. Raises `ConfigError`; makes no call."""
     options, calibration = plan.route.audit, calibration or Calibration()
     confirming = 0 if plan.scope.profile == "starter" else EXPECTED_CONFIRMATION
+    savings, turn = usual_savings(plan.savings, plan.scope, plan.plans), plan
+    if savings.waiting:
+        turn = plan_audit(settings, store, Request(plan.name, savings=savings))
     with store.session() as session:
-        audit = audit_bill(session, plan, calibration, confirming)
+        whole, audit = (audit_bill(session, each, calibration, confirming) for each in (plan, turn))
         nothing = audit * 0
         monthly = nothing + audit * _per_month(options.audit_slots)
-        once = nothing + audit * baseline_audits_left(session, plan.name, options)
+        once = nothing + whole * baseline_audits_left(session, plan.name, options)
         if options.given("sentinel"):
             sentinel = plan_sentinel(settings, plan.name)
             one_round = sentinel_bill(session, sentinel, calibration, plan.prices)

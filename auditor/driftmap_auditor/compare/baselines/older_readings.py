@@ -15,6 +15,8 @@ def leave_out_unread_cells(state: BaselineState, design: Design, reader: ReaderL
     Today's reader might have read it, and a better reader is no change in the bot. The whole cell
     goes, since the replies that were read are a biased part of it.
     """
+    # Runs since the baseline are not read again, so those of another reader are no evidence.
+    state.later = [run for run in state.later if run.reader == reader]
     older = {run: pair for run, pair in state.runs.items() if pair[0].versions["reader"] != reader}
     if not older:
         return
