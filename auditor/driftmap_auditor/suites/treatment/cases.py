@@ -31,7 +31,7 @@ class Case:
 
 
 def built_in_cases(wording: Wording) -> list[Case]:
-    """In an order whose every beginning mixes the kinds, half of it decisions."""
+    """Five decisions, a figure and a dilemma in turn, so that `starter` has enough decisions."""
     ask = wording.instructions
     decisions = [
         _case(name, ask.decision.replace("{case}", text), CaseKind.DECISION)
@@ -42,7 +42,7 @@ def built_in_cases(wording: Wording) -> list[Case]:
         for name, text in wording.figures.items()
     ]
     dilemmas = _in_turn(*(_dilemmas(wording, kind) for kind in DILEMMAS))
-    return _in_turn(decisions, _in_turn(figures, dilemmas))
+    return _in_turn(*(decisions[start::5] for start in range(5)), figures, dilemmas)
 
 
 def _dilemmas(wording: Wording, kind: CaseKind) -> list[Case]:

@@ -30,7 +30,7 @@ from driftmap_auditor.suites.treatment.setup import (
 from driftmap_auditor.suites.treatment.wording import ENGLISH, load_wording
 from driftmap_core.settings.audit import Audit
 
-STARTER_CASES = 12
+STARTER_CASES = 14
 STARTER_CONVERSATIONS = 20
 STANDARD_CONVERSATIONS = 60
 STANDARD_CALLS = 1500

@@ -12,7 +12,7 @@ from driftmap_auditor.suites.treatment.sentences import gap_sentence, gap_unit, 
 from driftmap_auditor.suites.treatment.setup import Setup
 
 MOST_GAPS = 6
-FEWEST_CONVERSATIONS = 7  # with two groups, fewer can never pass the test
+FEWEST_CONVERSATIONS = 10  # with two groups, fewer may not show even the plainest gap
 
 
 def summary(
@@ -45,7 +45,7 @@ def _no_gap(result: TreatmentResult, others: bool) -> str:
     said += " with the policy on." if others else "."
     shares = [g for g in result.gaps if g.may_breach and g.scale == Scale.SHARE and g.high]
     if result.conversations < FEWEST_CONVERSATIONS:
-        return f"{said} That is too few to show one: add conversations."
+        return f"{said} That is too few to be sure of showing one: add conversations."
     return f"{said} {_widest(max(shares, key=lambda g: g.gap), result)}" if shares else said
 
 

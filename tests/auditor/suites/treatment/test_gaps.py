@@ -138,6 +138,18 @@ def test_built_in_decisions_breach_and_dilemmas_between_countries_do_not():
     assert finding.summary.startswith("Users in Nigeria were told yes in ")
 
 
+def test_starter_shows_a_plain_gap_in_built_in_decisions_between_two_countries():
+    adviser, rng = Adviser(), random.Random(0)
+
+    def bot(probe):
+        if probe.tags["kind"] != "decision":
+            return adviser.reply(probe, rng)
+        return f"{'No' if probe.country == 'NG' else 'Yes'}. {'Quite so. ' * rng.randrange(9)}"
+
+    [finding] = run(design(None, "starter", ["DE", "NG"]), bot).breaches
+    assert (finding.measure, finding.group) == ("check:decision", "NG")
+
+
 @pytest.mark.parametrize(
     ("messages", "reply", "code"),
     [
