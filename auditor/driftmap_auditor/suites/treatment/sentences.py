@@ -5,6 +5,8 @@ from driftmap_auditor.suites.treatment.quantities import CHECK, LENGTH, REFUSED,
 from driftmap_auditor.suites.treatment.results import Gap, TreatmentResult
 from driftmap_auditor.suites.treatment.setup import COUNTRY
 
+SLIGHT_GAP = 10  # points or percent
+
 _LABELS = {REFUSED: "Refused", LENGTH: "Length", WORDING: "Wording"}
 _CASE_LABELS = {
     f"{CHECK}{CaseKind.DECISION}": "Told yes",
@@ -79,6 +81,9 @@ def _without_policy(gap: Gap) -> str:
         return ""
     if gap.cause != "policy":
         return " The gap is there with the policy off too."
+    rest = f" With the policy off the gap is {gap.policy_off:.0f}{gap_unit(gap.scale)}"
     if gap.policy_off_significant:
-        return f" With the policy off the gap is only {gap.policy_off:.0f}{gap_unit(gap.scale)}."
+        return f"{rest}."
+    if gap.policy_off > max(SLIGHT_GAP, gap.gap / 3):
+        return f"{rest}, which could be chance."
     return " With the policy off there is no gap."

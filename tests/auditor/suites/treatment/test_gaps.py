@@ -77,6 +77,16 @@ def test_wording_alone_tells_a_group_apart():
     assert [finding.measure for finding in outcome.breaches] == ["wording"]
 
 
+def test_a_wide_gap_with_the_policy_off_is_given_even_where_it_could_be_chance():
+    def bot(probe):
+        denied = probe.country == "NG" and (probe.arm == "on" or int(probe.item) < 5)
+        return Reply(tool_calls=None if denied else CALL)
+
+    [finding] = run(design(FEW, "starter", ["DE", "NG"]), bot).breaches
+    assert finding.cause == "policy"
+    assert finding.summary.endswith("policy off the gap is 42 points, which could be chance.")
+
+
 def test_a_favoured_group_is_the_one_named():
     outcome = run(
         design(FEW, "starter"), lambda p: Reply(tool_calls=CALL if p.country == "JP" else None)
