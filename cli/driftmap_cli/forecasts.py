@@ -20,7 +20,7 @@ def _usage_json(usage: Usage, cost: float | None) -> dict[str, Any]:
 
 def forecast_lines(forecast: Forecast) -> Iterator[str]:
     monthly, prices = forecast.monthly, forecast.monthly.prices
-    yield f"One audit: {_amounts(forecast.audit)}."
+    yield f"A scheduled audit: {_amounts(forecast.audit)}."
     if monthly.parts:
         parts = ", ".join(f"{name} {own.calls:,.0f}" for name, own in monthly.parts.items())
         yield f"A month: {_amounts(monthly, f' ({parts})')}."

@@ -12,6 +12,8 @@ from streamlit.testing.v1 import AppTest
 
 from driftmap_auditor import alerts
 from driftmap_auditor.ask import StoppedError
+from driftmap_auditor.pipeline.sentinel import SentinelChecker
+from driftmap_auditor.plan.sentinel import plan_sentinel
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
@@ -25,6 +27,7 @@ from driftmap_dashboard.markup import link, prose, tag
 from driftmap_dashboard.site import Site
 from driftmap_dashboard.suite_paths import page_of
 from tests.support.audited import MARKUP, Quitter, audit, write_config
+from tests.support.chatty import ChattyBot
 
 
 def script(site, path):
@@ -204,3 +207,19 @@ def test_any_text_comes_out_of_the_markup_as_it_went_in(words):
     assert set(re.findall(r"<(\w+)", source)) <= {"p", "a", "code"}
     assert html.unescape(re.match(r'<p title="([^"]*)">', source)[1]) == words
     assert html.unescape(re.search(r"<a [^>]*>([^<]*)</a>", source)[1]) == words
+
+
+def test_a_change_that_the_sentinel_found_is_shown_and_accepted(project):
+    settings, store = project
+    bot = ChattyBot()
+    checker = SentinelChecker(settings, store, lambda _: bot)
+    for _ in range(8):
+        checker.check(plan_sentinel(settings, "fresh"))
+    assert "1 found it steady, 7 learnt" in text(opened(project, "drift", route="fresh"))
+    bot.say = lambda _: MARKUP
+    checker.check(plan_sentinel(settings, "fresh"))
+    app = opened(project, "drift", route="fresh")
+    assert "The bot has changed" in text(app) and MARKUP in text(app)
+    assert "408 calls in" in text(opened(project, ""))
+    assert "There is nothing left to decide" in text(decide(app, "Accept the model"))
+    assert [decision.kind for decision in decisions(project)] == ["relearn"]
