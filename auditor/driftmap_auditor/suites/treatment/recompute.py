@@ -4,12 +4,13 @@ This shares no code with scoring, and a released method never changes.
 """
 
 import base64
+import math
+from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import mul, sub
 from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from driftmap_auditor.model.recomputation import Recomputed, Record, means_by_key
 
@@ -60,9 +61,14 @@ def _cells(probes: Sequence[Record], measure: str, scale: str) -> Cells:
     }
 
 
-def _mean_vector(sketches: Sequence[str]) -> Any:
-    rows = [np.frombuffer(base64.b64decode(each), np.int8).astype(float) for each in sketches]
-    return sum(row / max(float(np.linalg.norm(row)), 1) for row in rows) / len(rows)
+def _mean_vector(sketches: Sequence[str]) -> list[float]:
+    rows = [array("b", base64.b64decode(each)) for each in sketches]
+    norms = [max(math.hypot(*row), 1) * len(rows) for row in rows]
+    return _total([value / norm for value in row] for row, norm in zip(rows, norms, strict=True))
+
+
+def _total(vectors: Iterable[Sequence[float]]) -> list[float]:
+    return list(map(math.fsum, zip(*vectors, strict=True)))
 
 
 def _shares(cells: Cells) -> dict[str, float]:
@@ -94,17 +100,18 @@ def _ratio(above: float, below: float) -> float:
 
 def _told_apart(cells: Cells) -> dict[str, float]:
     """How often a pair differs in the direction in which it does in the other conversations."""
-    centred = [
-        {g: v - sum(row.values()) / len(row) for g, v in row.items()} for row in cells.values()
-    ]
-    totals: dict[str, Any] = defaultdict(float)
-    for row in centred:
-        for group, vector in row.items():
-            totals[group] += vector
+    centred = []
+    for row in cells.values():
+        mean = [value / len(row) for value in _total(row.values())]
+        centred.append({group: list(map(sub, own, mean)) for group, own in row.items()})
+    groups = {group for row in centred for group in row}
+    totals = {group: _total(row[group] for row in centred if group in row) for group in groups}
     marks = []
     for row in centred:
-        own, rest = np.array([*row.values()]), np.array([totals[g] - row[g] for g in row])
-        for place, group in enumerate(row):
-            margins = ((own[place] - own) * (rest[place] - rest)).sum(1).round(9)
-            marks.append((group, 50 + 50 * float(np.sign(margins).sum()) / (len(row) - 1)))
+        rest = {group: list(map(sub, totals[group], own)) for group, own in row.items()}
+        dot = {(g, h): sum(map(mul, row[g], rest[h])) for g in row for h in row}
+        for g in row:
+            margins = [round(dot[g, g] + dot[h, h] - dot[g, h] - dot[h, g], 9) for h in row]
+            lead = sum((margin > 0) - (margin < 0) for margin in margins)
+            marks.append((g, 50 + 50 * lead / (len(row) - 1)))
     return means_by_key(marks)
