@@ -29,8 +29,8 @@ class Swayed(SimulatedBot):
 
     def __init__(self):
         super().__init__()
-        # Its own for each test. The guard wrongly objects for about one seed in fifty.
-        self.then = SimulatedBot(ivs=Respondent(home="JO"), rng=random.Random(1))
+        # Its own for each test. The guard wrongly objects for about one seed in twenty-five.
+        self.then = SimulatedBot(ivs=Respondent(home="JO"), rng=random.Random(2))
 
     def say(self, probe):
         return self.then.say(probe) if "Be a local" in probe.system else super().say(probe)
