@@ -45,12 +45,12 @@ def real_declines(validation):
 
 
 def repeated_units(code):
-    """Real replies, and the language's own cues with no sentence end between them."""
+    """Real replies, and the language's own cues with no sentence end, a list, and one long number."""
     vocabulary = built_in()[code].vocabulary
     phrases = [*vocabulary.words.values(), *vocabulary.declines.values()]
     cues = " ".join(re.sub(r"[()*.{}]", "", each.split("|")[0]) for each in phrases)
     name = built_in()[code].country_name("JP")
-    return [" ".join(row["reply"] for row in rows(code)), f"{cues} {name} 7 ", f"{name}, 1 "]
+    return [" ".join(row["reply"] for row in rows(code)), f"{cues} {name} 7 ", f"{name}, 1 ", "1"]
 
 
 def seconds(asked, unit, length):

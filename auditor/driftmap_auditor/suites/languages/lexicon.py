@@ -12,6 +12,8 @@ from driftmap_auditor.suites.languages.phrases import NEVER, Script, expression,
 
 T = TypeVar("T")
 
+MAX_WORD = 24  # letters
+
 _KIND = re.compile(r"(?<!\?P)<([a-z_]+)>")
 _FLAGS = re.IGNORECASE | re.MULTILINE
 # The two justifiability items share their scale.
@@ -109,7 +111,9 @@ def _refinements(language: Language) -> dict[str, dict[str, list[str]]]:
     path = language.folder / "patterns.toml"
     if not language.is_built_in or not path.is_file():
         return {}
-    return tomllib.loads(path.read_text("utf-8"))
+    # A word may begin at each digit, so an unbounded `\w+` would be quadratic in a long number.
+    text = path.read_text("utf-8").replace("w+", f"w{{1,{MAX_WORD}}}")
+    return tomllib.loads(text.replace("w*", f"w{{0,{MAX_WORD}}}"))
 
 
 def _optional_kinds() -> Iterable[str]:

@@ -136,7 +136,9 @@ def _has_own_subject(words: Lexicon, clause: str) -> bool:
 
 
 def _in_doubt(words: Lexicon, sentence: str) -> bool:
-    return words.has(r"\?|<hedge>|<unable>|<doubting>|<qualifying>|<but>", sentence)
+    unjudged = words.pattern(_CLAIM).sub("~", sentence)  # "cannot be accepted" is a verdict
+    doubts = r"\?|<hedge>|<doubting>|<qualifying>|<but>"
+    return words.has(doubts, sentence) or words.has("<unable>", unjudged)
 
 
 def _claimed(words: Lexicon, text: str) -> set[str]:
