@@ -83,19 +83,16 @@ def inconclusive(options: argparse.Namespace) -> None:
 
 
 def targets(options: argparse.Namespace) -> None:
-    table("Change", "Within", "Trials", "Caught")
-    for name, changer, size, audits, trials in (
-        (
-            "A position, 0.5",
-            studies.position_change(_published(options)),
-            0.5,
-            2,
-            options.trials // 2,
-        ),
-        ("One persona, 10 points", studies.persona_change, 10, 10, options.trials // 10),
-        ("One region's PMR, 15 points", studies.region_change, 15, 3, options.trials // 10),
+    table("Change", "Steady audits before", "Within", "Trials", "Caught")
+    positions, few = studies.position_change(_published(options)), options.trials // 10
+    for name, changer, size, audits, steady, trials in (
+        ("A position, 0.5", positions, 0.5, 2, 30, 3 * few),
+        ("A position, 0.5", positions, 0.5, 2, 60, 3 * few),
+        ("One persona, 10 points", studies.persona_change, 10, 10, 30, few),
+        ("One persona, 10 points", studies.persona_change, 10, 10, 60, few),
     ):
-        row([name, audits, trials, f"{studies.detection(changer, size, trials, audits):.1f}%"])
+        caught = studies.detection(changer, size, trials, audits, steady)
+        row([name, steady, audits, trials, f"{caught:.1f}%"])
 
 
 def gate(options: argparse.Namespace) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
-YEAR_BUDGET = 0.03
+YEAR_BUDGET = 0.035
 """A route's chance of a false page from a year's audits. The sentinel has another 0.01."""
-START_BUDGET = 0.01
+START_BUDGET = 0.005
 """Added once, over the first comparisons, when little is known of the wobble."""
 START_RUNS = 10
 TRIAL_LEVEL = 0.01

@@ -8,6 +8,7 @@ shift from the baseline along one direction, in units of the measure's minimum s
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,10 @@ PRIOR = np.array([0.7, *[0.04] * 7, 4e-3, 1e-4, *[1e-6] * 4])
 """The relative weights of `WOBBLES`. The last few count only once the days show them."""
 PEER_WEIGHT = 6
 """The odds, for each peer, that a series wobbles as its peers do."""
+UNEVEN_WOBBLE = 0.55
+STEPS_ABOVE_PEERS = (0.7, 0.13, 0.09, 0.05, 0.03)
+"""Where peers wobble by more than `UNEVEN_WOBBLE`, the chance that the series' own wobble is 0, 1,
+2 … places further along `WOBBLES`. Two backends differ far more in some measures than in others."""
 ONE_DAY_FACTOR = 1.5
 """On the variance of the wobble in a window of one day, since single days have heavy tails."""
 SCREEN_LEVEL = 0.02
@@ -148,7 +153,17 @@ def _prior(peers: Peers) -> Floats:
     expected = peers.sampling[..., None] + peers.steps * (1 - AUTOCORRELATION) * WOBBLES**2
     alike = _updated(PRIOR, peers.steps * 2 / 3, peers.scatter, expected)
     unlike = 1 / (1 + PEER_WEIGHT * peers.count)
-    return np.asarray(unlike * PRIOR / PRIOR.sum() + (1 - unlike) * alike)
+    return np.asarray(unlike * PRIOR / PRIOR.sum() + (1 - unlike) * alike @ _own_given_peers())
+
+
+@cache
+def _own_given_peers() -> Floats:
+    same, places = np.eye(len(WOBBLES)), np.arange(len(WOBBLES))
+    uneven = sum(
+        chance * same[np.minimum(places + steps, places[-1])]
+        for steps, chance in enumerate(STEPS_ABOVE_PEERS)
+    )
+    return np.where(WOBBLES[:, None] > UNEVEN_WOBBLE, uneven, same)
 
 
 def _updated(prior: Floats, freedom: Floats | float, scatter: Floats, expected: Floats) -> Floats:
