@@ -66,7 +66,7 @@ def check_route(
     except StoppedError as stopped:
         error = str(stopped)
     expected = forecast(settings, store, plan, calibration_from_call(plan, bot.last_call))
-    warnings = [*_countries_without_policy(plan), *expected.shortfalls(options)]
+    warnings = [*_countries_without_policy(plan), *plan.notes, *expected.shortfalls(options)]
     return RouteReport(plan, expected, warnings, error)
 
 

@@ -66,7 +66,7 @@ def load_baseline(
     baseline_state.past_shifts = partial(_past_shifts, session, route, design.name, baselines)
     problems = select(Tally.problem).where(Tally.route == route, Tally.suite == design.name)
     baseline_state.has_answered = bool(
-        set(session.exec(problems.distinct())) - {"declined", "error"}
+        set(session.exec(problems.distinct())) - {"declined", "error", "unreadable"}
     )
     if with_findings:
         baseline_state.open_findings = {
@@ -137,7 +137,9 @@ def later_run(
         fresh = [design.read(replace(stored, **confirming))] if confirming else []
         return [planned, *(planned + each for each in fresh)]
 
-    return LaterRun(versions.run, versions.at, counts, frozenset(found))
+    return LaterRun(
+        versions.run, versions.at, counts, frozenset(found), versions.versions["reader"]
+    )
 
 
 def daily_tallies(

@@ -48,6 +48,8 @@ class LaterRun:
     """Of the planned probes and then, if it had any confirmation, of all its probes."""
     found: frozenset[str]
     """The series that had a finding in it."""
+    reader: int | str | None = None
+    """The label of what read its replies."""
 
 
 class Reference(NamedTuple):
@@ -114,6 +116,8 @@ class BaselineState:
     declined: tuple[int, int] | None = None
     """Answers and replies in its first run, where the bot declined it from the start."""
     last_declined: RunVersions | None = None
+    cells_left_out: int = 0
+    """Those that an older reader could not read, in runs that cannot be read again."""
     _moments: dict[Reference, Moments] = field(default_factory=dict)
     _deviations: dict[tuple[Reference, str], list[Deviation]] = field(default_factory=dict)
     _tables: dict[Reference, tuple[Sequence[LaterRun], Deviations]] = field(default_factory=dict)
