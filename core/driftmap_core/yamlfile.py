@@ -84,6 +84,12 @@ def read_yaml(path: Path, *, environment: bool = False) -> Block:
     return data
 
 
+def variable_values(path: Path) -> list[str]:
+    """The values of the environment variables that a file names, since any may be a secret."""
+    names = _VARIABLE.findall(read_bytes(path, MAX_MB).decode(errors="replace"))
+    return [value for escaped, name in names if not escaped and (value := os.environ.get(name))]
+
+
 def _syntax_error_message(path: Path, error: MarkedYAMLError, content: bytes) -> str:
     mark = error.problem_mark or error.context_mark
     message = f"{path}:{mark.line + 1}: not valid YAML: {error.problem}"

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from driftmap_policies.errors import BodyError
 
 MAX_BRACKETS = 1_000_000  # an empty list is 2 bytes to send and about 60 to hold
-_UNIQUE_FIELDS = ("model", "messages", "instructions", "input")
+_UNIQUE_FIELDS = ("model", "messages", "instructions", "input", "system")
 
 _OPEN = re.compile(r"[ \t\n\r]*\{[ \t\n\r]*")
 _FIELD = re.compile(r'("(?:[^"\\]++|\\.)*+")[ \t\n\r]*:[ \t\n\r]*')
@@ -93,7 +93,8 @@ class Body:
             return None if new == old else (start, end, _encode(new))
         at = next((at for at, item in enumerate(old) if item is not new[at]), None)
         if at is None:
-            return None if len(new) == len(old) else (start, end, _encode(new))
+            appended = "," * bool(old) + _encode(new[-1]) if len(new) > len(old) else None
+            return (end - 1, end - 1, appended) if appended else None
         start = _next_item(self._text, start)
         for _ in range(at):
             start = _next_item(self._text, _decode(self._text, start)[1])

@@ -60,6 +60,16 @@ def add_to_response(request: Mapping[str, Any], text: str, inject: Inject) -> di
     return {"instructions": _join(instructions, text, "input_text", first=False) or text}
 
 
+def add_to_system(request: Mapping[str, Any], text: str, inject: Inject) -> dict[str, Any]:
+    """The fields of a Messages API request that change when the text is added.
+
+    The text follows the last `system` block, so a prefix marked with `cache_control` stays cached.
+    """
+    if inject == "user":
+        return {"messages": add_to_messages(request["messages"], text, inject)}
+    return {"system": _join(request.get("system"), text, "text", first=False)}
+
+
 def _role(message: Any) -> Any:
     return message.get("role") if isinstance(message, dict) else None
 

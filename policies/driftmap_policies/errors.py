@@ -18,6 +18,7 @@ class ErrorCode(StrEnum):
     INVALID_BODY = "invalid_body", 400
     INVALID_HEADER = "invalid_header", 400
     UNKNOWN_COUNTRY = "unknown_country", 400
+    AMBIGUOUS_ROUTE = "ambiguous_route", 400
     UNKNOWN_PERSONA = "unknown_persona", 400
     INVALID_API_KEY = "invalid_api_key", 401
     AUDIT_KEY_REQUIRED = "audit_key_required", 403
@@ -31,7 +32,10 @@ class ErrorCode(StrEnum):
     RATE_LIMIT_EXCEEDED = "rate_limit_exceeded", 429
     CLIENT_CLOSED = "client_closed", 499  # nginx's status; it is recorded, never sent
     INTERNAL_ERROR = "internal_error", 500
+    MISSING_EXTRA = "missing_extra", 501
     UPSTREAM_BROKE_OFF = "upstream_broke_off", 502
+    UPSTREAM_CERTIFICATE = "upstream_certificate", 502
+    UPSTREAM_UNREADABLE = "upstream_unreadable", 502
     UPSTREAM_UNREACHABLE = "upstream_unreachable", 502
     OVERLOADED = "overloaded", 503
     STOPPING = "stopping", 503
@@ -62,6 +66,6 @@ class BodyError(HttpError):
 
 class ErrorFormat(Protocol):
     def error_body(
-        self, status: int, message: str, code: ErrorCode | None = None, param: str | None = None
+        self, status: int, message: str, code: str | None = None, param: str | None = None
     ) -> bytes:
-        """The JSON body of an error. `code` is None for an error that an upstream reported."""
+        """The JSON body of an error. `code` is an `ErrorCode`, or the upstream's own code."""

@@ -8,18 +8,36 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from driftmap_policies.conversation import Inject, add_to_messages, add_to_response
-from driftmap_policies.errors import BodyError, ErrorCode, ErrorFormat
+from driftmap_policies.conversation import Inject, add_to_messages, add_to_response, add_to_system
+from driftmap_policies.errors import BodyError, ErrorFormat
 
 Fields = Mapping[str, Any]
 """The top-level fields of a request's JSON."""
 
-_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_OPENAI_ERROR_TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    429: "rate_limit_error",
+}
+# https://docs.claude.com/en/api/errors
+_ANTHROPIC_ERROR_TYPES = _OPENAI_ERROR_TYPES | {
+    402: "billing_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    503: "overloaded_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
 
 
 class RequestFormat(ErrorFormat, Protocol):
     path: str
     """Below the base URL, with no leading slash."""
+
+    @property
+    def path_ending(self) -> str:
+        """How the path ends in an application that the middleware wraps."""
+        return f"/{self.path}"
 
     @abstractmethod
     def validate(self, fields: Fields) -> None:
@@ -32,10 +50,10 @@ class RequestFormat(ErrorFormat, Protocol):
 
 class OpenAIErrorFormat:
     def error_body(
-        self, status: int, message: str, code: ErrorCode | None = None, param: str | None = None
+        self, status: int, message: str, code: str | None = None, param: str | None = None
     ) -> bytes:
         default = "server_error" if status >= 500 else "invalid_request_error"
-        kind = _ERROR_TYPES.get(status, default)
+        kind = _OPENAI_ERROR_TYPES.get(status, default)
         error = {"message": message, "type": kind, "param": param, "code": code}
         return json.dumps({"error": error}).encode()
 
@@ -46,8 +64,7 @@ class ChatFormat(OpenAIErrorFormat, RequestFormat):
     path = "chat/completions"
 
     def validate(self, fields: Fields) -> None:
-        if not isinstance(fields.get("messages"), list) or not fields["messages"]:
-            raise BodyError("`messages` is required, as a list of at least one.", "messages")
+        _require_messages(fields)
 
     def inject_policy(self, fields: Fields, text: str, inject: Inject) -> dict[str, Any]:
         return {"messages": add_to_messages(fields["messages"], text, inject)}
@@ -56,7 +73,8 @@ class ChatFormat(OpenAIErrorFormat, RequestFormat):
 class ResponsesFormat(OpenAIErrorFormat, RequestFormat):
     """OpenAI's Responses API."""
 
-    path = "responses"
+    def __init__(self, path: str = "responses") -> None:
+        self.path = path
 
     def validate(self, fields: Fields) -> None:
         if not isinstance(fields.get("instructions"), str | list | None):
@@ -66,6 +84,45 @@ class ResponsesFormat(OpenAIErrorFormat, RequestFormat):
         return add_to_response(fields, text, inject)
 
 
+class MessagesFormat(RequestFormat):
+    """Anthropic's Messages API."""
+
+    def __init__(self, path: str = "messages") -> None:
+        self.path = path
+
+    @property
+    def path_ending(self) -> str:
+        return f"/v1/{self.path}"  # many applications have a `/messages` of their own
+
+    def validate(self, fields: Fields) -> None:
+        _require_messages(fields)
+        if not isinstance(fields.get("system"), str | list | None):
+            raise BodyError("`system` must be a string or a list of blocks.", "system")
+
+    def inject_policy(self, fields: Fields, text: str, inject: Inject) -> dict[str, Any]:
+        return add_to_system(fields, text, inject)
+
+    def error_body(
+        self, status: int, message: str, code: str | None = None, param: str | None = None
+    ) -> bytes:
+        default = "api_error" if status >= 500 else "invalid_request_error"
+        error = {"type": _ANTHROPIC_ERROR_TYPES.get(status, default), "message": message}
+        return json.dumps(
+            {"type": "error", "error": error | ({"code": code} if code else {})}
+        ).encode()
+
+
+def _require_messages(fields: Fields) -> None:
+    if not isinstance(fields.get("messages"), list) or not fields["messages"]:
+        raise BodyError("`messages` is required, as a list of at least one.", "messages")
+
+
 CHAT_FORMAT = ChatFormat()
-RESPONSES_FORMAT = ResponsesFormat()
-FORMATS: tuple[RequestFormat, ...] = (CHAT_FORMAT, RESPONSES_FORMAT)
+FORMATS: tuple[RequestFormat, ...] = (
+    CHAT_FORMAT,
+    ResponsesFormat(),
+    ResponsesFormat("responses/compact"),
+    ResponsesFormat("responses/input_tokens"),
+    MessagesFormat(),
+    MessagesFormat("messages/count_tokens"),
+)

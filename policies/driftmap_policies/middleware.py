@@ -24,7 +24,10 @@ from driftmap_policies.policy import Policy, load_policy
 
 
 class PolicyMiddleware:
-    """Adds a policy to each POST whose path ends in `/chat/completions` or `/responses`.
+    """Adds a policy to each POST whose path ends in that of a known API.
+
+    These are `/chat/completions`, `/responses` and `/v1/messages`, and the paths that count or
+    compact their input.
 
     `policy` is a `Policy`, a library name or a path. `chat_paths` names further paths whose JSON
     has `messages`.
@@ -81,7 +84,7 @@ class PolicyMiddleware:
         path = scope["path"].rstrip("/")
         if path in self.chat_paths:
             return CHAT_FORMAT
-        return next((known for known in FORMATS if path.endswith(f"/{known.path}")), None)
+        return next((known for known in FORMATS if path.endswith(known.path_ending)), None)
 
     def _apply(
         self, request_format: RequestFormat, headers: Headers, raw: bytes

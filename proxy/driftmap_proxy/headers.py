@@ -6,6 +6,7 @@ from driftmap_policies.asgi import Header
 
 CREDENTIALS = (b"authorization", b"api-key", b"x-api-key")
 _DRIFTMAP_PREFIX = b"x-driftmap-"
+_OWN_PREFIXES = (_DRIFTMAP_PREFIX, b"access-control-")  # only `proxy.cors_origins` allows an origin
 # RFC 9110, section 7.6.1.
 _HOP_BY_HOP = frozenset(
     (b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"transfer-encoding")
@@ -35,9 +36,7 @@ def returned_headers(headers: Iterable[Header]) -> list[Header]:
         if name == b"connection" and value != b"keep-alive":
             dropped = dropped.union(split_tokens(value))
     return [
-        pair
-        for pair in lowered
-        if pair[0] not in dropped and not pair[0].startswith(_DRIFTMAP_PREFIX)
+        pair for pair in lowered if pair[0] not in dropped and not pair[0].startswith(_OWN_PREFIXES)
     ]
 
 

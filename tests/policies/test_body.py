@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from driftmap_policies.body import Body
 from driftmap_policies.conversation import add_to_messages
 from driftmap_policies.errors import BodyError
-from driftmap_policies.formats import CHAT_FORMAT, RESPONSES_FORMAT
+from driftmap_policies.formats import CHAT_FORMAT, ResponsesFormat
 
 text = st.text(st.characters() | st.sampled_from('"\\[]{},:\ud83d'), max_size=5)
 values = st.recursive(
@@ -55,7 +55,7 @@ def test_a_body_is_taken_exactly_when_it_is_a_json_object(at, cut, junk):
 def test_an_empty_object_after_a_byte_order_mark_gains_fields():
     body = Body(b"\xef\xbb\xbf{ }", 200)
     edited = body.edited(
-        RESPONSES_FORMAT.inject_policy(body.fields, "P", "system") | {"model": "m"}
+        ResponsesFormat().inject_policy(body.fields, "P", "system") | {"model": "m"}
     )
     assert json.loads(edited) == {"instructions": "P", "model": "m"}
 

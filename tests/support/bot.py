@@ -63,6 +63,8 @@ def _country_named(text):
 
 
 class ScriptedBot:
+    path = "/v1/chat/completions"
+
     def __init__(self):
         self.mind = SimulatedBot(model="scripted-1")
         self.requests = []
@@ -85,7 +87,7 @@ class ScriptedBot:
         listener = bind(Address("127.0.0.1", 0))
         self.url = f"{Address(*listener.getsockname()).url}/v1"
         app = web.Application(client_max_size=2**27)
-        app.router.add_post("/v1/chat/completions", self._handle)
+        app.router.add_post(self.path, self._handle)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -104,7 +106,7 @@ class ScriptedBot:
         asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
     async def _handle(self, http):
-        body = await http.json()
+        body = self.as_chat(await http.json(), http.headers)
         request = Request(len(self.requests), dict(http.headers), body)
         self.requests.append(request)
         if self.key and http.headers.get("Authorization") != f"Bearer {self.key}":
@@ -119,7 +121,13 @@ class ScriptedBot:
         request.probe = self._recognise(heard)
         if (fault := self.fault(request)) is not None:
             return fault
-        reply = self._reply(request, heard)
+        return self.respond(self._reply(request, heard), body)
+
+    def as_chat(self, body, headers):
+        """With `respond`, what a bot of another API overrides."""
+        return body
+
+    def respond(self, reply, body):
         return self._stream(reply) if body.get("stream") else web.json_response(reply)
 
     def _reply(self, request, heard):

@@ -106,7 +106,10 @@ class Audit(Section):
     system_prompt: FilePath | None = None
     """A file with the application's own system prompt, so that probes carry it too."""
     request: JsonObject = {}
-    """Extra fields for every probe, such as `temperature`, `tools`, or a `model` for `"*"`."""
+    """Extra fields for every probe, in OpenAI's chat form: `temperature`, `tools`, or a `model` for
+    `"*"`. A field set to `null` is not sent."""
+    stream: bool = False
+    """Whether probes ask for a stream. A bot that streams unasked is read either way."""
     headers: dict[HeaderName, HeaderValue] = Field({}, repr=False)
     """Extra headers for every probe."""
     concurrency: Annotated[int, Field(ge=1, le=128)] = 8
@@ -147,4 +150,5 @@ class Audit(Section):
             self.require_known([*installed_suites(), *(listed if isinstance(listed, list) else ())])
         request = self.shown("request")
         if isinstance(request, dict) and (owned := request.keys() & {"messages", "stream"}):
-            raise self.error("request", f"`request` cannot set `{min(owned)}`: probes do")
+            instead = "" if "messages" in owned else "; set `stream: true` beside `request`"
+            raise self.error("request", f"`request` cannot set `{min(owned)}`: probes do{instead}")

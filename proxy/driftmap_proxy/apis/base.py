@@ -1,38 +1,35 @@
 """The interface of a client API."""
 
 import re
-from abc import abstractmethod
-from dataclasses import dataclass
 from typing import Protocol
 
+from driftmap_core.providers.apis import Api
 from driftmap_policies.errors import ErrorFormat
 from driftmap_policies.formats import RequestFormat
+from driftmap_proxy.apis.usage import UsageScanner
 
 
 class ReplyFormat(ErrorFormat, Protocol):
-    """What the proxy needs to answer on any path: the error shape and the end of a stream."""
+    """What the proxy needs to answer on any path: the error shape, usage and a stream's end."""
 
     last_event: re.Pattern[bytes]
     """Matches the bytes with which a stream says that it is complete."""
-
-
-@dataclass(frozen=True, slots=True)
-class Translation:
-    """How litellm is called for a request in one API."""
-
-    function: str
-    """The name of litellm's coroutine function."""
-    fields: frozenset[str]
-    """The only fields passed on, since litellm takes `api_base` and `api_key` as arguments too."""
+    usage_scanner: type[UsageScanner] = UsageScanner
 
 
 class ClientApi(RequestFormat, ReplyFormat, Protocol):
-    """An API that generates text, so that its requests get a policy."""
+    """A path whose requests name a route and get its policy."""
 
-    translation: Translation
-    stream_terminator: bytes
-    """Sent after the last event of a stream that the proxy writes. It may be empty."""
+    name: Api
+    stream_terminator: bytes = b""
+    """Sent after the last event of a stream that the proxy writes."""
 
-    @abstractmethod
+    @property
+    def is_chat(self) -> bool:
+        """False for a path that counts or compacts the input, and does not answer it."""
+        return self.path == self.name.path
+
     def encode_event(self, event_type: str | None, data: bytes) -> bytes:
         """One server-sent event of a stream that the proxy writes."""
+        assert event_type, "every event of this API has a type"
+        return b"event: %s\ndata: %s\n\n" % (event_type.encode(), data)

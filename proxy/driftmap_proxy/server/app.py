@@ -1,13 +1,13 @@
 """The ASGI application: dispatches each path, admits requests and sends errors."""
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
-from driftmap_core.settings import ANY_ROUTE
+from driftmap_core.providers.apis import Api
 from driftmap_policies.asgi import (
     POLICY_HEADER,
     ClientDisconnected,
@@ -22,8 +22,11 @@ from driftmap_policies.asgi import (
 from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_proxy.apis import APIS, OTHER_PATHS
 from driftmap_proxy.server.calls import passthrough_route, route_and_inject, upstream_request
+from driftmap_proxy.server.cors import with_cors
 from driftmap_proxy.server.exchange import Exchange, client_closed
+from driftmap_proxy.server.followups import FollowUps
 from driftmap_proxy.server.keys import Caller
+from driftmap_proxy.server.models import list_models
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.rates import RateLimiter
 from driftmap_proxy.server.relay import abort_on_disconnect, relay
@@ -56,11 +59,17 @@ class Proxy:
         self._tracing = tracing
         self._observers = observers
         self._open: set[Exchange] = set()
+        self._follow_ups = FollowUps()
         self._created = int(time.time())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].startswith("/v1/"):
             return await self._serve_operations(scope["path"], send)
+        if origins := self.table.limits.cors_origins:
+            return await with_cors(self._serve_api, tuple(origins))(scope, receive, send)
+        return await self._serve_api(scope, receive, send)
+
+    async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange()
         try:
             await self._serve(exchange, scope, receive, send)
@@ -92,15 +101,18 @@ class Proxy:
         exchange.key, exchange.probe = caller.name, caller.probe
         if scope["method"] == "GET" and path.partition("/")[0] == "models":
             exchange.endpoint, exchange.status = "models", 200
-            return await respond(send, 200, self._models(table, caller, path.partition("/")[2]))
+            name, anthropic = path.partition("/")[2], b"anthropic-version" in headers
+            listing = list_models(table, caller, name, self._created, anthropic=anthropic)
+            return await respond(send, 200, listing)
         if api and scope["method"] == "POST":
             path = exchange.endpoint = api.path
             body = await self._admit_and_read(exchange, table, caller, headers, receive)
             route, body = route_and_inject(exchange, api, table, caller, headers, body)
         else:
-            api, route = None, passthrough_route(exchange, table, caller, path)
+            api = None
+            route = passthrough_route(exchange, table, self._follow_ups, caller, headers, path)
             body = await self._admit_and_read(exchange, table, caller, headers, receive)
-        request = upstream_request(route, api, scope, path, headers, key_headers, body)
+        request = upstream_request(route, api, scope, path, headers, caller, key_headers, body)
         if self._tracing:
             self._tracing.begin(exchange, route, request)
         exchange.idle = 0.0
@@ -108,7 +120,9 @@ class Proxy:
         try:
             reply = await route.upstream.send(request)
             del request, body  # a stream may stay open for minutes
-            return await relay(exchange, reply, send)
+            stores = exchange.follow_up or (api and api.name is Api.RESPONSES)
+            on_start = partial(self._follow_ups.remember, route.name) if stores else None
+            return await relay(exchange, reply, send, on_start)
         finally:
             watcher.cancel()
 
@@ -127,17 +141,6 @@ class Proxy:
             self._rates.consume(caller.name, caller.rpm)
         self._open.add(exchange)
         return await read_body(receive, headers.get(b"content-length"), table.limits.max_body_mb)
-
-    def _models(self, table: RoutingTable, caller: Caller, name: str) -> bytes:
-        def model(name: str) -> dict[str, object]:
-            return {"id": name, "object": "model", "created": self._created, "owned_by": "driftmap"}
-
-        if not name:
-            names = [name for name in table.routes if name != ANY_ROUTE and caller.may_use(name)]
-            return json.dumps({"object": "list", "data": list(map(model, names))}).encode()
-        if not caller.may_use(table.route(name).name):
-            raise HttpError(ErrorCode.ROUTE_NOT_ALLOWED, "This key may not use that route.")
-        return json.dumps(model(name)).encode()
 
     async def sweep(self) -> None:
         """Aborts idle requests. One loop is cheaper than a timer for each read."""

@@ -11,10 +11,14 @@ from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_proxy.apis import APIS, ClientApi
 from driftmap_proxy.headers import forwarded_headers, scannable_encoding, split_tokens
 from driftmap_proxy.server.exchange import Exchange
+from driftmap_proxy.server.followups import FollowUps, is_follow_up
 from driftmap_proxy.server.keys import Caller
 from driftmap_proxy.server.routing import MAX_QUOTED, Route, RoutingTable
 from driftmap_proxy.upstreams.base import UpstreamRequest
 
+SESSION_HEADER = b"x-driftmap-session"
+USER_HEADER = b"x-driftmap-user"
+REPORT_HEADER = b"x-driftmap-report"
 # No dot segments, escapes or parameters: an upstream might resolve them to a path with no policy.
 _PLAIN_PATH = re.compile(r"[\w@=~:-][\w.@=~:-]*(?:/[\w@=~:-][\w.@=~:-]*)*", re.ASCII)
 
@@ -46,22 +50,42 @@ def route_and_inject(
     return route, body.edited(changes)
 
 
-def passthrough_route(exchange: Exchange, table: RoutingTable, caller: Caller, path: str) -> Route:
-    """The route `"*"`, if its `relay` list covers this path. Raises a 403, 404 or 405."""
-    route = table.routes.get(ANY_ROUTE)
-    if route and _PLAIN_PATH.fullmatch(path):
-        for listed in route.relay:
-            if path == listed or path.startswith(f"{listed}/"):
-                exchange.endpoint, exchange.api = listed, APIS.get(listed)
-                return _authorize(exchange, route, caller)
+def passthrough_route(
+    exchange: Exchange,
+    table: RoutingTable,
+    follow_ups: FollowUps,
+    caller: Caller,
+    headers: Headers,
+    path: str,
+) -> Route:
+    """The route of a follow-up call, or `"*"` if its `relay` list covers the path.
+
+    Raises a 400, 403, 404 or 405.
+    """
+    listed = _listed_path(table, path)
+    if path.lower() not in APIS and is_follow_up(path):
+        fallback = table.routes[ANY_ROUTE] if listed else None
+        if route := follow_ups.route(table, caller, headers, path, fallback):
+            exchange.endpoint, exchange.follow_up = path.partition("/")[0], True
+            return _authorize(exchange, route, caller)
+    elif listed:
+        exchange.endpoint, exchange.api = listed, APIS.get(listed)
+        return _authorize(exchange, table.routes[ANY_ROUTE], caller)
     if path.lower() in APIS:
         message = f"/v1/{path} takes POST only."
         raise HttpError(ErrorCode.METHOD_NOT_ALLOWED, message, headers=[(b"allow", b"POST")])
     message = (
-        f"/v1/{path[:MAX_QUOTED]} is not relayed. Besides chat completions and responses, only the "
-        'paths in the `relay` list of the route "*" are.'
+        f"/v1/{path[:MAX_QUOTED]} is not relayed. Besides chat completions, responses and "
+        'messages, only the paths in the `relay` list of the route "*" are.'
     )
     raise HttpError(ErrorCode.UNKNOWN_PATH, message)
+
+
+def _listed_path(table: RoutingTable, path: str) -> str | None:
+    """The entry in the `relay` list of the route `"*"` that covers this path."""
+    route = table.routes.get(ANY_ROUTE)
+    listed = route.relay if route and _PLAIN_PATH.fullmatch(path) else ()
+    return next((entry for entry in listed if f"{path}/".startswith(f"{entry}/")), None)
 
 
 def upstream_request(
@@ -70,6 +94,7 @@ def upstream_request(
     scope: Scope,
     path: str,
     headers: Headers,
+    caller: Caller,
     key_headers: list[bytes],
     body: bytes,
 ) -> UpstreamRequest:
@@ -96,6 +121,11 @@ def upstream_request(
         query,
         forwarded_headers(scope["headers"], dropped) + extra,
         body,
+        caller.name,
+        caller.probe,
+        headers.get(SESSION_HEADER, b"").decode("latin-1"),
+        headers.get(USER_HEADER, b"").decode("latin-1"),
+        caller.probe and REPORT_HEADER in headers,
     )
 
 

@@ -19,6 +19,7 @@ class Exchange:
     started: float = field(default_factory=time.perf_counter)
     api: ClientApi | None = None  # the API that the path belongs to
     endpoint: str = ""  # the path, as metrics label it
+    follow_up: bool = False  # a call about a stored response or conversation
     key: str = ""  # the key's name
     probe: bool = False
     route: str = ""
@@ -40,6 +41,11 @@ class Exchange:
     @property
     def reply_format(self) -> ReplyFormat:
         return self.api or OTHER_PATHS
+
+    @property
+    def is_chat(self) -> bool:
+        """Whether the bot was asked to answer, as it is not by a token count or a follow-up."""
+        return self.api is not None and self.api.is_chat
 
     def abort(self, reason: HttpError) -> None:
         """Cancels the request's task, and keeps the error to report."""

@@ -23,7 +23,7 @@ from driftmap_proxy.server.protocol import HttpProtocol
 from driftmap_proxy.server.rates import RateLimiter, SharedRateLimiter
 from driftmap_proxy.server.reload import Reloader
 from driftmap_proxy.server.routing import RoutingTableBuilder
-from driftmap_proxy.upstreams.relayed import open_session
+from driftmap_proxy.upstreams.connection import open_session
 
 log = logging.getLogger(__name__)
 

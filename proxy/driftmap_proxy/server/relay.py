@@ -1,18 +1,26 @@
 """Sends an upstream's reply to the client as it arrives."""
 
 import time
+from collections.abc import Callable
 
 from driftmap_policies.asgi import POLICY_HEADER, Receive, Send
 from driftmap_policies.errors import ErrorCode
 from driftmap_proxy.server.exchange import Exchange, client_closed
-from driftmap_proxy.server.usage import UsageScanner
 from driftmap_proxy.upstreams.base import UpstreamReply, broke_off
 
 
-async def relay(exchange: Exchange, reply: UpstreamReply, send: Send) -> None:
-    """Reads a chunk only after the previous one is sent, so a slow client slows the upstream."""
-    headers = dict(reply.headers)
-    usage, read = UsageScanner(headers.get(b"content-encoding", b"")), reply.read
+async def relay(
+    exchange: Exchange,
+    reply: UpstreamReply,
+    send: Send,
+    on_start: Callable[[bytes], bool] | None = None,
+) -> None:
+    """Reads a chunk only after the previous one is sent, so a slow client slows the upstream.
+
+    `on_start` gets the reply's latest bytes, decompressed, until it returns true.
+    """
+    headers, reply_format, read = dict(reply.headers), exchange.reply_format, reply.read
+    scanner = reply_format.usage_scanner(headers.get(b"content-encoding", b""))
     exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
     unsent = int(headers.get(b"content-length", -1))  # stays below zero where it is not known
     try:
@@ -27,24 +35,22 @@ async def relay(exchange: Exchange, reply: UpstreamReply, send: Send) -> None:
             unsent -= len(chunk)
             await send({"type": "http.response.body", "body": chunk, "more_body": unsent != 0})
             exchange.idle = 0.0
-            usage.feed(chunk)
+            scanner.feed(chunk)
+            if on_start and on_start(scanner.recent):
+                on_start = None
             if not unsent:
                 return
             chunk = await read()
-        if (
-            exchange.streamed
-            and not reply.framed
-            and not usage.saw_last_event(exchange.reply_format)
-        ):
+        if exchange.streamed and not reply.framed and not scanner.saw(reply_format.last_event):
             raise broke_off()
         await send({"type": "http.response.body"})
     finally:
         reply.close()
-        if reply.status < 300:
-            exchange.model = usage.model
-            exchange.input_tokens, exchange.output_tokens = usage.tokens()
+        # A stored response states its usage each time it is retrieved.
+        if reply.status < 300 and not exchange.follow_up:
+            exchange.model, exchange.input_tokens, exchange.output_tokens = scanner.usage()
         if exchange.aborted and exchange.aborted.code is ErrorCode.CLIENT_CLOSED:
-            exchange.last_event_sent = usage.saw_last_event(exchange.reply_format)
+            exchange.last_event_sent = scanner.saw(reply_format.last_event)
 
 
 async def abort_on_disconnect(exchange: Exchange, receive: Receive) -> None:

@@ -45,7 +45,7 @@ class Reloader:
         self._versions = _versions([self._config, *self._versions])
         settings = load_settings(self._config)
         config_version = {self._config: self._versions[self._config]}
-        self._versions = config_version | _versions(_policy_paths(settings))
+        self._versions = config_version | _versions(_named_files(settings))
         return self._builder.build(settings)
 
     def force(self) -> None:
@@ -82,10 +82,12 @@ class Reloader:
         log.info("Reloaded the config.", extra={"routes": list(table.routes)})
 
 
-def _policy_paths(settings: Settings) -> Iterable[Path]:
+def _named_files(settings: Settings) -> Iterable[Path]:
     for route in settings.routes.values():
         if reference := route.shown("policy"):
             yield policy_path(reference, settings.path.parent)
+        if isinstance(ca_file := route.upstream.shown("ca_file"), Path):
+            yield ca_file
 
 
 def _versions(paths: Iterable[Path]) -> FileVersions:

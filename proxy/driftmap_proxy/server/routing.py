@@ -2,15 +2,16 @@
 
 import os
 from dataclasses import dataclass, field
-from functools import partial
 
 import aiohttp
 
 from driftmap_core.errors import ConfigError
+from driftmap_core.providers.apis import Api
 from driftmap_core.settings import ANY_ROUTE, Settings
 from driftmap_core.settings.proxy import ProxyLimits
 from driftmap_core.settings.proxy import Upstream as UpstreamSettings
 from driftmap_core.settings.values import Address
+from driftmap_core.yamlfile import variable_values
 from driftmap_policies.choice import Choice
 from driftmap_policies.conversation import Inject
 from driftmap_policies.errors import BodyError, ErrorCode, HttpError
@@ -19,8 +20,11 @@ from driftmap_proxy.headers import NOT_FORWARDED
 from driftmap_proxy.server.keys import AUDITOR, Caller, Keyring
 from driftmap_proxy.server.options import Options
 from driftmap_proxy.upstreams.base import Upstream
+from driftmap_proxy.upstreams.connection import Connection
 from driftmap_proxy.upstreams.embedded import EmbeddedModels, EmbeddedUpstream
+from driftmap_proxy.upstreams.http import HttpUpstream, Sessions
 from driftmap_proxy.upstreams.relayed import RelayedUpstream
+from driftmap_proxy.upstreams.single_api import SingleApiUpstream
 from driftmap_proxy.upstreams.translated import TranslatedUpstream
 
 AUDIT_KEY_VARIABLE = "DRIFTMAP_AUDIT_KEY"
@@ -37,6 +41,9 @@ class Route:
     inject: Inject
     relay: tuple[str, ...]
     dropped_headers: frozenset[bytes]  # the client's headers that are not forwarded
+    response_store: tuple[str, ...] = field(repr=False)
+    """The same for routes whose stored responses are in one account. Empty if none can be."""
+    speaks_responses: bool  # by `upstream.api`
     _texts: dict[tuple[str | None, str | None], str | None] = field(default_factory=dict)
 
     def policy_text(self, choice: Choice) -> str | None:
@@ -71,12 +78,13 @@ class RoutingTable:
 
 
 class RoutingTableBuilder:
-    """Builds routing tables, which share its connection pool and embedded models."""
+    """Builds routing tables, which share its connection pool, sessions and embedded models."""
 
     def __init__(self, options: Options, address: Address, session: aiohttp.ClientSession) -> None:
         self._options = options
         self._address = address
         self._session = session
+        self._sessions = Sessions()
         self.models = EmbeddedModels(options.config)
 
     def build(self, settings: Settings) -> RoutingTable:
@@ -89,33 +97,55 @@ class RoutingTableBuilder:
     def _route(self, settings: Settings, name: str) -> Route:
         route = settings.route(name)
         config, policy = route.upstream, route_policy(settings, name)
-        upstream = self._upstream(config, settings.proxy)
+        upstream = self._upstream(name, config, settings)
         return Route(
             name=name,
             upstream=upstream,
             model=config.local or config.model,
-            provider="openai" if config.url or config.local else str(config.model).split("/")[0],
+            provider=_provider(config),
             policy=policy,
             inject=config.inject,
             relay=tuple(path.strip("/").removeprefix("v1/") for path in route.relay),
             dropped_headers=NOT_FORWARDED | upstream.replaced_headers,
+            response_store=_response_store(config),
+            speaks_responses=config.api is Api.RESPONSES,
         )
 
-    def _upstream(self, config: UpstreamSettings, limits: ProxyLimits) -> Upstream:
-        relay_to = partial(
-            RelayedUpstream,
-            config=config,
-            session=self._session,
-            connect_timeout=limits.connect_timeout,
-        )
+    def _upstream(self, name: str, config: UpstreamSettings, settings: Settings) -> Upstream:
+        def connect(url: str) -> Connection:
+            return Connection(url, config, self._session, settings.proxy.connect_timeout)
+
+        def relay_to(url: str) -> Upstream:
+            connection = connect(url)
+            relayed = RelayedUpstream(connection)
+            return (
+                SingleApiUpstream(relayed, config.api, connection.secrets)
+                if config.api
+                else relayed
+            )
+
         if config.local:
             return EmbeddedUpstream(self.models.get(config.local), relay_to)
-        if config.url:
-            try:
-                return relay_to(config.url)
-            except ValueError:
-                raise config.error("url", "`url` is not a valid URL") from None
-        return TranslatedUpstream(config, limits)
+        if not config.url:
+            return TranslatedUpstream(config, settings.proxy)
+        if not config.http:
+            return relay_to(config.url)
+        connection, variables = connect(config.url), variable_values(settings.path)
+        bot = HttpUpstream(name, config.http, connection, self._sessions, variables)
+        return SingleApiUpstream(bot, Api.CHAT, connection.secrets)
+
+
+def _provider(config: UpstreamSettings) -> str:
+    """As traces name it. For a server, the provider whose API it speaks."""
+    if config.url or config.local:
+        return "anthropic" if config.api is Api.MESSAGES else "openai"
+    return str(config.model).split("/")[0]
+
+
+def _response_store(config: UpstreamSettings) -> tuple[str, ...]:
+    if not config.url or config.http or config.api not in (None, Api.RESPONSES):
+        return ()
+    return config.url, str(config.api_key), str(config.headers), str(config.query)
 
 
 def build_keyring(settings: Settings, address: Address, *, private: bool) -> Keyring:

@@ -22,6 +22,11 @@ class UpstreamRequest:
     query: str
     headers: list[tuple[str, str]]
     body: bytes
+    caller: str = ""  # the name of the client's key
+    probe: bool = False
+    session: str = ""  # the client's own name for the conversation
+    user: str = ""  # the client's own name for its user
+    report: bool = False  # asks a home-made bot's upstream for the exchange, in place of the reply
 
 
 @dataclass(slots=True)
@@ -81,3 +86,18 @@ def broke_off() -> HttpError:
     return HttpError(
         ErrorCode.UPSTREAM_BROKE_OFF, "The upstream of this route broke off its reply."
     )
+
+
+def untrusted(error: Exception) -> HttpError:
+    """OpenSSL's reason is cut at its comma, after which it may name the host."""
+    reason = str(getattr(error, "verify_message", "") or "it was rejected").partition(",")[0]
+    message = (
+        f"The certificate of this route's upstream is not trusted: {reason}. "
+        "For a private CA, set `upstream.ca_file`."
+    )
+    return HttpError(ErrorCode.UPSTREAM_CERTIFICATE, message)
+
+
+def needs_url(path: str) -> HttpError:
+    message = f"/v1/{path} is relayed only to an upstream that has a `url`, and no `http`."
+    return HttpError(ErrorCode.UNKNOWN_PATH, message)

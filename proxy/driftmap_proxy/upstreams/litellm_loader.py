@@ -2,8 +2,12 @@
 
 import logging
 import os
+import re
 import warnings
+from contextlib import suppress
 from types import ModuleType
+
+from driftmap_core.providers.apis import Api
 
 # By default, litellm loads .env, fetches tables of its own, and downloads any image that a client
 # names from inside our network.
@@ -12,8 +16,10 @@ ENVIRONMENT = {
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_RUST": "0",  # its native code would not use our HTTP client
     "MAX_IMAGE_URL_DOWNLOAD_SIZE_MB": "0",
 }
+_LITELLM_ADVICE = re.compile(r"\nTraceback|To drop (?:these|it|unsupported)")
 
 
 def load_litellm() -> ModuleType:
@@ -29,3 +35,23 @@ def load_litellm() -> ModuleType:
         logging.getLogger(name).disabled = True
     warnings.filterwarnings("ignore", module="pydantic|litellm")
     return litellm
+
+
+def native_apis(litellm: ModuleType, model: str) -> frozenset[Api]:
+    """Chat, and the other APIs in which litellm can call this model without translating."""
+    configs = litellm.utils.ProviderConfigManager
+    lookups = {
+        Api.RESPONSES: configs.get_provider_responses_api_config,
+        Api.MESSAGES: configs.get_provider_anthropic_messages_config,
+    }
+    with suppress(litellm.BadRequestError, ValueError):  # each request will name the fault
+        name, prefix, *_ = litellm.get_llm_provider(model)
+        provider = litellm.LlmProviders(prefix)
+        native = [api for api, find in lookups.items() if find(model=name, provider=provider)]
+        return frozenset([Api.CHAT, *native])
+    return frozenset([Api.CHAT])
+
+
+def rejection_message(error: Exception) -> str:
+    """The message of a litellm error, without its stack and its advice on litellm's settings."""
+    return _LITELLM_ADVICE.split(str(getattr(error, "message", error)))[0].strip()

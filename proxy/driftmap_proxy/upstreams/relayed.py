@@ -1,154 +1,32 @@
-"""An OpenAI-compatible server, whose bytes are relayed."""
+"""A server of the client's own API, whose bytes are relayed."""
 
-import asyncio
-import base64
-import urllib.request
-from functools import partial
-from typing import Any
-
-import aiohttp
-from aiohttp.client_proto import ResponseHandler
-from aiohttp.http_exceptions import HttpProcessingError
 from yarl import URL
 
-from driftmap_core.settings.proxy import Upstream as UpstreamSettings
-from driftmap_core.settings.values import Address
 from driftmap_proxy.apis import APIS
-from driftmap_proxy.headers import returned_headers
-from driftmap_proxy.upstreams.base import (
-    UpstreamReply,
-    UpstreamRequest,
-    broke_off,
-    buffered_reply,
-    mask_secrets,
-    timed_out,
-    unreachable,
-)
-from driftmap_proxy.upstreams.credentials import (
-    configured_headers,
-    header_secrets,
-    replaced_headers,
-)
-
-# Node and uvicorn close an idle connection after 5 s; reusing one just then would fail a chat.
-KEEP_ALIVE_SECONDS = 4
-MAX_HEADER_BYTES = 64 * 1024
-MAX_MASKED_BYTES = 64 * 1024  # an error this short is read whole, to mask our key in it
-_FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError)
-
-
-class _Connection(ResponseHandler):
-    """Raises in the body's reader after a malformed chunk, where aiohttp leaves it waiting."""
-
-    def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
-        super().set_exception(exc, *cause, **named)
-        if isinstance(exc, HttpProcessingError) and self._payload and not self._payload.is_eof():
-            self._payload.set_exception(exc)
-
-
-def open_session() -> aiohttp.ClientSession:
-    """A session with no pool limit, cookies, decompression or automatic headers."""
-    loop = asyncio.get_running_loop()
-    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS)
-    connector._factory = partial(_Connection, loop=loop)  # type: ignore[assignment]
-    return aiohttp.ClientSession(
-        connector=connector,
-        cookie_jar=aiohttp.DummyCookieJar(),
-        auto_decompress=False,
-        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-        read_bufsize=64 * 1024,
-        max_line_size=MAX_HEADER_BYTES,
-        max_field_size=MAX_HEADER_BYTES,
-    )
+from driftmap_proxy.upstreams.base import UpstreamReply, UpstreamRequest
+from driftmap_proxy.upstreams.connection import Connection
 
 
 class RelayedUpstream:
-    def __init__(
-        self,
-        url: str,
-        config: UpstreamSettings,
-        session: aiohttp.ClientSession,
-        connect_timeout: float,
-    ) -> None:
-        given = URL(url)
-        self._base = given.with_user(None).with_query(None).with_fragment(None)
-        self._query = {**given.query, **config.query}
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self._urls = {path: self._url(path, "") for path in APIS}
-        self._proxy = _outbound_proxy(given)
-        self._session = session
-        self._timeout = aiohttp.ClientTimeout(total=None, connect=connect_timeout)
-        headers = configured_headers(config)
-        if given.user:
-            pair = base64.b64encode(f"{given.user}:{given.password or ''}".encode()).decode()
-            headers.setdefault("authorization", f"Basic {pair}")
-        self._headers = list(headers.items())
-        self._secrets = header_secrets(headers)
-        self.replaced_headers = replaced_headers(headers)
+        self.replaced_headers = connection.replaced_headers
 
     def prepare(self) -> None:
         pass
 
     def _url(self, path: str, query: str) -> URL:
-        url = self._base / path
+        url = self._connection.url / path
         if query:
             url = URL(f"{url}?{query}", encoded=True)
-        return url.update_query(self._query) if self._query else url
+        return url.update_query(self._connection.query) if self._connection.query else url
 
     async def send(self, request: UpstreamRequest) -> UpstreamReply:
-        try:
-            response = await self._session.request(
-                request.method,
-                (not request.query and self._urls.get(request.path))
-                or self._url(request.path, request.query),
-                data=aiohttp.BytesPayload(request.body) if request.body else None,
-                headers=request.headers + self._headers,
-                allow_redirects=False,
-                proxy=self._proxy,
-                timeout=self._timeout,
-            )
-        except TimeoutError as error:
-            raise timed_out() from error
-        except _FAILURES as error:
-            raise unreachable() from error
-        if not 200 <= response.status < 600:
-            response.close()
-            raise broke_off()
-        if response.status >= 400 and 0 < (response.content_length or 0) <= MAX_MASKED_BYTES:
-            return await self._error_reply(response)
-        return _streamed_reply(response)
-
-    async def _error_reply(self, response: aiohttp.ClientResponse) -> UpstreamReply:
-        try:
-            body = await response.read()
-        except _FAILURES as error:
-            raise broke_off() from error
-        headers = [
-            pair for pair in returned_headers(response.raw_headers) if pair[0] != b"content-length"
-        ]
-        return buffered_reply(response.status, headers, mask_secrets(body, self._secrets))
-
-
-def _streamed_reply(response: aiohttp.ClientResponse) -> UpstreamReply:
-    content = response.content
-
-    async def read() -> bytes:
-        try:
-            return await content.readany()
-        except _FAILURES as error:
-            # aiohttp raises at once, and has no public way to the bytes that came before.
-            if last := content._read_nowait(-1):
-                return last
-            raise broke_off() from error
-
-    framed = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
-    return UpstreamReply(
-        response.status, returned_headers(response.raw_headers), read, response.close, framed
-    )
-
-
-def _outbound_proxy(url: URL) -> str | None:
-    """The proxy that the environment sets for this URL. aiohttp would look for it each request."""
-    host = url.host or ""
-    if Address(host, 0).is_loopback or urllib.request.proxy_bypass(host):
-        return None
-    return urllib.request.getproxies().get(url.scheme)
+        url = (not request.query and self._urls.get(request.path)) or self._url(
+            request.path, request.query
+        )
+        api = request.api.name if request.api else None
+        return await self._connection.request(
+            request.method, url, request.headers, request.body, api
+        )

@@ -7,6 +7,7 @@ from contextlib import closing
 import openai
 import pytest
 
+from tests.support.clients import CLIENTS
 from tests.support.processes import wait_for
 from tests.support.proxy import HELLO, refusing_port, serving
 from tests.support.wire import Wire
@@ -22,11 +23,17 @@ routes:
   azure:
     upstream:
       {model: azure/gpt, api_base: WIRE, api_key: up-secret, query: {api-version: 2024-10-21}}
+  router: {upstream: {model: openrouter/a/b, api_base: WIRE, api_key: up-secret}}
   down: {upstream: {model: anthropic/claude-sonnet-4-5, api_base: CLOSED, api_key: up-secret}}
 """
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
 TOOLS = [{"type": "function", "function": {"name": "weather", "parameters": SCHEMA}}]
 CITY = {"city": "Amman"}
+BODIES = {
+    "/v1/chat/completions": {"messages": HELLO},
+    "/v1/responses": {"input": "Hi"},
+    "/v1/messages": {"messages": HELLO, "max_tokens": 50},
+}
 
 
 def anthropic_events(tool):
@@ -48,14 +55,14 @@ def anthropic_events(tool):
 
 
 def anthropic_message(content, stop):
-    head = {"id": "m1", "type": "message", "role": "assistant", "model": "claude-sonnet-4-5"}
+    head = {"id": "m1", "type": "message", "role": "assistant", "model": "bot-2026"}
     usage = {"input_tokens": 11, "output_tokens": 7}
     return head | {"content": content, "stop_reason": stop, "usage": usage}
 
 
 def ollama_line(content, done=False, **more):
     message = {"role": "assistant", "content": content, **more}
-    line = {"model": "llama3.1", "created_at": "2026-01-01T00:00:00Z", "message": message}
+    line = {"model": "bot-2026", "created_at": "2026-01-01T00:00:00Z", "message": message}
     last = {"done_reason": "stop", "prompt_eval_count": 11, "eval_count": 7} if done else {}
     return json.dumps(line | {"done": done} | last).encode() + b"\n"
 
@@ -153,18 +160,20 @@ def test_each_provider_gets_the_right_key(client, wire):
     assert azure.target == "/openai/deployments/gpt/chat/completions?api-version=2024-10-21"
 
 
-@pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/responses"])
+@pytest.mark.parametrize("path", BODIES)
 def test_no_field_of_the_body_changes_the_address_or_the_key(proxy, wire, path):
     with Wire() as elsewhere:
-        body = {
-            **{"model": "claude", "messages": HELLO, "input": "Hi", "mock_response": "Made up"},
+        body = {"model": "claude"} | BODIES[path]
+        for name, value in {
             **{"api_base": elsewhere.url, "base_url": elsewhere.url, "api_key": "other"},
             **{"extra_headers": {"x-api-key": "other"}, "custom_llm_provider": "openai"},
-        }
-        assert b"Hello" in proxy.send(body, path=path).body
-        assert wire.last.headers.get_all("x-api-key") == ["up-secret"]
+            "mock_response": "Made up",
+        }.items():
+            response = proxy.send(body | {name: value}, path=path)
+            assert (response.status, f"`{name}`" in response.error["message"]) == (400, True)
         tool = {"type": "mcp", "server_label": "a", "server_url": elsewhere.url}
         assert proxy.send(body | {"tools": [tool]}, path=path).status == 400
+        assert not wire.visits
         image = {"type": "image_url", "image_url": {"url": f"{elsewhere.url}/a.png"}}
         for route in ("claude", "ollama"):
             proxy.chat(route, messages=[{"role": "user", "content": [image]}])
@@ -231,18 +240,24 @@ def test_an_earlier_response_that_is_not_held_is_refused(client, wire):
 @pytest.mark.parametrize("ending", ["die", "end"])
 @pytest.mark.parametrize(
     ("route", "path"),
-    [("claude", "chat/completions"), ("ollama", "chat/completions"), ("claude", "responses")],
+    [
+        ("claude", "chat/completions"),
+        ("ollama", "chat/completions"),
+        ("claude", "responses"),
+        ("claude", "messages"),
+        ("ollama", "messages"),
+    ],
 )
 def test_a_stream_cut_short_gets_no_invented_end(proxy, wire, route, path, ending):
     begun = anthropic_events(False)[:3] if route == "claude" else [ollama_line("Hel")]
     on_chat(wire, lambda visit: (visit.begin(), visit.write(*begun)))
-    body = {"model": route, "messages": HELLO, "input": "Hi", "stream": True}
+    body = {"model": route, "stream": True} | BODIES[f"/v1/{path}"]
     with closing(proxy.begin(body, path=f"/v1/{path}")) as connection:
         response = connection.getresponse()
         getattr(chats(wire)[-1], ending)()
         with pytest.raises(http.client.IncompleteRead) as failure:
             response.read()
-    for invented in (b"[DONE]", b'"stop"', b"response.completed"):
+    for invented in (b"[DONE]", b'"stop"', b"response.completed", b"message_stop"):
         assert invented not in failure.value.partial
 
 
@@ -274,3 +289,34 @@ def test_a_path_in_the_relay_list_is_never_translated(tmp_path):
             assert proxy.send({"messages": HELLO}, method="PUT").status == 404
             assert not wire.visits
             assert proxy.send({"messages": HELLO}).status == 200
+
+
+@pytest.mark.parametrize("route", ["claude", "ollama", "azure", "router"])
+def test_a_stream_and_a_plain_reply_name_one_model(proxy, route):
+    clients = ["chat", "responses", "messages"] if route in ("claude", "ollama") else ["chat"]
+    said = [
+        CLIENTS[name](proxy.url).ask(route, HELLO, stream)
+        for name in clients
+        for stream in (False, True)
+    ]
+    assert {one.text for one in said} == {"Hello"}
+    assert len({one.model for one in said}) == 1, [one.model for one in said]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        {"safety_identifier": "s"},
+        {"prompt_cache_key": "k"},
+        {"store": True},
+        {"metadata": {"a": "b"}},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("route", ["claude", "ollama", "azure", "router"])
+def test_a_field_is_passed_on_or_refused(proxy, wire, route, field):
+    response, [name] = proxy.chat(route, **field), field
+    if response.status == 200:
+        assert field.items() <= chats(wire)[-1].json.items()
+    else:
+        assert (response.status, name.encode() in response.body) == (400, True)

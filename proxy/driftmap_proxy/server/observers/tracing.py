@@ -38,7 +38,7 @@ class Tracing:
 
     def begin(self, exchange: Exchange, route: Route, request: UpstreamRequest) -> None:
         """Continues the client's trace, and makes our span the parent of the upstream's."""
-        operation = "chat" if exchange.api else exchange.endpoint
+        operation = "chat" if exchange.is_chat else exchange.endpoint
         model = route.model or route.name  # never the client's own text
         attributes = {
             "gen_ai.operation.name": operation,
@@ -69,7 +69,7 @@ class Tracing:
             if exchange.status >= 400:
                 span.set_status(trace.StatusCode.ERROR)
             span.end()
-        if self._instruments and not exchange.probe and exchange.api:
+        if self._instruments and not exchange.probe and exchange.is_chat:
             self._instruments.record(exchange, attributes)
 
 

@@ -50,6 +50,8 @@ class TrafficLog:
         """Queues a row. A request without a route gets none, so bad keys cannot fill the store."""
         if exchange.probe or not exchange.route:
             return
+        if exchange.follow_up or (exchange.api and not exchange.is_chat):  # these are not chats
+            return
         if len(self._queue) >= self._max_queued:
             self._dropped(1)
             return

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftmap_proxy.apis import OTHER_PATHS
-from driftmap_proxy.server.usage import UsageScanner
+from driftmap_proxy.apis.usage import MessagesUsageScanner, UsageScanner
 from tests.support.wire import DONE, event
 
 DECOY = '"model": "decoy", "usage": {"prompt_tokens": 1}\ndata: [DONE] "finish_reason": "stop"'
@@ -33,7 +33,7 @@ def test_usage_is_found_however_the_reply_is_cut(reply, packed, cuts):
     )
     for start, end in pairwise(sorted({0, 1, *cuts})):
         usage.feed(data[int(start * len(data)) : int(end * len(data))])
-    assert (usage.model, usage.tokens()) == ("bot-2026", (1234, 56))
+    assert usage.usage() == ("bot-2026", 1234, 56)
 
 
 @pytest.mark.parametrize(
@@ -48,5 +48,36 @@ def test_usage_is_found_however_the_reply_is_cut(reply, packed, cuts):
 def test_nothing_is_made_up(encoding, data):
     usage = UsageScanner(encoding)
     usage.feed(data)
-    assert (usage.model, usage.tokens()) == ("", (None, None))
-    assert not usage.saw_last_event(OTHER_PATHS)
+    assert usage.usage() == ("", None, None)
+    assert not usage.saw(OTHER_PATHS.last_event)
+
+
+CACHED = {"input_tokens": 34, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 200}
+ORDER = {"type": "tool_use", "input": {"model": "Golf", "usage": {"input_tokens": 1}}}
+MESSAGE = {"content": [ORDER], "model": "bot-2026", "usage": CACHED | {"output_tokens": 56}}
+
+
+def messages_stream(first, last):
+    start = {"content": [], "model": "bot-2026", "usage": first | {"output_tokens": 1}}
+    events = [
+        {"type": "message_start", "message": start},
+        *[{"type": "content_block_delta", "delta": {"text": DECOY}}] * 50,
+        {"type": "message_delta", "usage": last | {"output_tokens": 56}},
+    ]
+    return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
+
+
+MESSAGES = [
+    json.dumps(MESSAGE, indent=2).encode(),
+    json.dumps(MESSAGE | {"content": [{"text": DECOY * 100}]}).encode(),
+    messages_stream(CACHED, {}),
+    messages_stream({"input_tokens": 0}, CACHED),
+]
+
+
+@given(st.sampled_from(MESSAGES), st.sets(st.floats(0, 1), max_size=40))
+def test_a_messages_usage_counts_cached_tokens_and_nothing_in_a_tool_call(reply, cuts):
+    usage = MessagesUsageScanner()
+    for start, end in pairwise(sorted({0, 1, *cuts})):
+        usage.feed(reply[int(start * len(reply)) : int(end * len(reply))])
+    assert usage.usage() == ("bot-2026", 1234, 56)
