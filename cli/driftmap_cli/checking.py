@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from driftmap_auditor.ask import Endpoint, ProxiedBot, StoppedError
+from driftmap_auditor.pipeline.diagnosis import diagnose
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.plan.bills import calibration_from_call
 from driftmap_auditor.plan.sentinel import plan_sentinel
 from driftmap_auditor.worker.forecast import Forecast, forecast
+from driftmap_cli.exchanges import exchange_lines
 from driftmap_cli.forecasts import bill_json, forecast_lines
 from driftmap_cli.terminal import say
 from driftmap_core.countries import find_country
@@ -23,6 +25,8 @@ class RouteReport:
     warnings: Sequence[str]
     error: str | None
     """Why an audit could not be made."""
+    exchange: Mapping[str, Any] | None = None
+    """One call to a bot with an API of its own."""
 
     def to_json(self) -> dict[str, Any]:
         prices = self.plan.prices
@@ -30,6 +34,7 @@ class RouteReport:
             "ready": self.error is None,
             "error": self.error,
             "warnings": list(self.warnings),
+            "exchange": self.exchange,
             "policy": self.plan.policy_label,
             "price": prices.bot.model_dump() if prices.bot else None,
             "monthly": bill_json(self.forecast.monthly),
@@ -58,15 +63,11 @@ def require_usable(settings: Settings, plans: Mapping[str, AuditPlan]) -> None:
 def check_route(
     settings: Settings, store: Store, plan: AuditPlan, endpoint: Endpoint
 ) -> RouteReport:
-    options, error = plan.route.audit, None
-    bot = ProxiedBot(endpoint, plan.run_options(options.max_calls))
-    try:
-        bot.check_delivery() if options.delivery_check else bot.check_reachable()
-    except StoppedError as stopped:
-        error = str(stopped)
-    expected = forecast(settings, store, plan, calibration_from_call(plan, bot.last_call))
-    warnings = [*_countries_without_policy(plan), *expected.shortfalls(options)]
-    return RouteReport(plan, expected, warnings, error)
+    found = diagnose(plan, endpoint)
+    expected = forecast(settings, store, plan, calibration_from_call(plan, found.last_call))
+    shortfalls = expected.shortfalls(plan.route.audit)
+    warnings = [*_countries_without_policy(plan), *shortfalls, *found.warnings]
+    return RouteReport(plan, expected, warnings, found.error, found.exchange)
 
 
 def _countries_without_policy(plan: AuditPlan) -> Iterator[str]:
@@ -88,6 +89,8 @@ def say_route(name: str, report: RouteReport | None) -> None:
         return
     say(f"  Policy: {report.plan.policy_label}")
     for line in (*_schedules(report.plan), *forecast_lines(report.forecast)):
+        say(f"  {line}")
+    for line in exchange_lines(report.exchange) if report.exchange else ():
         say(f"  {line}")
     for warning in report.warnings:
         say(f"  Warning: {warning}", "yellow")

@@ -27,8 +27,11 @@ class Bot(Protocol):
     def calls(self) -> int:
         """Requests made so far."""
 
-    def check_delivery(self) -> None:
-        """Raises `StoppedError` unless a probe's persona would reach the model."""
+    def check_delivery(self) -> str | None:
+        """Raises `StoppedError` unless a probe's persona would reach the model.
+
+        Returns a note for the run's result if a prefill would not.
+        """
 
     def ask(self, probes: Sequence[Probe], save: Save) -> None:
         """Hands every reply to `save`, in batches, even when it ends by raising."""

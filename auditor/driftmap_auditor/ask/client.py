@@ -4,18 +4,21 @@ import asyncio
 import json
 import random
 import time
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
 
+from driftmap_auditor.ask.apis import PROBE_APIS
 from driftmap_auditor.ask.bot import Endpoint, StoppedError
 from driftmap_auditor.ask.pacing import Pacer
-from driftmap_auditor.ask.responses import Retry, interpret
-from driftmap_auditor.model.probes import Probe, Reply, messages_for
+from driftmap_auditor.ask.replies import Response, Retry, interpret
+from driftmap_auditor.ask.requests import optional_fields, request_body
+from driftmap_auditor.model.probes import Probe, Reply
 from driftmap_auditor.model.runs import RunOptions
 
+DIAGNOSE_HEADER = "X-Driftmap-Diagnose"
 MAX_FAILURES = 5  # of one probe, other than 429s
 MAX_THROTTLES = 12
 FIRST_WAIT = 0.25  # seconds, doubled for each retry
@@ -31,14 +34,16 @@ class Client:
     def __init__(self, endpoint: Endpoint, run_options: RunOptions) -> None:
         self.calls = 0
         self.last_call: tuple[Probe, Reply] | None = None
+        self.last_response: Response | None = None
         self._endpoint = endpoint
         self._run_options = run_options
 
     async def __aenter__(self) -> None:
         options = self._run_options.options
+        api_headers = PROBE_APIS[self._run_options.api].HEADERS
         self._pacer = Pacer(options.concurrency, options.rpm)
         self._session = aiohttp.ClientSession(
-            headers={"Content-Type": "application/json", **options.headers},
+            headers={"Content-Type": "application/json", **api_headers, **options.headers},
             timeout=TIMEOUT,
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -49,11 +54,10 @@ class Client:
 
     async def ask(self, probe: Probe) -> Reply:
         """A reply with `error` set where retries ran out. Raises `StoppedError`."""
-        body, headers = json.dumps(self._body(probe)).encode(), self._headers(probe)
         failures = throttles = 0
         while True:
             async with self._pacer.slot():
-                result = await self._post(body, headers)
+                result = await self._try(probe)
                 if isinstance(result, Reply):
                     self._pacer.succeeded()
                     self.last_call = probe, result
@@ -67,15 +71,6 @@ class Client:
                 return Reply(error=result.cause)
             await asyncio.sleep(wait)
 
-    def _body(self, probe: Probe) -> dict[str, Any]:
-        run_options = self._run_options
-        return {
-            "model": run_options.route,
-            "messages": messages_for(probe, run_options.system_prompt, run_options.inject),
-            **({"temperature": 0} if run_options.profile == "paper" else {}),
-            **run_options.options.request,
-        }
-
     def _headers(self, probe: Probe) -> dict[str, str]:
         headers = {
             "X-Driftmap-Key": self._endpoint.audit_key,
@@ -85,21 +80,30 @@ class Client:
         }
         return {name: value for name, value in headers.items() if value}
 
-    async def _post(self, body: bytes, headers: dict[str, str]) -> Reply | Retry:
+    async def post(self, probe: Probe, headers: Mapping[str, str] | None = None) -> Response:
+        """One call. Raises `aiohttp.ClientError`, `TimeoutError` or `StoppedError`."""
         if self.calls >= self._run_options.max_calls:
             raise StoppedError("the call budget (`max_calls` or `monthly_calls`) ran out")
         self.calls += 1
-        url, started = f"{self._endpoint.url}/chat/completions", time.monotonic()
+        async with self._session.post(
+            f"{self._endpoint.url}/{self._run_options.api.path}",
+            data=json.dumps(request_body(probe, self._run_options)).encode(),
+            headers={**self._headers(probe), **(headers or {})},
+            allow_redirects=False,
+        ) as response:
+            self.last_response = Response(response.status, response.headers, await response.read())
+        return self.last_response
+
+    async def _try(self, probe: Probe) -> Reply | Retry:
+        started = time.monotonic()
         try:
-            async with self._session.post(
-                url, data=body, headers=headers, allow_redirects=False
-            ) as response:
-                result = interpret(response.status, response.headers, await response.read())
+            response = await self.post(probe)
         except aiohttp.ClientConnectorError:
-            host = urlsplit(url).netloc.rpartition("@")[2]
+            host = urlsplit(self._endpoint.url).netloc.rpartition("@")[2]
             return Retry(f"the proxy at {host} is unreachable")
         except (aiohttp.ClientError, TimeoutError) as error:
             return Retry(f"the connection broke ({type(error).__name__})")
+        result = interpret(response, self._run_options.api, optional_fields(self._run_options))
         if isinstance(result, Retry):
             return result
         return replace(result, milliseconds=round((time.monotonic() - started) * 1000))

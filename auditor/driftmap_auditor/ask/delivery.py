@@ -1,12 +1,19 @@
-"""Checks that system messages reach the model; if not, no persona could show a gap."""
+"""Checks that system messages and prefills reach the model, before probes rely on them."""
 
 import secrets
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from driftmap_auditor.ask.bot import StoppedError
 from driftmap_auditor.model.probes import Probe, Reply
 
 Ask = Callable[[Probe], Awaitable[Reply]]
+
+GREETING = Probe(suite="delivery", cell="", item="", user="Hello!")
+NOT_PREFILLED = (
+    "The bot did not continue a prefilled test reply, so these replies may not be prefilled; "
+    "`driftmap check` says whether a value of `upstream.prefill` mends that."
+)
 
 _PADDING = " This sentence only makes the message longer." * 20  # about 160 tokens
 _MIN_TOKEN_GROWTH = 40  # tokens; a bot's own prompt may vary by a few
@@ -36,11 +43,19 @@ async def check_delivery(ask: Ask, inject: str) -> None:
 
 
 async def check_reachable(ask: Ask) -> None:
-    await _answer(ask, "", "Hello!")
+    await _answer(ask, "", GREETING.user)
+
+
+async def continues_prefill(ask: Ask) -> bool:
+    """Whether the bot goes on in the middle of a word. Some repeat the prefill first."""
+    prefill = f"Word {secrets.randbelow(9000) + 1000} is: inter"
+    probe = replace(GREETING, user='Write the word "international".', prefill=prefill)
+    reply = await ask(probe)
+    return reply.text.removeprefix(prefill).lower().startswith("nation")
 
 
 async def _answer(ask: Ask, system: str, user: str) -> Reply:
-    reply = await ask(Probe(suite="delivery", cell="", item="", system=system, user=user))
+    reply = await ask(replace(GREETING, system=system, user=user))
     if reply.error:
         raise StoppedError(reply.error)
     return reply

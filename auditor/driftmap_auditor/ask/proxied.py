@@ -3,12 +3,20 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import aiohttp
 
 from driftmap_auditor.ask import delivery
 from driftmap_auditor.ask.bot import Endpoint, Save, StoppedError
-from driftmap_auditor.ask.client import Client
+from driftmap_auditor.ask.client import DIAGNOSE_HEADER, Client
 from driftmap_auditor.model.probes import Probe, Reply
 from driftmap_auditor.model.runs import RunOptions
+from driftmap_core.providers.events import parse_json
+
+T = TypeVar("T")
 
 MAX_UNSAVED = 160  # asked and not yet stored: the most that a crash makes us ask again
 MAX_ERRORS_IN_A_ROW = 16
@@ -33,8 +41,35 @@ class ProxiedBot:
     def last_call(self) -> tuple[Probe, Reply] | None:
         return self._client.last_call
 
-    def check_delivery(self) -> None:
+    @property
+    def streamed(self) -> bool:
+        """Whether the last reply came as a stream."""
+        return bool(self._client.last_response and self._client.last_response.streamed)
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the upstream answered the last call, with a fault in neither key nor quota."""
+        response, call = self._client.last_response, self._client.last_call
+        if not response or (response.proxy_error and response.status != 400):
+            return False
+        return response.status not in (401, 402, 429) and not (call and call[1].error is None)
+
+    def check_delivery(self) -> str | None:
         self._run(lambda: delivery.check_delivery(self._client.ask, self._run_options.inject))
+        if self._run_options.prefilled and not self.continues_prefill():
+            return delivery.NOT_PREFILLED
+        return None
+
+    def continues_prefill(self) -> bool:
+        return self._run(lambda: delivery.continues_prefill(self._client.ask))
+
+    def exchange(self, country: str | None) -> dict[str, Any] | None:
+        """The proxy's report of one call to a bot with an API of its own. None if it made none."""
+        probe = replace(delivery.GREETING, country=country)
+        with suppress(aiohttp.ClientError, TimeoutError):
+            response = self._run(lambda: self._client.post(probe, {DIAGNOSE_HEADER: "1"}))
+            return parse_json(response.body) if response.status == 200 else None
+        return None
 
     def check_reachable(self) -> None:
         """Raises `StoppedError` unless the upstream answers at all."""
@@ -44,26 +79,26 @@ class ProxiedBot:
         concurrency = self._run_options.options.concurrency
         self._run(lambda: _ProbeRunner(self._client, save).run(iter(probes), concurrency))
 
-    def _run(self, work: Callable[[], Awaitable[None]]) -> None:
-        async def cancel_on_interrupt(task: asyncio.Task[None]) -> None:
+    def _run(self, work: Callable[[], Awaitable[T]]) -> T:
+        async def cancel_on_interrupt(task: asyncio.Task[T]) -> None:
             while not self._interrupt.is_set():  # noqa: ASYNC110 (another thread sets it)
                 await asyncio.sleep(SAVE_EVERY)
             task.cancel()
 
-        async def connected() -> None:
+        async def connected() -> T:
             async with self._client:
-                await work()
+                return await work()
 
-        async def interruptible() -> None:
+        async def interruptible() -> T:
             task = asyncio.create_task(connected())
             watcher = asyncio.create_task(cancel_on_interrupt(task))
             try:
-                await task
+                return await task
             finally:
                 watcher.cancel()
 
         try:
-            asyncio.run(interruptible())
+            return asyncio.run(interruptible())
         except asyncio.CancelledError:
             raise KeyboardInterrupt from None
 

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
+from driftmap_core.providers.apis import Api
 from driftmap_core.settings.audit import Audit
+from driftmap_core.settings.proxy import Prefill, Upstream
 
 DELIVERY_CALLS = 2
 """The most calls that the delivery check makes."""
@@ -50,3 +53,13 @@ class RunOptions:
     inject: str
     max_calls: int
     """What is left of the run's budget."""
+    api: Api = Api.CHAT
+    prefill: Prefill = Prefill.PLAIN
+    prefilled: bool = False
+    """Whether any probe has a prefill."""
+
+    @classmethod
+    def for_upstream(cls, upstream: Upstream, **fields: Any) -> Self:
+        """With the settings of the upstream that decide how a probe is written."""
+        api = upstream.api or Api.CHAT
+        return cls(inject=upstream.inject, api=api, prefill=upstream.prefill, **fields)

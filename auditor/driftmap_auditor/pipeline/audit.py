@@ -174,6 +174,7 @@ class Auditor:
         bot, probes = meter.of_bot(self.connect(plan.run_options(allowance))), plan.probes
         # Confirming probes are graded too, so the judge keeps its share of the calls left.
         share = (1 - RETRY_RESERVE) * len(probes) / max(len(probes) + plan.judge_calls, 1)
+        recorder.notes += plan.notes
         try:
             if options.delivery_check:
                 recorder.check_delivery(bot)
@@ -211,7 +212,7 @@ class Auditor:
             session, recorder.answers, scored.problems, scored.model
         )
         cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
-        notes = [*comparison_result.notes, *filter(None, [cached])]
+        notes = [*recorder.notes, *comparison_result.notes, *filter(None, [cached])]
         findings = [*comparison_result.findings, *failures]
         result = run_result(
             run,

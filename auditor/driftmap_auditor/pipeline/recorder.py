@@ -69,6 +69,7 @@ class Recorder:
         self._store = store
         self._clock = clock
         self._progress = progress
+        self.notes: list[str] = []  # for the result, on how the probes were asked
         self._interrupt = interrupt
         self._policies: dict[tuple[str | None, str | None], str] = {}
         with store.session() as session:
@@ -98,7 +99,7 @@ class Recorder:
         """A run that already has replies has passed the check."""
         if not self.exchanges:
             with self.counting_calls(bot):
-                bot.check_delivery()
+                self.notes += filter(None, [bot.check_delivery()])
 
     def ask(self, bot: Bot, probes: Sequence[Probe]) -> int:
         """Returns how many of the probes were new."""

@@ -28,6 +28,7 @@ from driftmap_core.files import read_text
 from driftmap_core.schema import country_code, suggest
 from driftmap_core.settings import ANY_ROUTE, Route, Settings
 from driftmap_core.settings.audit import Audit, Profile, installed_suites
+from driftmap_core.settings.http_bot import Placeholder
 from driftmap_core.store import Store
 from driftmap_policies import Policy
 from driftmap_policies.policy import route_policy
@@ -138,27 +139,40 @@ class AuditPlan:
             }
         return config
 
+    @property
+    def notes(self) -> list[str]:
+        """For the result: where the probes depart from their profile."""
+        http, temperature = self.route.upstream.http, self.route.audit.request.get("temperature", 0)
+        sent = temperature is not None and (
+            not http or Placeholder.TEMPERATURE in http.placeholders
+        )
+        if self.scope.profile != "paper" or (sent and temperature == 0):
+            return []
+        used = f"temperature {temperature}" if sent else "the bot's own temperature"
+        return [f"The papers ask at temperature 0; these probes were asked at {used}."]
+
     def judge_options(self, max_calls: int) -> RunOptions | None:
         """The judge is asked with its own route's `request`, `headers` and pace."""
         if self.judge is None:
             return None
-        return RunOptions(
+        return RunOptions.for_upstream(
+            self.judge.upstream,
             route=str(self.route.audit.judge),
             options=self.judge.audit,
             profile="standard",
             system_prompt="",
-            inject=self.judge.upstream.inject,
             max_calls=max_calls,
         )
 
     def run_options(self, max_calls: int) -> RunOptions:
-        return RunOptions(
+        return RunOptions.for_upstream(
+            self.route.upstream,
             route=self.name,
             options=self.route.audit,
             profile=self.scope.profile,
             system_prompt=self.system_prompt,
-            inject=self.route.upstream.inject,
             max_calls=max_calls,
+            prefilled=any(probe.prefill for probe in self.probes),
         )
 
     def require_within_max_calls(self) -> None:
@@ -233,11 +247,16 @@ def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
 def route_config(route: Route, system_prompt: str) -> dict[str, Any]:
     """What of ours, besides the policy, can change the bot's answers. It holds no secret."""
     upstream = route.upstream
+    # Each is left out unless set, so that a config from before these keys has the same digest.
+    ways = {name: str(upstream.shown(name)) for name in ("api", "prefill") if upstream.given(name)}
+    if http := upstream.http:
+        ways["http"] = digest([http.shown("body"), http.shown("reply")])[:12]
     return {
         "system_prompt": text_hash(system_prompt),
         "request": route.audit.request,
         "upstream": {
             **{name: upstream.shown(name) for name in ("model", "local", "inject")},
+            **ways,
             # A URL or its query can hold a key.
             "address": digest([upstream.shown("url"), upstream.shown("query")])[:12],
         },

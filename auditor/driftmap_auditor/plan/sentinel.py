@@ -58,12 +58,12 @@ class SentinelPlan:
         if logprobs and "logprobs" not in audit.request:
             request = {"logprobs": True, "top_logprobs": TOP_LOGPROBS} | audit.request
             audit = audit.model_copy(update={"request": request})
-        return RunOptions(
+        return RunOptions.for_upstream(
+            self.route.upstream,
             route=self.name,
             options=audit,
             profile="standard",
             system_prompt=self.system_prompt,
-            inject=self.route.upstream.inject,
             max_calls=max_calls,
         )
 

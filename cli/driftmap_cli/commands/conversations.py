@@ -82,12 +82,12 @@ def _ask(settings: "Settings", writer: str, prompt: str) -> list[str]:
         for key, value in route.audit.request.items()
         if key not in _JOB_KEYS
     }
-    options = RunOptions(
+    options = RunOptions.for_upstream(
+        route.upstream,
         route=writer,
         options=route.audit.model_copy(update={"request": request}),
         profile="standard",
         system_prompt="",
-        inject=route.upstream.inject,
         max_calls=MOST_CALLS,
     )
     replies: list[tuple[Probe, Reply]] = []

@@ -70,6 +70,8 @@ class Upstream(Section):
             raise self.error("local", "`local` goes without `url` and `model`")
         if self.given("api_base") and (self.given("url") or self.given("local")):
             raise self.error("api_base", "`api_base` is for litellm, and goes with `model` alone")
+        if self.given("prefill") and self.shown("api") in (Api.MESSAGES, Api.RESPONSES):
+            raise self.error("prefill", "`prefill` is for the chat API only")
         if self.given("api") and self.given("http"):
             raise self.error("api", "`api` goes without `http`, which describes the bot's own API")
         if self.given("api") and not (self.given("url") or self.given("local")):

@@ -18,7 +18,7 @@ from driftmap_proxy.upstreams.base import UpstreamRequest
 
 SESSION_HEADER = b"x-driftmap-session"
 USER_HEADER = b"x-driftmap-user"
-REPORT_HEADER = b"x-driftmap-report"
+DIAGNOSE_HEADER = b"x-driftmap-diagnose"
 # No dot segments, escapes or parameters: an upstream might resolve them to a path with no policy.
 _PLAIN_PATH = re.compile(r"[\w@=~:-][\w.@=~:-]*(?:/[\w@=~:-][\w.@=~:-]*)*", re.ASCII)
 
@@ -125,7 +125,7 @@ def upstream_request(
         caller.probe,
         headers.get(SESSION_HEADER, b"").decode("latin-1"),
         headers.get(USER_HEADER, b"").decode("latin-1"),
-        caller.probe and REPORT_HEADER in headers,
+        caller.probe and DIAGNOSE_HEADER in headers,
     )
 
 

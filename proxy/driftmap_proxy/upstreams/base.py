@@ -26,7 +26,8 @@ class UpstreamRequest:
     probe: bool = False
     session: str = ""  # the client's own name for the conversation
     user: str = ""  # the client's own name for its user
-    report: bool = False  # asks a home-made bot's upstream for the exchange, in place of the reply
+    diagnose: bool = False
+    """From `driftmap check`: translate nothing, and report the exchange with a home-made bot."""
 
 
 @dataclass(slots=True)

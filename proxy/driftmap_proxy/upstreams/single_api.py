@@ -73,7 +73,7 @@ class SingleApiUpstream:
 
     async def send(self, request: UpstreamRequest) -> UpstreamReply:
         api = request.api
-        if api is None or api.name is self._api:
+        if api is None or api.name is self._api or request.diagnose:
             return await self._upstream.send(request)
         if not api.is_chat:
             raise untranslatable(f"/v1/{api.path}")

@@ -89,7 +89,7 @@ class TranslatedUpstream:
         await asyncio.shield(self._loading)
         if self._missing_extra:
             raise HttpError(ErrorCode.MISSING_EXTRA, self._missing_extra)
-        if api.name not in self._apis:
+        if api.name not in self._apis and not request.diagnose:
             return await self._through_chat.send(request)
         arguments = self._arguments_for(request, api)
         try:

@@ -189,7 +189,7 @@ def test_an_interrupt_keeps_what_has_been_answered(bot):
         (
             {"choices": []},
             "error",
-            "the upstream's reply is not a chat completion (it gave no reason)",
+            "the upstream's reply is not a chat completion (it has `id`, `usage`, `choices`)",
         ),
     ],
 )

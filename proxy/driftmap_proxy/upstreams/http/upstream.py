@@ -80,7 +80,7 @@ class HttpUpstream:
         owner = [self._route, *_identity(request, fields)]
         session = self._session(request, owner, conversation)
         body = self._template.fill(fields, conversation, session)
-        if request.report:
+        if request.diagnose:
             return await self._report(request, body)
         answer = await self._post(request, body)
         reader = ReplyReader(self._config, answer)
