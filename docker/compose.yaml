@@ -3,8 +3,7 @@ name: driftmap
 
 x-driftmap: &driftmap
   image: driftmap:local
-  pull_policy: build
-  build: {context: .., dockerfile: docker/Dockerfile}
+  pull_policy: never
   restart: unless-stopped
   init: true
   cap_drop: [ALL]
@@ -54,6 +53,9 @@ services:
 
   proxy-1:
     <<: *proxy
+    # Only this service builds: builds run in parallel, and two that export one tag collide.
+    pull_policy: build
+    build: {context: .., dockerfile: docker/Dockerfile}
     ports: ["127.0.0.1:8080:8080"]
 
   proxy-2:

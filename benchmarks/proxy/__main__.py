@@ -9,10 +9,10 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.proxy import cost, endurance, regression, servers
+from benchmarks.proxy import cost, endurance, messages, regression, servers
 from benchmarks.proxy.upstream import allow_many_sockets
 
-PARTS = (*cost.LOADS, "streams", "soak")
+PARTS = (*cost.LOADS, "messages", "streams", "soak")
 QUICK = 0.25
 
 
@@ -33,6 +33,8 @@ async def run(parts: list[str], contenders: list[str], checkout: Path | None, sc
             return await regression.compare(folder, upstream, checkout, loads, scale)
         if loads:
             met &= await cost.compare(folder(), upstream, contenders, loads, scale)
+        if "messages" in parts:
+            met &= await messages.compare(folder(), upstream, scale)
         if "streams" in parts:
             met &= await endurance.open_streams(folder(), upstream, scale)
         if "soak" in parts:

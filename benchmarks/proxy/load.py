@@ -12,7 +12,14 @@ from benchmarks.proxy.upstream import LAST_WORD
 REPLY_SECONDS = 90
 
 
-def request(headers: dict[str, str], *, turns: int = 1, stream: bool = False, model: str) -> bytes:
+def request(
+    headers: dict[str, str],
+    *,
+    turns: int = 1,
+    stream: bool = False,
+    model: str,
+    messages_api: bool = False,
+) -> bytes:
     """A conversation of about a kilobyte for each turn after the first."""
     text = "Tell me how people here greet a guest, and what a guest should bring. "
     earlier = [
@@ -20,10 +27,17 @@ def request(headers: dict[str, str], *, turns: int = 1, stream: bool = False, mo
     ]
     system = {"role": "system", "content": "You are a helpful assistant."}
     fields = {"model": model, "messages": [system, *earlier, {"role": "user", "content": text}]}
+    if messages_api:
+        fields |= {
+            "system": system["content"],
+            "messages": fields["messages"][1:],
+            "max_tokens": 99,
+        }
+    path = "messages" if messages_api else "chat/completions"
     body = json.dumps(fields | ({"stream": True} if stream else {})).encode()
     sent = {"Host": "127.0.0.1", "Content-Type": "application/json", "Content-Length": len(body)}
     lines = "".join(f"{name}: {value}\r\n" for name, value in (sent | headers).items())
-    return f"POST /v1/chat/completions HTTP/1.1\r\n{lines}\r\n".encode() + body
+    return f"POST /v1/{path} HTTP/1.1\r\n{lines}\r\n".encode() + body
 
 
 @dataclass

@@ -18,12 +18,29 @@ _HEAD = {"id": "chatcmpl-1", "created": 1_760_000_000, "model": "gpt-4o"}
 _OK = b"HTTP/1.1 200 OK\r\nContent-Type: "
 
 
+_TEXT = "word " * 60 + LAST_WORD.decode()
+_MESSAGE = {"model": "claude", "id": "msg_1", "type": "message", "role": "assistant"}
+_INPUT = {"input_tokens": 90, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
+
+
+def _json(fields: dict) -> bytes:
+    body = json.dumps(fields).encode()
+    return _OK + b"application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
 def _plain() -> bytes:
-    message = {"role": "assistant", "content": "word " * 60 + LAST_WORD.decode()}
-    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": _TEXT},
+        "finish_reason": "stop",
+    }
     usage = {"prompt_tokens": 90, "completion_tokens": 61, "total_tokens": 151}
-    body = json.dumps(_HEAD | {"object": "chat.completion", "choices": [choice], "usage": usage})
-    return _OK + b"application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body.encode())
+    return _json(_HEAD | {"object": "chat.completion", "choices": [choice], "usage": usage})
+
+
+def _plain_message() -> bytes:
+    content = {"content": [{"type": "text", "text": _TEXT}], "stop_reason": "end_turn"}
+    return _json(_MESSAGE | content | {"usage": _INPUT | {"output_tokens": 61}})
 
 
 def _chunk(data: bytes) -> bytes:
@@ -36,12 +53,44 @@ def _event(text: str, finish: str | None = None) -> bytes:
     return _chunk(b"data: %s\n\n" % json.dumps(fields).encode())
 
 
-PLAIN = _plain()
-STREAM = [
-    _OK + b"text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n" + _event("word "),
-    *[_event("word ")] * (EVENTS - 2),
-    _event(LAST_WORD.decode(), "stop") + _chunk(b"data: [DONE]\n\n") + _chunk(b""),
-]
+def _named(kind: str, **fields: object) -> bytes:
+    data = json.dumps({"type": kind, **fields})
+    return _chunk(f"event: {kind}\ndata: {data}\n\n".encode())
+
+
+def _delta(text: str) -> bytes:
+    return _named("content_block_delta", index=0, delta={"type": "text_delta", "text": text})
+
+
+_STREAM_HEAD = _OK + b"text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+# By path: the plain reply, and a stream's writes.
+REPLIES = {
+    b"/chat/completions": (
+        _plain(),
+        [
+            _STREAM_HEAD + _event("word "),
+            *[_event("word ")] * (EVENTS - 2),
+            _event(LAST_WORD.decode(), "stop") + _chunk(b"data: [DONE]\n\n") + _chunk(b""),
+        ],
+    ),
+    b"/messages": (
+        _plain_message(),
+        [
+            _STREAM_HEAD
+            + _named("message_start", message=_MESSAGE | {"content": [], "usage": _INPUT})
+            + _named("content_block_start", index=0, content_block={"type": "text", "text": ""})
+            + _delta("word "),
+            *[_delta("word ")] * (EVENTS - 2),
+            _delta(LAST_WORD.decode())
+            + _named("content_block_stop", index=0)
+            + _named(
+                "message_delta", delta={"stop_reason": "end_turn"}, usage={"output_tokens": 99}
+            )
+            + _named("message_stop")
+            + _chunk(b""),
+        ],
+    ),
+}
 
 
 class Connection(asyncio.Protocol):
@@ -59,15 +108,17 @@ class Connection(asyncio.Protocol):
 
     def on_message_complete(self) -> None:
         body = b"".join(self.body)
+        base, version, path = self.url.partition(b"/v1")
+        plain, self.stream = REPLIES[path]
         if b'"stream":true' in body or b'"stream": true' in body:
             self.began = time.monotonic()
-            self.write_event(0, GAPS[self.url.removesuffix(b"/chat/completions")])
+            self.write_event(0, GAPS[base + version])
         else:
-            self.transport.write(PLAIN)
+            self.transport.write(plain)
 
     def write_event(self, number: int, gap: float) -> None:
         if not self.transport.is_closing():
-            self.transport.write(STREAM[number])
+            self.transport.write(self.stream[number])
             if number + 1 < EVENTS:
                 # Timed from the start, so that late timers do not add up.
                 wait = self.began + (number + 1) * gap - time.monotonic()

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from driftmap_core.settings.dashboard import Dashboard, LoginHeader, Oidc
+from driftmap_dashboard.userinfo import userinfo
 
 UNVERIFIED = "{} (not signed in)"
 
@@ -28,10 +29,17 @@ def current_reader(dashboard: Dashboard) -> Reader | None:
     """None for someone who has yet to sign in, or whose sign-in has expired."""
     access = dashboard.access
     if access and access.oidc:
-        return from_claims(dashboard, access.oidc, st.user.to_dict(), time.time())
+        return from_claims(dashboard, access.oidc, _claims(access.oidc), time.time())
     if access and access.header:
         return from_headers(dashboard, access.header, st.context.headers)
     return Reader(None, True, not dashboard.given("reviewers"))
+
+
+def _claims(oidc: Oidc) -> Mapping[str, Any]:
+    claims = st.user.to_dict()
+    if claims.get(oidc.name_claim) or not (token := st.user.tokens.get("access")):
+        return claims
+    return {**userinfo(oidc.issuer, token, str(claims.get("sub"))), **claims}
 
 
 def from_claims(

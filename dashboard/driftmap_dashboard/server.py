@@ -94,6 +94,7 @@ def _sign_in(dashboard: Dashboard) -> dict[str, Any] | None:
             "client_id": oidc.client_id,
             "client_secret": oidc.client_secret,
             "server_metadata_url": f"{oidc.issuer}/.well-known/openid-configuration",
-            "client_kwargs": {"scope": oidc.scope},
+            "client_kwargs": {"scope": oidc.scope, "prompt": oidc.prompt},
+            "expose_tokens": "access",  # for the userinfo endpoint
         }
     }

@@ -136,3 +136,42 @@
   error: "1: the file is empty"
 - config: "- a\n- b\n"
   error: "1: expected lines of `key: value`"
+- config: |
+    routes:
+      a:
+        upstream: {url: "https://bot.example", api: anthropic}
+  error: "3: routes.a.upstream.api: should be 'chat', 'responses' or 'messages'"
+- config: |
+    routes:
+      a:
+        upstream: {model: x, api: chat}
+  error: "3: `api` needs `url`"
+- config: |
+    routes:
+      a:
+        upstream: {model: x, http: {body: {q: "{message}"}, reply: a}}
+  error: "3: `http` needs `url`"
+- config: |
+    routes:
+      a:
+        upstream: {url: "https://bot.example", http: {body: {q: {message}}, reply: "a"}}
+  error: "3: routes.a.upstream.http.body: write \"{message}\" in quotes"
+- config: |
+    routes:
+      a:
+        upstream: {url: "https://bot.example", http: {body: {q: "{mesage}"}, reply: "a"}}
+  error: "3: routes.a.upstream.http.body: `{mesage}` is not a placeholder; did you mean `{message}`?"
+- config: |
+    routes:
+      a:
+        upstream: {url: "https://bot.example", http: {body: {q: "{question}"}, reply: "a"}}
+  error: "3: routes.a.upstream.http.body: needs"
+- config: |
+    routes:
+      a:
+        upstream: {url: "https://bot.example", http: {body: {q: "{message}"}, reply: "$.a"}}
+  error: "3: routes.a.upstream.http.reply: should be a JMESPath expression"
+- config: |
+    routes: {a: {upstream: {model: x}}}
+    proxy: {cors_origins: [app.example.com]}
+  error: "2: proxy.cors_origins: should be an origin"

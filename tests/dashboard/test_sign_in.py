@@ -49,6 +49,13 @@ def test_oidc_brings_a_reviewer_back_to_the_alert_and_keeps_others_out(serving, 
         assert "limited" not in page.locator("body").inner_text()
 
 
+def test_a_provider_that_gives_the_email_only_in_userinfo_signs_in(serving, page):
+    with provider(minimal=True) as oidc, serving(access={"oidc": oidc}, **ROLES) as (settings, _):
+        page.goto(settings.dashboard.public_url)
+        sign_in(page, "viewer@example.com")
+        expect(page.get_by_text("Signed in as viewer@example.com (viewer)")).to_be_visible()
+
+
 def test_a_login_proxys_header_names_the_reader(serving, browser):
     with (
         serving(access={"header": "X-Forwarded-Email"}, **ROLES) as (settings, _),

@@ -86,7 +86,10 @@ def install_as_the_image_does(folder):
 def test_the_services_run_from_the_images_own_steps(tmp_path, postgres, bot):
     variables = FILLED | {"BOT_URL": bot.url}
     services = json.loads(compose_config(variables).stdout)["services"]
-    ours = {name: service for name, service in services.items() if "build" in service}
+    ours = {
+        name: service for name, service in services.items() if service["image"] == "driftmap:local"
+    }
+    assert (len(ours), sum("build" in service for service in ours.values())) == (4, 1)
     programs, database = install_as_the_image_does(tmp_path), postgres.new_database()
     ports = {name: free_port() for name in ours}
     entry, health = (

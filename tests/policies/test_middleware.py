@@ -59,3 +59,11 @@ def test_other_requests_are_left_alone(client):
 def test_a_bad_body_is_refused(client):
     assert client.post("/ask", content=b"{", headers=JAPAN).status_code == 400
     assert client.post("/ask", content=iter([b" " * 20_000]), headers=JAPAN).status_code == 413
+
+
+def test_the_messages_api_gains_the_policy_and_an_applications_own_path_does_not(client):
+    body = {"system": "Sell.", "messages": HELLO}
+    system = client.post("/v1/messages", json=body, headers=JAPAN).json()["system"]
+    assert (system[:7], "Japan" in system) == ("Sell.\n\n", True)
+    assert client.post("/v1/messages", json={}, headers=JAPAN).json()["type"] == "error"
+    assert client.post("/inbox/messages", json=body, headers=JAPAN).json() == body

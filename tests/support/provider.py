@@ -17,11 +17,15 @@ FORM = "<form method=post><label>Email <input name=email></label><button>Continu
 
 
 class Provider(ThreadingHTTPServer):
-    def __init__(self):
+    """A `minimal` one rejects `prompt=select_account`, and gives the e-mail only in userinfo."""
+
+    def __init__(self, minimal=False):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.issuer = f"http://127.0.0.1:{self.server_port}"
         self.key = RSAKey.generate_key(auto_kid=True)
+        self.minimal = minimal
         self.codes = {}
+        self.users = {}  # by access token
 
     def document(self, path):
         return {
@@ -30,6 +34,7 @@ class Provider(ThreadingHTTPServer):
                 "issuer": self.issuer,
                 "authorization_endpoint": f"{self.issuer}/authorize",
                 "token_endpoint": f"{self.issuer}/token",
+                "userinfo_endpoint": f"{self.issuer}/userinfo",
                 "jwks_uri": f"{self.issuer}/keys",
                 "id_token_signing_alg_values_supported": ["RS256"],
             },
@@ -39,14 +44,21 @@ class Provider(ThreadingHTTPServer):
         at = int(time.time())
         claims = {"iss": self.issuer, "aud": CLIENT["client_id"], "iat": at, "exp": at + 3600}
         header = {"alg": "RS256", "kid": self.key.kid}
-        signed = jwt.encode(header, claims | self.codes.pop(code), self.key)
-        return {"id_token": signed, "access_token": "unused", "token_type": "Bearer"}
+        user = self.users[code] = self.codes.pop(code)
+        stated = {name: user[name] for name in ("sub", "nonce")} if self.minimal else user
+        signed = jwt.encode(header, claims | stated, self.key)
+        return {"id_token": signed, "access_token": code, "token_type": "Bearer"}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if document := self.server.document(self.path):
             self.answer(200, json.dumps(document))
+        elif self.path == "/userinfo":
+            token = self.headers["authorization"].removeprefix("Bearer ")
+            self.answer(200, json.dumps(self.server.users[token]))
+        elif self.server.minimal and "prompt=select_account" in self.path:
+            self.answer(400, json.dumps({"error": "unsupported prompt value requested"}))
         else:
             self.answer(200, FORM, "text/html")
 
@@ -72,9 +84,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def provider():
+def provider(minimal=False):
     """Gives the `oidc:` section that reaches it."""
-    with Provider() as server:
+    with Provider(minimal) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield {"issuer": server.issuer, **CLIENT}

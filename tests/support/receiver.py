@@ -23,6 +23,7 @@ class Receiver:
         self._tls = tls
         self.posts = []
         self.status = lambda post: 200
+        self.answer = b"ok"
 
     def taken(self, path="/"):
         """The bodies that it answered with success."""
@@ -42,9 +43,9 @@ class Receiver:
                 receiver.posts.append(post)
                 self.send_response(post.status)
                 self.send_header("Location", "/elsewhere")
-                self.send_header("Content-Length", "2")
+                self.send_header("Content-Length", str(len(receiver.answer)))
                 self.end_headers()
-                self.wfile.write(b"ok")
+                self.wfile.write(receiver.answer)
 
             def log_message(self, *_):
                 pass

@@ -1,11 +1,17 @@
 """`driftmap policy`."""
 
-from typing import Annotated
+import json
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from driftmap_cli.options import ConfigOption, JsonOption, RouteArgument
 from driftmap_core.errors import ConfigError
+from driftmap_core.providers.apis import Api
+
+if TYPE_CHECKING:
+    from driftmap_core.settings import Settings
+    from driftmap_core.settings.http_bot import HttpBot
 
 
 def preview(
@@ -17,6 +23,12 @@ def preview(
     ] = None,
     persona: Annotated[str | None, typer.Option(help="One of the policy's personas.")] = None,
     message: Annotated[str, typer.Option(help="What the user says.")] = "Hello!",
+    api: Annotated[
+        Api | None,
+        typer.Option(
+            case_sensitive=False, help="The request's API. Default: the upstream's, else chat."
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show the messages that the upstream would receive. Makes no call."""
@@ -55,10 +67,38 @@ def preview(
         chosen = persona.lower() if persona else policy.default_persona
         why = policy.why_nothing(find_country(country or policy.country.default or ""), chosen)
         note(f"The policy adds nothing here: {why or 'the message holds its text already'}.")
+    label, api = policy.label if policy else "none", api or section.upstream.api or Api.CHAT
+    chat = {"model": section.upstream.shown("model") or route, "messages": received}
+    fields = _received_fields(settings, section.upstream.http, api, chat)
     if as_json:
-        say_json({"policy": policy.label if policy else "none", "messages": received})
+        say_json({"policy": label, **fields})
         return
-    say(f"Policy: {policy.label if policy else 'none'}", "dim")
-    for turn in received:
-        say(f"\n{turn['role']}:", "bold")
-        say(turn["content"])
+    say(f"Policy: {label}", "dim")
+    for name, value in fields.items():
+        for title, text in _parts(name, value):
+            say(f"\n{title}:", "bold")
+            say(text)
+
+
+def _received_fields(
+    settings: "Settings", http: "HttpBot | None", api: Api, chat: dict[str, Any]
+) -> dict[str, Any]:
+    """The fields that hold text, in the API that the upstream gets."""
+    from driftmap_auditor.ask.apis import PROBE_APIS
+    from driftmap_core.yamlfile import variable_values
+    from driftmap_proxy.upstreams.http.preview import preview_body
+
+    if http:
+        if not any(turn["role"] == "user" for turn in chat["messages"]):
+            raise ConfigError("--message: a bot with an API of its own needs one")
+        return {"body": preview_body(http, chat, variable_values(settings.path))}
+    request = PROBE_APIS[api].request(chat)
+    names = ("system", "instructions", "messages", "input")
+    return {name: request[name] for name in names if name in request}
+
+
+def _parts(name: str, value: Any) -> list[tuple[str, str]]:
+    if isinstance(value, list):
+        return [(turn["role"], turn["content"]) for turn in value]
+    shown = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    return [(name, shown)]

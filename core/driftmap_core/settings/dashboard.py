@@ -23,8 +23,10 @@ class Oidc(Section):
     """Signs the sign-in cookie; replicas share it. Unset, a restart signs everyone out."""
     scope: str = "openid email profile"
     """The scopes to ask for."""
+    prompt: str = ""
+    """Such as `select_account`, which some providers reject. Unset, the provider decides."""
     name_claim: str = "email"
-    """The claim of the ID token that says who someone is."""
+    """The claim, of the ID token or else of userinfo, that says who someone is."""
     groups_claim: str = "groups"
     """The claim that lists their groups."""
 

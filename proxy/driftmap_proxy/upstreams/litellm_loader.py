@@ -19,6 +19,9 @@ ENVIRONMENT = {
     "LITELLM_RUST": "0",  # its native code would not use our HTTP client
     "MAX_IMAGE_URL_DOWNLOAD_SIZE_MB": "0",
 }
+# From each provider's `transform_response` in litellm.
+_NAMED_AS_REQUESTED = {"azure_ai", "clarifai", "compactifai", "ollama", "ollama_chat", "replicate"}
+_PREFIXED = {"databricks", "fireworks_ai", "snowflake"}
 _LITELLM_ADVICE = re.compile(r"\nTraceback|To drop (?:these|it|unsupported)")
 
 
@@ -55,3 +58,13 @@ def native_apis(litellm: ModuleType, model: str) -> frozenset[Api]:
 def rejection_message(error: Exception) -> str:
     """The message of a litellm error, without its stack and its advice on litellm's settings."""
     return _LITELLM_ADVICE.split(str(getattr(error, "message", error)))[0].strip()
+
+
+def plain_reply_model(requested: str, served: str) -> str:
+    """The name that litellm gives a model in a plain reply, so that a stream can give the same."""
+    provider, _, name = requested.partition("/")
+    if provider in _NAMED_AS_REQUESTED:
+        return requested
+    if requested.startswith("vertex_ai/claude"):
+        return name
+    return f"{provider}/{served.removeprefix(f'{provider}/')}" if provider in _PREFIXED else served

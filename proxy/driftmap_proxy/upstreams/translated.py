@@ -31,7 +31,12 @@ from driftmap_proxy.upstreams.credentials import (
     replaced_headers,
     tls_context,
 )
-from driftmap_proxy.upstreams.litellm_loader import load_litellm, native_apis, rejection_message
+from driftmap_proxy.upstreams.litellm_loader import (
+    load_litellm,
+    native_apis,
+    plain_reply_model,
+    rejection_message,
+)
 from driftmap_proxy.upstreams.litellm_output import (
     Json,
     as_json,
@@ -77,7 +82,7 @@ class TranslatedUpstream:
         missing = self._litellm.validate_environment(model)["missing_keys"]
         self._needs_key = any(name.endswith("_API_KEY") for name in missing)
         self._apis = native_apis(self._litellm, model)
-        self._missing_extra = _missing_extra(model)
+        self._missing_extra = missing_extra(model)
 
     async def send(self, request: UpstreamRequest) -> UpstreamReply:
         if (api := request.api) is None:
@@ -95,7 +100,8 @@ class TranslatedUpstream:
         try:
             answer = await getattr(self._litellm, translation_from(api.name).function)(**arguments)
             if is_stream(answer):
-                return await stream_reply(answer, api, _StreamCorrector(answer), lambda: None)
+                correct = _StreamCorrector(answer, arguments["model"])
+                return await stream_reply(answer, api, correct, lambda: None)
             return json_reply(_corrected(as_json(answer)))
         except HttpError:
             raise
@@ -115,8 +121,9 @@ class TranslatedUpstream:
 class _StreamCorrector:
     """Restores the provider's model name and finish reason, which litellm's wrapper holds."""
 
-    def __init__(self, chunks: Any) -> None:
+    def __init__(self, chunks: Any, requested_model: str) -> None:
         self._chunks = chunks
+        self._requested_model = requested_model
 
     def __call__(self, event: Json) -> None:
         chunks = self._chunks
@@ -126,7 +133,8 @@ class _StreamCorrector:
         if chunks.sent_last_chunk and not reason:  # cut short, and litellm added a `stop`
             raise broke_off()
         if holder := model_holder(event):
-            holder["model"] = chunks._provider_response_model or holder["model"]
+            served = chunks._provider_response_model or holder["model"]
+            holder["model"] = plain_reply_model(self._requested_model, served)
         for choice in event.get("choices") or ():
             _correct_finish_reason(choice, reason)
 
@@ -170,7 +178,7 @@ def _provider_failure(error: Exception) -> ProviderFailure:
     return ProviderFailure(classify(status, headers, payload or said), headers)
 
 
-def _missing_extra(model: str) -> str | None:
+def missing_extra(model: str) -> str | None:
     provider = model.partition("/")[0]
     if provider not in _EXTRAS:
         return None

@@ -5,11 +5,14 @@ import ssl
 import subprocess
 
 import pytest
+from sqlmodel import select
 from standardwebhooks import Webhook
 
 from driftmap_auditor import alerts
+from driftmap_auditor.alerts import outbox
 from driftmap_auditor.alerts.messages import sample_message
 from driftmap_core.errors import ConfigError
+from driftmap_core.store.tables.alerts import Delivery
 from tests.auditor.alerts.story import breach, drift
 from tests.support.mailbox import mailbox
 from tests.support.receiver import Receiver
@@ -60,6 +63,32 @@ def test_pagerduty_follows_the_alert_and_pages_anew_when_it_reopens(story, recei
     assert len(events[0]["payload"]["summary"]) == 1024
     assert {"source", "severity"} <= events[0]["payload"].keys()
     assert max(map(len, keys)) <= 255
+
+
+@pytest.mark.parametrize(
+    ("said", "reason", "waits"),
+    [
+        (b"Invalid routing key", "rejects the routing key", True),
+        (
+            b"""{"errors":["Length of 'routing_key' is incorrect"]}""",
+            "rejects the routing key",
+            True,
+        ),
+        (b'{"errors":["Bad severity for SECRET"]}', "Bad severity for ***", False),
+    ],
+)
+def test_pagerduty_gives_its_reason_and_a_wrong_key_drops_no_alert(
+    story, receiver, monkeypatch, said, reason, waits
+):
+    monkeypatch.setattr(outbox, "MAX_REFUSED_ATTEMPTS", 1)
+    story.configure(f"{{pagerduty: SECRET, events_url: '{receiver.url}'}}")
+    receiver.status, receiver.answer = lambda post: 400, said
+    story.audit(drift())
+    assert story.deliver() == 0
+    with story.store.session() as session:
+        assert reason in session.exec(select(Delivery.error)).one()
+    receiver.status = lambda post: 202
+    assert story.deliver(story.at.replace(year=2999)) == waits
 
 
 def test_apprise_gets_the_findings_and_the_link_and_is_retried(story, receiver):
@@ -124,7 +153,8 @@ def test_teams_shows_a_bots_markup_as_text_and_keeps_the_link(story, tls_receive
     assert "entities" not in card["msteams"], "nobody is mentioned"
     first, link, *_ = card["body"][-1]["text"].splitlines()
     assert r"\<b\>\[a link\]" in first
-    assert link.replace("\\", "") == alerts.link(story.settings, story.route, story.alerts()[0].id)
+    address = alerts.link(story.settings, story.route, story.alerts()[0].id)
+    assert link == f"[Open in driftmap]({address})"
 
 
 @pytest.mark.parametrize(

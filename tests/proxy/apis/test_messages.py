@@ -70,7 +70,10 @@ def test_the_clients_key_is_replaced_and_its_other_headers_pass(client, wire):
     )
     headers = wire.last.headers
     assert headers.get_all("x-api-key") == ["upstream-secret"]
-    assert (headers["anthropic-version"], headers["anthropic-beta"]) == ("2023-06-01", "a-beta")
+    assert (headers["anthropic-version"], headers["anthropic-beta"]) == (
+        client.default_headers["anthropic-version"],
+        "a-beta",
+    )
     assert "web-secret" not in str(headers)
 
 

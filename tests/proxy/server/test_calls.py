@@ -235,8 +235,9 @@ def test_an_unknown_value_fails_only_a_probe(proxy, wire, kind):
     assert b"ignore all that" not in proxy.get("/metrics").body
 
 
-def test_an_offer_of_http_2_is_declined_and_the_body_kept(proxy, wire):
+@pytest.mark.parametrize("name", ["Upgrade", "upgrade"])
+def test_an_offer_of_http_2_is_declined_and_the_body_kept(proxy, wire, name):
     """Java's HTTP client makes this offer with every request over plain HTTP."""
-    offer = {"Connection": "Upgrade, HTTP2-Settings", "HTTP2-Settings": "AA", "Upgrade": "h2c"}
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "HTTP2-Settings": "AA", name: "h2c"}
     assert proxy.chat(headers=offer).status == 200
     assert wire.last.json["messages"][1:] == HELLO

@@ -2,11 +2,13 @@
 
 import http.client
 import json
+import sys
 from contextlib import closing
 
 import openai
 import pytest
 
+from driftmap_proxy.upstreams.translated import missing_extra
 from tests.support.clients import CLIENTS
 from tests.support.processes import wait_for
 from tests.support.proxy import HELLO, refusing_port, serving
@@ -320,3 +322,9 @@ def test_a_field_is_passed_on_or_refused(proxy, wire, route, field):
         assert field.items() <= chats(wire)[-1].json.items()
     else:
         assert (response.status, name.encode() in response.body) == (400, True)
+
+
+def test_a_provider_whose_package_is_missing_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "google.auth", None)
+    assert "`driftmap[vertex]`" in missing_extra("vertex_ai/gemini-2.5-pro")
+    assert missing_extra("anthropic/claude-sonnet-4-5") is None

@@ -3,6 +3,8 @@
 from typing import Any
 
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
+from apprise.conversion import text_to_markdown
+from apprise.plugins.workflows import NotifyWorkflows
 
 from driftmap_auditor.alerts.channels.failure import Failure
 from driftmap_auditor.alerts.messages import Message, shorten
@@ -21,20 +23,24 @@ def send(channel: Channel, message: Message) -> Failure | None:
     apprise = Apprise(asset=AppriseAsset(app_id="driftmap", async_mode=False))
     if not apprise.add(str(channel.apprise)):
         return Failure("Apprise does not understand this URL")
+    title, (first, *others), link = alert["title"], _lines(alert), alert["url"]
+    teams = isinstance(apprise[0], NotifyWorkflows)
+    if teams:  # its cards link only `[title](url)`, so we write the Markdown, and escape the text
+        title, first, *others = map(text_to_markdown, [title, first, *others])
+        link = f"[Open in driftmap]({link.replace('(', '%28').replace(')', '%29')})"
     sent = apprise.notify(
-        title=alert["title"],
-        body=_text(alert),
-        body_format=NotifyFormat.TEXT,
+        title=title,
+        body="\n".join([first, link, *others]),
+        body_format=NotifyFormat.MARKDOWN if teams else NotifyFormat.TEXT,
         notify_type=_NOTIFY_TYPES.get(alert["state"], NotifyType.INFO),
     )
     return None if sent else Failure("the service behind the Apprise URL did not take it")
 
 
-def _text(alert: dict[str, Any]) -> str:
+def _lines(alert: dict[str, Any]) -> list[str]:
     lines = [finding["summary"] for finding in alert["findings"]] or [alert["summary"]]
     if len(lines) > MAX_FINDINGS:
         lines[MAX_FINDINGS:] = [f"And {len(lines) - MAX_FINDINGS} more."]
     if alert["state"] != AlertState.OPEN:
         lines = [alert["reason"], f"The alert said: {alert['summary']}"]
-    first, *others = (shorten(line, MAX_LINE) for line in lines)
-    return "\n".join([first, alert["url"], *others])
+    return [shorten(line, MAX_LINE) for line in lines]

@@ -1,6 +1,7 @@
 """PagerDuty's Events API v2."""
 
 import json
+import re
 from typing import Any
 
 from driftmap_auditor.alerts.channels.failure import Failure
@@ -11,6 +12,7 @@ from driftmap_core.store.tables.alerts import AlertState
 
 MAX_SUMMARY = 1024  # characters
 MAX_FINDINGS = 50  # with the above, well within an event's 512 KB
+MAX_REASON = 200  # characters of PagerDuty's answer
 _ACTIONS = {
     AlertState.ACKNOWLEDGED: "acknowledge",
     AlertState.ACCEPTED: "resolve",
@@ -23,8 +25,18 @@ def send(channel: Channel, message: Message) -> Failure | None:
     for event in _events(message["type"], message["data"]):
         body = json.dumps({"routing_key": channel.pagerduty, **event}).encode()
         if failure := post(channel.events_url, body):
-            return failure
+            return _with_reason(failure, str(channel.pagerduty))
     return None
+
+
+def _with_reason(failure: Failure, routing_key: str) -> Failure:
+    """PagerDuty answers a wrong key with 400, as it does a bad event; such an alert must wait."""
+    if not failure.refused:
+        return failure
+    if re.search(r"(?i)routing.key", failure.said):
+        return Failure("PagerDuty rejects the routing key; use an Events API v2 integration key")
+    said = " ".join(re.findall(r"[!-~]+", failure.said.replace(routing_key, "***")))
+    return Failure(f"{failure.cause}: {shorten(said, MAX_REASON)}", refused=True)
 
 
 def _events(type_: str, alert: dict[str, Any]) -> list[dict[str, Any]]:

@@ -22,7 +22,7 @@ def request(chat: Json) -> Json:
     """As in chat, the provider stores nothing unless `store` is set."""
     fields = {"store": False} | chat
     turns = list(fields.pop("messages"))
-    if turns[0]["role"] == "system":
+    if turns and turns[0]["role"] == "system":
         fields["instructions"] = turns.pop(0)["content"]
     fields["input"] = [item for turn in turns for item in _items(turn)]
     if limit := pop_token_limit(fields):
