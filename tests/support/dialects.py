@@ -10,6 +10,7 @@ from aiohttp import web
 
 from tests.support.bot import ScriptedBot, completion
 
+SHARED_FIELDS = "model stream tools tool_choice temperature top_p"
 WEATHER = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 CHAT_TOOLS = [{"type": "function", "function": {"name": "weather", "parameters": WEATHER}}]
 
@@ -111,7 +112,7 @@ class MessagesBot(Dialect):
         require("max_tokens" in body, "max_tokens: Field required")
         only(
             body,
-            "model messages system max_tokens stream tools tool_choice temperature top_p metadata stop_sequences",
+            f"{SHARED_FIELDS} messages system max_tokens metadata stop_sequences",
         )
         messages = []
         if "system" in body:
@@ -189,7 +190,7 @@ class ResponsesBot(Dialect):
     def read(self, body, headers):
         only(
             body,
-            "model input instructions max_output_tokens stream tools tool_choice temperature top_p store user include top_logprobs",
+            f"{SHARED_FIELDS} input instructions max_output_tokens store user include top_logprobs",
         )
         messages = [{"role": "system", "content": body.get("instructions")}] * (
             "instructions" in body

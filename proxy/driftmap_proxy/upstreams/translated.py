@@ -49,6 +49,7 @@ from driftmap_proxy.upstreams.single_api import SingleApiUpstream
 
 # By litellm's prefix: a module that it imports for the provider, and our extra that installs it.
 _EXTRAS = {"vertex_ai": ("google.auth", "vertex"), "vertex_ai_beta": ("google.auth", "vertex")}
+_IGNORE_CA = ("openai", "azure")  # litellm does not pass `ssl_verify` to the openai package
 
 
 class TranslatedUpstream:
@@ -68,6 +69,8 @@ class TranslatedUpstream:
         }
         if config.query.keys() - {"api-version"}:
             raise config.error("query", "without `url`, `query` takes only `api-version`")
+        if config.ca_file and str(config.model).partition("/")[0] in _IGNORE_CA:
+            raise config.error("ca_file", "for this provider, `ca_file` needs `url`")
         self._arguments: dict[str, Any] = {name: value for name, value in given.items() if value}
         self._arguments |= {"timeout": limits.idle_timeout, "num_retries": 0, "max_retries": 0}
         self._through_chat = SingleApiUpstream(self, Api.CHAT, self._secrets)
@@ -78,6 +81,8 @@ class TranslatedUpstream:
 
     def _load(self) -> None:
         model, self._litellm = self._arguments["model"], load_litellm()
+        helpers = self._litellm.litellm_core_utils.core_helpers
+        helpers._FINISH_REASON_MAP = _FinishReasons(helpers._FINISH_REASON_MAP)
         # A provider's own variable, such as ANTHROPIC_API_KEY, counts as the upstream's key.
         missing = self._litellm.validate_environment(model)["missing_keys"]
         self._needs_key = any(name.endswith("_API_KEY") for name in missing)
@@ -97,16 +102,18 @@ class TranslatedUpstream:
         if api.name not in self._apis and not request.diagnose:
             return await self._through_chat.send(request)
         arguments = self._arguments_for(request, api)
+        received: list[Any] = []
+        arguments["logger_fn"] = lambda call: received.append(call.get("original_response"))
         try:
             answer = await getattr(self._litellm, translation_from(api.name).function)(**arguments)
             if is_stream(answer):
                 correct = _StreamCorrector(answer, arguments["model"])
                 return await stream_reply(answer, api, correct, lambda: None)
-            return json_reply(_corrected(as_json(answer)))
+            return json_reply(as_json(answer))
         except HttpError:
             raise
         except Exception as error:
-            return _provider_failure(error).reply(api, self._secrets)
+            return _provider_failure(error, received).reply(api, self._secrets)
 
     def _arguments_for(self, request: UpstreamRequest, api: ClientApi) -> dict[str, Any]:
         arguments = translation_from(api.name).arguments(json.loads(request.body))
@@ -119,7 +126,7 @@ class TranslatedUpstream:
 
 
 class _StreamCorrector:
-    """Restores the provider's model name and finish reason, which litellm's wrapper holds."""
+    """Restores the provider's model name, and notices a stream that was cut short."""
 
     def __init__(self, chunks: Any, requested_model: str) -> None:
         self._chunks = chunks
@@ -135,35 +142,33 @@ class _StreamCorrector:
         if holder := model_holder(event):
             served = chunks._provider_response_model or holder["model"]
             holder["model"] = plain_reply_model(self._requested_model, served)
-        for choice in event.get("choices") or ():
-            _correct_finish_reason(choice, reason)
 
 
-def _corrected(reply: Json) -> Json:
-    for choice in reply.get("choices") or ():
-        _correct_finish_reason(choice, None)
-    return reply
+class _FinishReasons(dict[str, str]):
+    """Replaces litellm's table, which has `stop` for `error` and for every reason that it lacks."""
+
+    def get(self, reason: str, default: Any = None) -> Any:
+        result = classify(200, {}, {"choices": [{"finish_reason": reason}]})
+        if result.failed:
+            raise ProviderFailure(result, {})
+        return result.chat_finish_reason or super().get(reason, default)
 
 
-def _correct_finish_reason(choice: Json, received: str | None) -> None:
-    """litellm reports `stop` for every reason that it does not know, and for `error`."""
-    if choice.get("finish_reason") != "stop":
-        return
-    native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason") or received
-    result = classify(200, {}, {"choices": [{"finish_reason": native}]})
-    if result.failed:
-        raise ProviderFailure(result, {})
-    choice["finish_reason"] = result.chat_finish_reason or "stop"
+def _provider_failure(error: Exception, received: list[Any]) -> ProviderFailure:
+    """The provider's own error. Raises `HttpError` if it did not answer.
 
-
-def _provider_failure(error: Exception) -> ProviderFailure:
-    """The provider's own error, from among the causes. Raises `HttpError` if it did not answer."""
-    if isinstance(error, ProviderFailure):
-        return error
+    `received` has the bodies that litellm logged, among which is that of an error sent with 200.
+    """
     causes = list(_causes(error))
+    if known := next((cause for cause in causes if isinstance(cause, ProviderFailure)), None):
+        return known
     response = next(filter(None, map(_http_response, causes)), None)
     status = response.status_code if response else getattr(error, "status_code", 400)
     if response is None:
+        for body in received:
+            result = classify(200, {}, parse_json(body) if isinstance(body, str) else body)
+            if result.failed:
+                return ProviderFailure(result, {})
         for cause in causes:
             if isinstance(cause, ssl.SSLCertVerificationError):
                 raise untrusted(cause) from error

@@ -31,7 +31,8 @@ def client(proxy):
 @pytest.mark.parametrize("path", [PATH, f"{PATH}/count_tokens"])
 def test_the_policy_follows_the_cached_prefix_and_no_other_byte_changes(proxy, wire, path):
     sent = (
-        b'{ "system" : [ {"type":"text", "text":"caf\\u00e9", "cache_control":{"type":"ephemeral"}} %s],'
+        b'{ "system" : [ {"type":"text", "text":"caf\\u00e9",'
+        b' "cache_control":{"type":"ephemeral"}} %s],'
         b' "n": 123456789012345678901234567890, "model":"%s", "messages":[{"role":"user"}]}'
     )
     response = proxy.send(sent % (b"", b"bot"), path=f"{path}?beta=true")
@@ -136,7 +137,5 @@ def test_a_second_system_field_cannot_bypass_the_policy(proxy, wire):
 
 
 def test_the_client_lists_the_routes(client):
-    assert [(model.type, model.display_name) for model in client.models.list()][0] == (
-        "model",
-        "bot",
-    )
+    first, *_ = client.models.list()
+    assert (first.type, first.display_name) == ("model", "bot")

@@ -34,7 +34,6 @@ def test_a_private_ca_is_named_until_ca_file_trusts_it(tmp_path):
             "relayed": {"url": wire.url},
             "single": {"url": wire.url, "api": "chat"},
             "http": {"url": wire.url, "http": http},
-            "litellm": {"model": "openai/bot", "api_base": wire.url, "api_key": "k"},
             "router": {"model": "openrouter/a/bot", "api_base": wire.url, "api_key": "k"},
         }
         trusting = {f"{name}+ca": one | {"ca_file": "ca.pem"} for name, one in kinds.items()}

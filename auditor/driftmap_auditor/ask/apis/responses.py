@@ -20,7 +20,7 @@ HEADERS: dict[str, str] = {}
 
 def request(chat: Json) -> Json:
     """As in chat, the provider stores nothing unless `store` is set."""
-    fields = {"store": False} | chat
+    fields: Json = {"store": False} | chat
     turns = list(fields.pop("messages"))
     if turns and turns[0]["role"] == "system":
         fields["instructions"] = turns.pop(0)["content"]

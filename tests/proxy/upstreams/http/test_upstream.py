@@ -26,7 +26,9 @@ routes:
   parts:
     upstream:
       url: WIRE
-      http: {body: {rules: "{system}", past: "{history}", q: "{message}", t: "{temperature}"}, reply: "[].text"}
+      http:
+        body: {rules: "{system}", past: "{history}", q: "{message}", t: "{temperature}"}
+        reply: "[].text"
     policy: *policy
   turns:
     upstream:
