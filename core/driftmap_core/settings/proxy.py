@@ -2,9 +2,9 @@
 
 import re
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, ValidationInfo
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from driftmap_core.providers.apis import Api
 from driftmap_core.schema import AnyCase, FilePath, OneOrMore, Section
@@ -20,10 +20,6 @@ class Prefill(StrEnum):
     CONTINUE = "continue"
 
 
-def _base_unless_http(url: str, info: ValidationInfo) -> str:
-    return url if info.data and info.data.get("http") else url.rstrip("/")
-
-
 def _origin(typed: str) -> str:
     origin = typed.strip().lower().removesuffix("/")
     if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^\s/?#*@]+", origin):
@@ -34,13 +30,13 @@ def _origin(typed: str) -> str:
 class Upstream(Section):
     """The bot behind a route. Give `url`, `local`, or `model` alone for litellm to translate."""
 
-    http: HttpBot | None = None
-    """For a bot with an API of its own."""
-    url: Annotated[HttpUrl, AfterValidator(_base_unless_http)] | None = None
+    url: HttpUrl | None = None
     """Base URL, such as `https://bot.internal/v1`. With `http`, the address that is posted to."""
     api: AnyCase[Api] | None = None
     """The only API that the bot speaks. Probes use it, and other clients are translated. Unset,
     each API is relayed, and probes use chat."""
+    http: HttpBot | None = None
+    """For a bot with an API of its own."""
     model: str | None = None
     """The model to ask for. Unset, the client's `model` passes through."""
     api_key: HeaderValue | None = Field(None, repr=False)
@@ -60,6 +56,13 @@ class Upstream(Section):
     """A PEM file with the CAs to trust for this upstream, in place of the system's."""
     api_base: BaseUrl | None = None
     """Where litellm sends a translated request, if not to the provider's usual address."""
+
+    @model_validator(mode="after")
+    def _strip_base_url(self) -> Self:
+        """With `http` a last slash is kept, since some frameworks require it."""
+        if not self.given("http") and isinstance(url := self.__dict__.get("url"), str):
+            self.__dict__["url"] = url.rstrip("/")
+        return self
 
     def check(self) -> None:
         if self.given("http") and not self.given("url"):

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from typing import Any
 
 from driftmap_core.providers.events import Event, EventParser
-from driftmap_core.providers.outcomes import Classification
+from driftmap_core.providers.outcomes import Classification, Outcome
 from driftmap_core.providers.signals import ProviderError
 from driftmap_policies.asgi import Header
 from driftmap_policies.errors import ErrorCode, ErrorFormat, HttpError
@@ -30,13 +30,21 @@ class ProviderFailure(Exception):
 
     def reply(self, error_format: ErrorFormat, secrets: Iterable[str]) -> UpstreamReply:
         """Keeps the status, code and message, so that it is classified as the original was."""
-        signals, throttled = self._result.signals, self._result.case.throttled
-        status = signals.status if signals.status >= 400 else 429 if throttled else 502
+        signals, status = self._result.signals, self._status()
         error = signals.error or ProviderError()
         message = _URL.sub("(address)", self._result.reason)
         body = error_format.error_body(status, message, next(iter(error.codes), None), error.param)
         headers = [JSON_TYPE, *rate_headers(self._headers)]
         return buffered_reply(status, headers, mask_secrets(body, secrets))
+
+    def _status(self) -> int:
+        """A failure that came with 200 gets the status that means the same."""
+        result = self._result
+        if result.signals.status >= 400:
+            return result.signals.status
+        if result.outcome is Outcome.RETRY:
+            return 429 if result.case.throttled else 502
+        return 400
 
 
 def header_text(reply: UpstreamReply) -> dict[str, str]:
