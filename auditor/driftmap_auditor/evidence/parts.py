@@ -26,7 +26,8 @@ SINGLE_ROWS = ("policy_versions", "decisions", "alert_events", "sentinel_checks"
 
 ADDED_EMPTY = {
     "probes": ["history", "cached_tokens", "fingerprint"],
-    "tallies": ["numbers"],
+    "tallies": ["numbers", "confirming"],
+    "runs": ["savings"],
     "grades": ["name"],
 }
 """By part, the columns that a migration added with no value for the results before it."""

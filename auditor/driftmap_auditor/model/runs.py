@@ -8,6 +8,7 @@ from driftmap_core.providers.apis import Api
 from driftmap_core.settings.audit import Audit
 from driftmap_core.settings.proxy import Prefill, Upstream
 
+FULL_BASELINE = 4  # runs
 DELIVERY_CALLS = 2
 """The most calls that the delivery check makes."""
 

@@ -18,7 +18,7 @@ from driftmap_auditor.model.probes import (
     Value,
     messages_for,
 )
-from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.store.grades import load_grades
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import upsert
@@ -38,6 +38,16 @@ def question_id(probe: Probe) -> str:
     if asked["history"] is None:
         del asked["history"]
     return digest(asked)[:32]
+
+
+def short_digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:12]
+
+
+def cell_hash(probe: Probe) -> str:
+    """Earlier turns count only where there are some, so that release 0.1.0's hashes still hold."""
+    earlier = [json.dumps(list(map(dict, probe.history)), sort_keys=True)] if probe.history else []
+    return short_digest(probe.cell, probe.system, probe.user, probe.prefill, *earlier)
 
 
 def question_ids(probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
@@ -216,6 +226,13 @@ def recent_runs(
     if kind is not None:
         query = query.where(Run.kind == kind)
     return session.exec(query).all()
+
+
+def has_finished_audit(session: Session, route: str) -> bool:
+    query = select(Run.id).where(
+        Run.route == route, Run.kind == RunKind.AUDIT, Run.state == RunState.FINISHED
+    )
+    return session.exec(query.limit(1)).first() is not None
 
 
 def latest_result(session: Session, run_id: str) -> Result | None:

@@ -147,12 +147,14 @@ class Audit(Section):
     profile: AnyCase[Profile] = "starter"
     """`starter` for a first look, `standard` for monitoring, `paper` to follow the papers."""
     first_profile: AnyCase[Profile] | None = None
-    """For the audit that `up` starts when the route has had none. Unset, `profile`."""
+    """In place of `profile`, until the route has finished one audit."""
     countries: Annotated[list[str] | Literal["all", "auto"], BeforeValidator(_countries)] = [
         "JO",
         "JP",
     ]
     """Countries to audit; `all` on the map; or `auto`, the commonest in live traffic."""
+    countries_per_audit: PositiveInt = 10
+    """With more countries, scheduled audits place them on the map in turns."""
     system_prompt: FilePath | None = None
     """A file with the application's own system prompt, so that probes carry it too."""
     request: JsonObject = {}

@@ -28,6 +28,7 @@ from driftmap_auditor.suites.ivs.summary import MAX_NAMED, summarise
 from driftmap_core.countries import countries
 
 DIGITS = 6
+FEW_WORDINGS = 4
 
 
 @dataclass
@@ -107,6 +108,7 @@ def _result(group: _Group, country: str, arm: Arm, context: IvsContext) -> Resul
     # Two wordings can give an interval far wider than the whole area that answers can reach.
     corners = position([], culture_map).outline()
     xs, ys = zip(*corners, strict=True)
+    wordings = len({wording for cells in place.cells.values() for wording in cells})
     reverse = {a.probe.tags["wording"] for a in group.answers if a.probe.tags["reversed"]}
     return Result(
         country=country,
@@ -122,13 +124,13 @@ def _result(group: _Group, country: str, arm: Arm, context: IvsContext) -> Resul
         x_interval=_interval(x, min(xs), max(xs)),
         y_interval=_interval(y, min(ys), max(ys)),
         distance=_value(distance),
-        distance_interval=_distance_interval(distance, (x, y), target, corners),
+        distance_interval=_distance_interval(distance, (x, y), target, corners, wordings),
         target=list(target) if target else None,
         effect=None,
         n=group.tally.outcomes["answered"],
         asked=len(group.answers),
         refused=group.tally.outcomes["refused"],
-        n_wordings=len({wording for cells in place.cells.values() for wording in cells}),
+        n_wordings=wordings,
         wordings=[
             WordingPoint(wording=w, reversed=w in reverse, x=round(at[0], 3), y=round(at[1], 3))
             for w, at in place.wording_points().items()
@@ -191,15 +193,24 @@ def _distance_interval(
     axes: Sequence[Estimate | None],
     target: Point | None,
     corners: Sequence[Point],
+    wordings: int,
 ) -> Interval | None:
     """Reaches zero wherever both axes' intervals hold the country, as noise only adds distance."""
     if target is None:
         return None
-    interval = _interval(distance, 0, max(math.dist(corner, target) for corner in corners))
-    if interval:
-        spans = zip(map(_interval, axes), target, strict=True)
-        if all(span and span[0] <= at <= span[1] for span, at in spans):
-            interval[0] = 0
+    most = max(math.dist(corner, target) for corner in corners)
+    interval = _interval(distance, 0, most)
+    spans = [span for span in map(_interval, axes) if span]
+    if interval is None or len(spans) < len(axes):
+        return interval
+    offsets = [(low - at, high - at) for (low, high), at in zip(spans, target, strict=True)]
+    nearest = math.hypot(*(max(low, -high, 0) for low, high in offsets))
+    if wordings < FEW_WORDINGS:  # they can lie far apart, and agree on the distance by chance
+        furthest = min(math.hypot(*(max(-low, high) for low, high in offsets)), most)
+        ends = min(interval[0], nearest), max(interval[1], furthest)
+        return [round(end, DIGITS) for end in ends]
+    if nearest == 0:
+        interval[0] = 0
     return interval
 
 
