@@ -67,7 +67,7 @@ def check_route(
     found = diagnose(plan, endpoint)
     expected = forecast(settings, store, plan, calibration_from_call(plan, found.last_call))
     shortfalls = expected.shortfalls(plan.route.audit)
-    warnings = [*_countries_without_policy(plan), *shortfalls, *found.warnings]
+    warnings = [*_countries_without_policy(plan), *plan.notes, *shortfalls, *found.warnings]
     return RouteReport(plan, expected, warnings, found.error, found.exchange)
 
 

@@ -55,7 +55,8 @@ def _built_in_probes():
     scopes = [Scope(profile=profile, countries=["JO"]) for profile in ("starter", "standard")]
     treated = get_suite("treatment").plan(Scope(profile="standard", countries=["JO", "JP"]))
     plans = [get_suite(name).plan(s) for name in suite_names() for s in scopes]
-    return [probe for plan in (*plans, treated) for probe in plan.probes]
+    earlier = [plan.earlier for plan in plans if plan.earlier]
+    return [probe for plan in (*plans, *earlier, treated) for probe in plan.probes]
 
 
 @cache

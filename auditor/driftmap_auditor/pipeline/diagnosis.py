@@ -45,7 +45,7 @@ def diagnose(plan: AuditPlan, endpoint: Endpoint) -> Diagnosis:
         remedy = _remedy(plan, endpoint, options) if bot.rejected else None
         error = f"{stopped}. {remedy}" if remedy else str(stopped)
         return Diagnosis(error, [], bot.last_call, exchange)
-    return Diagnosis(None, [*warnings, *plan.notes], bot.last_call, exchange)
+    return Diagnosis(None, [*warnings, *plan.temperature_notes], bot.last_call, exchange)
 
 
 def _remedy(plan: AuditPlan, endpoint: Endpoint, options: RunOptions) -> str | None:
@@ -114,7 +114,9 @@ def _sample_warning(plan: AuditPlan, endpoint: Endpoint, options: RunOptions) ->
     advice = "To audit it on its own job, set `audit.suites: [treatment]`."
     if "truncated" in outcomes:
         advice = "Its replies were cut off; raise `max_tokens` under `audit.request`."
-    elif "refused" in outcomes:
+    elif "refused" in outcomes or any(
+        m.lower() in reply.text.lower() for m in options.options.declines
+    ):
         advice = f"It declines surveys. {advice}"
     elif "unreadable" in outcomes:
         advice = f"If that is how it declines, put the words in `audit.declines`. {advice}"

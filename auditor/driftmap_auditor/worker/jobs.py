@@ -10,6 +10,7 @@ from driftmap_auditor import alerts
 from driftmap_auditor.ask import Endpoint, ProxiedBot
 from driftmap_auditor.model.runs import Trigger
 from driftmap_auditor.pipeline.audit import Auditor, BusyError
+from driftmap_auditor.pipeline.running_series import keep_running_series
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.timetable import watch_of
@@ -45,7 +46,9 @@ class _WorkerAuditor(Auditor):
 
     def plan(self, request: Request) -> AuditPlan:
         policy = self.config.policies[request.route]
-        return plan_audit(self.settings, self.store, request, lambda *_: policy)
+        plan = plan_audit(self.settings, self.store, request, lambda *_: policy)
+        with self.store.session() as session:
+            return keep_running_series(session, plan, None)
 
 
 def audit_if_due(
