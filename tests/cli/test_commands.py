@@ -33,6 +33,8 @@ def test_init_for_a_bot_then_check_audit_and_export(tmp_path, bot):
     checked = driftmap("check", cwd=tmp_path, env=env)
     assert checked.returncode == 0, checked.stderr
     assert "calls" in checked.stdout and "tokens" in checked.stdout
+    assert len(bot.requests) == 4, "the delivery check and three sample questions"
+    del bot.requests[1:]
 
     audited = driftmap("audit", "org/m: 1", cwd=tmp_path, env=env)
     assert audited.returncode == 0, audited.stderr

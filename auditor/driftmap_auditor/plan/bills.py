@@ -1,6 +1,6 @@
 """What one audit or sentinel check is expected to take: calls, tokens and money."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from sqlmodel import Session, col, select
@@ -87,8 +87,14 @@ def calibration_from_call(plan: AuditPlan, call: tuple[Probe, Reply] | None) -> 
     """From one call, whose reply says nothing of the length of others."""
     if call is None:
         return Calibration()
-    counted = Usage(1, call[1].prompt_tokens or 0)
-    return Calibration().with_counts(plan.tokens.input_tokens(call[0]), counted)
+    probe, reply = call
+    if reply.policy == "none":  # as for a call that names no country
+        probe = replace(probe, arm="off")
+    found = Calibration().with_counts(
+        plan.tokens.input_tokens(probe), Usage(1, reply.prompt_tokens or 0)
+    )
+    # The call's padding has fewer tokens than its length suggests, which no probe shares.
+    return replace(found, extra_input=max(found.extra_input, 0))
 
 
 def audit_bill(
