@@ -187,6 +187,7 @@ class Auditor:
         bot, probes = meter.of_bot(self.connect(plan.run_options(allowance))), plan.probes
         # Confirming probes are graded too, so the judge keeps its share of the calls left.
         share = (1 - RETRY_RESERVE) * len(probes) / max(len(probes) + plan.judge_calls, 1)
+        recorder.notes += plan.temperature_notes
         try:
             if options.delivery_check:
                 recorder.check_delivery(bot)
@@ -229,6 +230,7 @@ class Auditor:
         notes = [
             *quoted_replies(scored.exchanges, scored.problems),
             *plan_notes,
+            *recorder.notes,
             *comparison_result.notes,
             *Savings.from_json(run.savings).notes(),
             *filter(None, [cached]),
