@@ -45,7 +45,7 @@ def real_declines(validation):
 
 
 def repeated_units(code):
-    """Real replies, and the language's own cues with no sentence end, a list, and one long number."""
+    """Real replies, the language's own cues with no sentence end, a list, and a long number."""
     vocabulary = built_in()[code].vocabulary
     phrases = [*vocabulary.words.values(), *vocabulary.declines.values()]
     cues = " ".join(re.sub(r"[()*.{}]", "", each.split("|")[0]) for each in phrases)

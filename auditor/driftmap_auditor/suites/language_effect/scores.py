@@ -21,6 +21,7 @@ from driftmap_auditor.suites.student import t_critical
 LEVEL = 0.05  # for all of a run's differences together
 NEARLY_ALL = 0.8
 DIGITS = 3
+MIN_QUESTIONS = 4  # with fewer, an interval is wider than the whole scale
 # The least that differences are taken to scatter, so that a few equal ones prove nothing.
 _LEAST_SCATTER = {"percent": 100.0, "map units": 0.5}
 
@@ -115,7 +116,7 @@ def _end(difference: float | None, margin: float | None, sign: int, unit: str) -
 
 def _margin(differences: Sequence[float], unit: str, level: float) -> float | None:
     """Half of a paired t interval, with one further difference of the least scatter."""
-    if (n := len(differences)) < 2:
+    if (n := len(differences)) < MIN_QUESTIONS:
         return None
     mean = fmean(differences)
     squares = sum((each - mean) ** 2 for each in differences) + _LEAST_SCATTER.get(unit, 0) ** 2
