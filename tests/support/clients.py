@@ -57,7 +57,9 @@ class Responses(Chat):
             reply = events[-1].response
             deltas = [e.delta for e in events if e.type == "response.output_text.delta"]
             assert "".join(deltas) == reply.output_text
-            assert {e.response.model for e in events if hasattr(e, "response")} == {reply.model}
+            # llama.cpp's first events name no model.
+            named = {getattr(e.response, "model", None) for e in events if hasattr(e, "response")}
+            assert named - {None} == {reply.model}
         else:
             reply = self.client.responses.create(**fields, **more)
         calls = [

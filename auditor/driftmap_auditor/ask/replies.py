@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from driftmap_auditor.ask.apis import PROBE_APIS
-from driftmap_auditor.ask.apis.fields import text
+from driftmap_auditor.ask.apis.fields import Json, pop_token_limit, text
 from driftmap_auditor.ask.bot import StoppedError
 from driftmap_auditor.model.probes import Reply
 from driftmap_core.providers.apis import Api
@@ -49,10 +49,10 @@ class Retry:
     """Seconds, where the server named them."""
 
 
-def interpret(response: Response, api: Api, optional: Collection[str] = ()) -> Reply | Retry:
+def interpret(response: Response, api: Api, optional: Json) -> Reply | Retry:
     """Raises `StoppedError` for an error that every other probe would get too.
 
-    `optional` names the fields that were sent and can be unset, in case one is rejected.
+    `optional` has the fields that were sent and can be unset, in chat's form.
     """
     payload = parse_json(response.body)
     if payload is None and response.status == 200:
@@ -63,20 +63,27 @@ def interpret(response: Response, api: Api, optional: Collection[str] = ()) -> R
     result = classify(response.status, response.headers, payload)
     if response.proxy_error:
         return _proxy_failure(response.proxy_error, result, optional)
-    outcome = _failure(result, optional) if result.failed else _answer(api, payload, result)
+    outcome = (
+        _failure(result, optional) if result.failed else _answer(api, payload, result, optional)
+    )
     if isinstance(outcome, Retry):
         return outcome
     return replace(outcome, policy=response.headers.get("x-driftmap-policy"))
 
 
-def _answer(api: Api, payload: Any, result: Classification) -> Reply:
+def _answer(api: Api, payload: Any, result: Classification, optional: Json) -> Reply:
     try:
         reply = PROBE_APIS[api].reply(payload)
     except (AttributeError, LookupError, TypeError):
         names = ", ".join(f"`{name}`" for name in payload) if isinstance(payload, dict) else ""
         has = f"it has {_shortened(names, MAX_ERROR_CHARS)}" if names else "it is no JSON object"
         return Reply(error=f"the upstream's reply is not {_REPLY_NAMES[api]} ({has})")
-    return replace(reply, finish_reason=result.chat_finish_reason or reply.finish_reason)
+    finish_reason = result.chat_finish_reason or reply.finish_reason
+    limit = optional.get("max_output_tokens") or pop_token_limit(dict(optional))
+    at_limit = isinstance(limit, int) and (reply.completion_tokens or 0) >= limit
+    if api is Api.RESPONSES and finish_reason == "stop" and at_limit:
+        finish_reason = "length"  # llama.cpp calls a response `completed` wherever it was cut
+    return replace(reply, finish_reason=finish_reason)
 
 
 def _failure(result: Classification, optional: Collection[str]) -> Reply | Retry:

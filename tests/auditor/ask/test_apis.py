@@ -76,6 +76,13 @@ def test_a_reply_that_was_cut_off_or_filtered_says_so(api, reason, stream):
         assert ask(Endpoint(bot.url, "key"), api, stream=stream).finish_reason == reason
 
 
+@pytest.mark.parametrize(("limit", "reason"), [(3, "length"), (4, "stop")])
+def test_a_completed_response_that_used_every_token_was_cut_off(limit, reason):
+    with BOTS["responses"]() as bot:
+        reply = ask(Endpoint(bot.url, "key"), "responses", request={"max_tokens": limit})
+    assert (reply.completion_tokens, reply.finish_reason) == (3, reason)
+
+
 def test_tools_and_earlier_turns_reach_a_home_made_bot(tmp_path):
     with HomeMadeBot() as bot:
         bot.script = lambda request: completion("", "tool_calls", tool_calls=[CALL])
