@@ -10,7 +10,7 @@ from driftmap_auditor.suites.languages.identification import READER_VERSION
 
 SUITE = Suite(
     name=NAME,
-    title="Languages beside English",
+    title="Language effect",
     plan=plan,
     read=read,
     reader_version=READER_VERSION,
