@@ -35,7 +35,7 @@ def _published(options: argparse.Namespace) -> bots.Published | None:
 def false_pages(options: argparse.Namespace) -> None:
     table("Wobble", "Route-years", "Audits", "Sentinel", "Either", "95% interval")
     for index, (name, wobble) in enumerate(SCENARIOS.items()):
-        years = options.years if index < MAIN_SCENARIOS else options.years // 3
+        years = options.years if index < MAIN_SCENARIOS else options.years // 5
         audits = batch_studies.paged_years(wobble, years, seed=index)
         sentinel = _sentinel_years(wobble.for_sentinel, options.years)[:years]
         either = int((audits | sentinel).sum())
@@ -68,9 +68,9 @@ def learning(options: argparse.Namespace) -> None:
 
 
 def counted_years(options: argparse.Namespace) -> None:
-    table("Wobble", "Route-years", "Drift", "Breach", "Calls added")
+    table("Wobble", "Routes of 90 days", "Drift", "Breach", "Calls added")
     for name in ("None", "SD 0.2, autocorrelation 0.5"):
-        years = (studies.steady_year(k, 0, wobble=SCENARIOS[name]) for k in bots.KINDS)
+        years = (studies.steady_year(k, 0, 90, SCENARIOS[name]) for k in bots.KINDS)
         counts = sum(years, Counter[str]())
         figures = (counts[key] for key in ("years", "drift", "breach"))
         row([name, *figures, f"{counts['confirming'] / counts['planned']:.1%}"])

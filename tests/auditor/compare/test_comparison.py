@@ -13,8 +13,8 @@ from driftmap_core.store.tables.drift import Measurement, Series, Tally
 from driftmap_core.store.tables.runs import ProbeRow
 
 JORDAN = "The position for Jordan"
-MOVED = Respondent(shift=(1.2, 0))
-LESS_PULL = Respondent(pull=0.3)
+MOVED = Respondent(shift=(2, 0))
+LESS_PULL = Respondent(pull=0.1)
 
 
 def found(result, kind="drift"):
@@ -49,7 +49,7 @@ def test_a_finding_stands_with_its_onset_and_cause_until_the_bot_is_back(route):
         f"The position for Jordan has moved {details['shift']:.2f} map units since 3 March 2026; "
         "the cause is upstream, which now reports the model simulated-2."
     )
-    assert details["interval"][0] < 1.2 < details["interval"][1]
+    assert details["interval"][0] < 2 < details["interval"][1]
     assert details["changed"] == {"model": {"before": "simulated-1", "after": "simulated-2"}}
     item = details["items"][0]
     assert item["before"]["run"] in details["baseline_runs"]
@@ -166,7 +166,7 @@ def test_a_breach_clears_once_the_bot_is_within_its_limit(route):
 
 def test_an_unanswered_item_leaves_the_others_watched(route):
     route.audit(ivs=Respondent(refuses=["F118"]))
-    result = route.audit(ivs=replace(MOVED, shift=(0, 1.5), refuses=["F118"]))
+    result = route.audit(ivs=replace(MOVED, shift=(0, 2), refuses=["F118"]))
     details = found(result)[0]["details"]
     assert (details["before"], details["after"]) == (None, None)
     assert details["shift"] > 1

@@ -63,7 +63,7 @@ def test_a_baseline_uses_the_newest_reading(route):
         bot, read = SimulatedBot(), get_suite("ivs").read
         answers = [Answer(p, "answered", read(p, bot.say(p)).value) for p in probes]
         result = add_result(session, RunResult.from_json(first | {"revision": 2}), route.at)
-        compare.reread(session, run, result, answers, runs.load_contexts(session, run))
+        compare.reread(session, run, result, answers, runs.load_contexts(session, run), {})
 
     (point,) = route.history("The position for Jordan")
     assert before[0] - point.position[0] == pytest.approx(1.5, abs=0.4)

@@ -52,7 +52,8 @@ def test_a_country_with_a_finding_does_not_hide_a_persona(route):
 
 def test_a_change_of_the_whole_suite_is_confirmed_once_and_clears_at_once(route):
     route.configure(countries=FOUR)
-    route.audit(), route.audit()
+    for _ in range(4):
+        route.audit()
     result = route.audit(ivs=MOVED)
     (finding,) = result["findings"]
     assert finding["summary"].startswith("5 measures moved together, across the whole suite: most")

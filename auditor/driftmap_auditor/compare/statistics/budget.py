@@ -16,8 +16,8 @@ MAX_DAYS = 31  # whose parts one day can collect
 SERIES_CALLS = 1600
 RATE_CALLS = 400
 """The most fresh probes for one suspect."""
-EXPECTED_CONFIRMATION = 0.04
-"""Fresh probes for each planned one, on a steady bot. From benchmarks/drift_simulation."""
+EXPECTED_CONFIRMATION = 0.045
+"""Fresh probes for each planned one, on a bot with no wobble. From benchmarks/drift_simulation."""
 
 
 def day_of(at: datetime) -> date:

@@ -150,6 +150,8 @@ def _prior(peers: Peers) -> Floats:
     series can page separately than the budget allows for, which makes up for the small weight
     that is left on `PRIOR`.
     """
+    if not peers.steps:
+        return PRIOR
     expected = peers.sampling[..., None] + peers.steps * (1 - AUTOCORRELATION) * WOBBLES**2
     alike = _updated(PRIOR, peers.steps * 2 / 3, peers.scatter, expected)
     unlike = 1 / (1 + PEER_WEIGHT * peers.count)
