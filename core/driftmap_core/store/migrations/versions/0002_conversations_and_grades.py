@@ -11,6 +11,8 @@ def upgrade() -> None:
     _add_sentinel_and_costs()
     op.add_column("questions", sa.Column("history", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("numbers", sa.JSON(), nullable=True))
+    op.add_column("tallies", sa.Column("confirming", sa.JSON(), nullable=True))
+    op.add_column("runs", sa.Column("savings", sa.JSON(), nullable=True))
     op.create_table(
         "grades",
         sa.Column("run_id", sa.String(), nullable=False),
