@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from driftmap_auditor.ask import Endpoint, ProxiedBot, StoppedError
+from driftmap_auditor.compare import confirmation_cap
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.plan.bills import calibration_from_call
 from driftmap_auditor.plan.sentinel import plan_sentinel
@@ -104,7 +105,8 @@ def _schedules(plan: AuditPlan) -> Iterator[str]:
     suites = ", ".join(f"{name} {len(suite.probes):,}" for name, suite in plan.plans.items())
     suites += f", judge at most {plan.judge_calls:,}" * bool(plan.judge_calls)
     when = f"on the schedule {options.audit_slots}" if options.schedule else "only when asked"
-    confirming = "" if plan.scope.profile == "starter" else " Confirming a change takes more."
+    cap = confirmation_cap(len(plan.probes))
+    confirming = f" Confirming a change adds at most {cap:,}." * (plan.scope.profile != "starter")
     yield f"Audit: {plan.scope.profile}, {when}; {plan.calls:,} calls ({suites}).{confirming}"
     if options.sentinel_slots:
         yield f"Sentinel: on the schedule {options.sentinel_slots}; {options.sentinel.calls} calls."

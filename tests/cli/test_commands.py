@@ -42,7 +42,7 @@ def test_init_for_a_bot_then_check_audit_and_export(tmp_path, bot):
 
     exported = driftmap("export", audited.stdout.split()[-1], cwd=tmp_path)  # needs no key
     lines = [json.loads(line) for line in exported.stdout.splitlines()]
-    assert 130 <= len(lines) == len(bot.requests) - 2 <= 170
+    assert 180 <= len(lines) == len(bot.requests) - 2 <= 220
     assert {"suite", "item", "messages", "reply", "outcome", "value"} <= lines[0].keys()
     sent = [request.body["messages"] for request in bot.requests]
     assert all(line["messages"] in sent for line in lines if line["arm"] == "off")

@@ -49,7 +49,7 @@ class Bill:
 
     def __add__(self, other: "Bill") -> "Bill":
         parts = {p: self.parts.get(p, Usage()) + other.parts.get(p, Usage()) for p in Purpose}
-        return Bill({purpose: own for purpose, own in parts.items() if own.calls}, self.prices)
+        return Bill({purpose: own for purpose, own in parts.items() if own.calls > 0}, self.prices)
 
     def __mul__(self, times: float) -> "Bill":
         return Bill({purpose: own * times for purpose, own in self.parts.items()}, self.prices)

@@ -62,7 +62,12 @@ def forecast(
         whole, audit = (audit_bill(session, each, calibration, confirming) for each in (plan, turn))
         nothing = audit * 0
         monthly = nothing + audit * _per_month(options.audit_slots)
-        once = nothing + whole * baseline_audits_left(session, plan.name, options)
+        once = nothing
+        if left := baseline_audits_left(session, plan.name, options):
+            # Those that fall on a slot of `schedule` take the place of its audit.
+            filling = _per_month(options.baseline_slots)
+            shared = min(_per_month(options.audit_slots) / filling, 1) if filling else 1
+            once += whole * left + audit * (-left * shared)
         if options.given("sentinel"):
             sentinel = plan_sentinel(settings, plan.name)
             one_round = sentinel_bill(session, sentinel, calibration, plan.prices)
