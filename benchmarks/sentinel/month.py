@@ -15,7 +15,7 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -132,7 +132,7 @@ def daily_tokens(settings, store, policy_prompt):
     bot = CountingBot(policy_prompt=policy_prompt)
     bot.ask(plan.probes, lambda _: None)
     print(f"One audit of release 0.1.0: {bot.calls:,} calls, {bot.input_tokens / 1e6:.1f}M tokens")
-    return bot.input_tokens * timedelta(hours=HOURS_A_MONTH) / timedelta(days=1)
+    return bot.input_tokens * HOURS_A_MONTH / 24
 
 
 def main():
