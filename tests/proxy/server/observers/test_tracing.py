@@ -93,6 +93,20 @@ def test_providers_go_by_the_names_in_the_conventions(tmp_path, wire, collector)
     assert set(PROVIDERS.values()) <= {name.value for name in GenAiProviderNameValues}
 
 
+def test_a_messages_request_has_a_span_with_its_usage(tmp_path, wire, collector):
+    usage = {"input_tokens": 5, "cache_read_input_tokens": 90, "output_tokens": 7}
+    wire.script = lambda visit: visit.answer({"model": "claude-9", "content": [], "usage": usage})
+    env = {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url}
+    body = {"model": "bot", "max_tokens": 9, "messages": [{"role": "user", "content": "Hi"}]}
+    with serving(tmp_path, config(wire), env=env) as proxy:
+        proxy.send(body, {"traceparent": f"00-{TRACE}-{PARENT}-01"}, "/v1/messages")
+    (batch,) = ExportTraceServiceRequest.FromString(collector.last.body).resource_spans
+    (span,) = batch.scope_spans[0].spans
+    assert (span.name, span.trace_id.hex()) == ("chat bot-1", TRACE)
+    assert fields(span.attributes)["gen_ai.usage.input_tokens"] == 95
+    assert span.span_id.hex() in wire.last.headers["traceparent"]
+
+
 def test_a_stalled_collector_costs_spans_and_no_chat(tmp_path, wire, collector):
     collector.script = lambda visit: None
     env = {
