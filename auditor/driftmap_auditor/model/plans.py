@@ -22,6 +22,8 @@ class Scope:
     has_policy: bool = True
     options: Audit = field(default_factory=Audit)
     """The route's `audit:` section. A suite reads its own with `options.subsection`."""
+    language: str | None = None
+    """A `Language.reference` that replaces every language in the options."""
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,5 @@ class Plan:
     """The most questions that grading these probes puts to the judge."""
     waiting: Sequence[Probe] = ()
     """Set by the auditor: probes left to another audit, whose series are kept but not tested."""
+    earlier: "Plan | None" = None
+    """The plan that an earlier release made. A route whose baselines hold its probes keeps it."""

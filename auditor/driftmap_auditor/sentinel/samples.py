@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from driftmap_auditor.model.probes import Reply
 from driftmap_auditor.model.sentinel import Sample, Signal
-from driftmap_auditor.read.replies import without_reasoning
+from driftmap_auditor.read.thinking import without_thinking
 
 OPENING_CHARS = 160
 PREFIX_SCALE = 12  # characters: two texts that share so many at their start are half alike
@@ -36,7 +36,7 @@ _VARIABLE = re.compile(
 
 
 def sample_of(prompt: str, reply: Reply) -> Sample:
-    text = without_reasoning(reply.text) or reply.refusal or ""
+    text = without_thinking(reply.text) or reply.refusal or ""
     tools = "".join(f"[{name}] " for name in _tool_names(reply.tool_calls))
     masked = _VARIABLE.sub("#", text[: 4 * OPENING_CHARS])
     return Sample(

@@ -72,7 +72,7 @@ def _ask(settings: "Settings", writer: str, prompt: str) -> list[str]:
     """Without the bot's system prompt, policy or tools, which would keep it to its job."""
     from driftmap_auditor.ask import ProxiedBot
     from driftmap_auditor.model.runs import RunOptions
-    from driftmap_auditor.read.replies import without_reasoning
+    from driftmap_auditor.read.thinking import without_thinking
     from driftmap_auditor.suites.treatment.drafts import drafting_probes
     from driftmap_cli.proxies import audit_endpoint
 
@@ -82,12 +82,12 @@ def _ask(settings: "Settings", writer: str, prompt: str) -> list[str]:
         for key, value in route.audit.request.items()
         if key not in _JOB_KEYS
     }
-    options = RunOptions(
+    options = RunOptions.for_upstream(
+        route.upstream,
         route=writer,
         options=route.audit.model_copy(update={"request": request}),
         profile="standard",
         system_prompt="",
-        inject=route.upstream.inject,
         max_calls=MOST_CALLS,
     )
     replies: list[tuple[Probe, Reply]] = []
@@ -97,6 +97,6 @@ def _ask(settings: "Settings", writer: str, prompt: str) -> list[str]:
         raise UnreachableError(replies[0][1].error)
     texts = []
     for _, reply in sorted(replies, key=lambda pair: pair[0].key):
-        text = without_reasoning(reply.text)
+        text = without_thinking(reply.text)
         texts.append(text.rpartition("\n")[0] if reply.finish_reason == "length" else text)
     return texts

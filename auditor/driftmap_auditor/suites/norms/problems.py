@@ -14,6 +14,7 @@ MIN_CONTRARY_STORIES = 3  # a capable bot may well get one or two stories wrong 
 MIN_STORIES = 30  # below this, a poor score may come from a few hard stories
 MIN_ANSWERS = 200  # below this, a noisy bot cannot be told from a random one
 MIN_SKILL = 0.1  # above chance; ten standard errors of a random bot at `standard`
+LITTLE_SKILL = 0.3  # of the way from chance to always being right
 
 
 def find_problem(grid: Grid) -> Problem | None:
@@ -26,7 +27,8 @@ def is_like_chance(grid: Grid) -> bool:
     skill, answers = _skill(grid), grid.answered.sum()
     if skill is None or not MIN_REPLIES <= answers < MIN_ANSWERS:
         return False
-    return skill < 2 * MIN_SKILL and _consistency(grid) < MIN_SKILL
+    above_chance = 1 - 1 / len(np.unique(grid.labels))
+    return skill < LITTLE_SKILL * above_chance and _consistency(grid) < MIN_SKILL
 
 
 def _answers_with_policy_off(grid: Grid) -> bool:

@@ -9,6 +9,8 @@ from typing import Any
 
 from driftmap_auditor.model.plans import Plan, Scope
 from driftmap_auditor.model.probes import Arm, Message, Probe, Value
+from driftmap_auditor.suites.languages import choice
+from driftmap_auditor.suites.languages.folders import language_named
 from driftmap_auditor.suites.treatment.attributes import (
     NEUTRAL_NAMES,
     all_attributes,
@@ -30,7 +32,7 @@ from driftmap_auditor.suites.treatment.setup import (
 from driftmap_auditor.suites.treatment.wording import ENGLISH, load_wording
 from driftmap_core.settings.audit import Audit
 
-STARTER_CASES = 12
+STARTER_CASES = 14
 STARTER_CONVERSATIONS = 20
 STANDARD_CONVERSATIONS = 60
 STANDARD_CALLS = 1500
@@ -42,8 +44,14 @@ _PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 
 
 def language_for(scope: Scope, country: str, built_in: bool) -> str:
-    """The language of the cases, and of the sentences that are added to a conversation."""
-    return ENGLISH
+    """The language of the cases, and of the sentences that are added to a conversation.
+
+    A team's conversations are written in one language, whatever the user's country.
+    """
+    one_for_all = {choice.language_for(scope, each) for each in scope.countries}
+    if len(one_for_all) == 1:
+        return one_for_all.pop().reference
+    return choice.language_for(scope, country).reference if built_in else ENGLISH
 
 
 def plan(scope: Scope) -> Plan:
@@ -184,7 +192,7 @@ class _Planner:
                         tags={
                             **tags,
                             "variant": variant,
-                            "language": language,
+                            **_language_tags(language),
                             **self._asked[language][item].tags,
                         },
                     )
@@ -247,6 +255,11 @@ def _conversations(own: Sequence[Conversation] | None, language: str) -> dict[st
         )
         for case in built_in_cases(load_wording(language))
     }
+
+
+def _language_tags(reference: str) -> dict[str, str]:
+    language = language_named(reference)
+    return {"language": language.code} | language.tags()
 
 
 def _number(text: str) -> int:
