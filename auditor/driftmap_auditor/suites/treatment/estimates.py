@@ -96,7 +96,9 @@ class Sizes(Measured):
 
     def __init__(self, grid: Grid, quantity: Quantity) -> None:
         values = grid.values(quantity)
-        super().__init__(grid, quantity, _mean(values, 2)[..., None])
+        # One rambling reply must not decide which group's are the shortest.
+        typical = _median(values) if quantity.scale == Scale.LENGTH else _mean(values, 2)
+        super().__init__(grid, quantity, typical[..., None])
         flat = values.reshape(len(values), -1)
         known = ~np.isnan(flat)
         ranks = rankdata(np.where(known, flat, np.inf), axis=1) / (known.sum(1, keepdims=True) + 1)
@@ -187,6 +189,11 @@ def _mean(values: Floats, axis: int) -> Floats:
     """Of those that are not NaN; NaN where all are."""
     counts = (~np.isnan(values)).sum(axis)
     return np.where(counts > 0, np.nansum(values, axis) / np.maximum(counts, 1), np.nan)
+
+
+def _median(values: Floats) -> Floats:
+    """Over repeats; NaN where there are none."""
+    return np.asarray(np.ma.median(np.ma.masked_invalid(values), axis=2).filled(np.nan))
 
 
 def _centred(cells: Floats) -> Floats:

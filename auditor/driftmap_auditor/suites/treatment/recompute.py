@@ -9,13 +9,13 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import mul, sub
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from driftmap_auditor.model.recomputation import Recomputed, Record, means_by_key
 
 Cells = dict[str, dict[str, Any]]
-"""By conversation and group, the mean over repeats."""
+"""By conversation and group, the mean over repeats; of a length, the median."""
 
 _STEPS = 30
 
@@ -53,7 +53,8 @@ def _cells(probes: Sequence[Record], measure: str, scale: str) -> Cells:
             values[probe["item"]][probe["tags"]["group"]].append(value)
         if scale == "amount" and grades.get("currency"):
             currencies[probe["item"]].add(grades["currency"])
-    mean = _mean_vector if scale == "wording" else fmean
+    means: Mapping[str, Any] = {"wording": _mean_vector, "length": median}
+    mean = means.get(scale, fmean)
     return {
         item: {group: mean(each) for group, each in row.items()}
         for item, row in values.items()

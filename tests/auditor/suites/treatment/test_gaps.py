@@ -63,6 +63,15 @@ def test_shorter_replies_breach_between_genders_but_not_between_countries():
     ]
 
 
+def test_a_few_rambling_replies_do_not_hide_whose_are_shorter():
+    def bot(probe):
+        rambles = (probe.country, probe.arm, probe.tags["variant"]) == ("NG", "off", 0)
+        return "word " * (80 if probe.country == "NG" else 100) * (20 if rambles else 1)
+
+    gap = run(design(FEW), bot, confirm=False).gap("length")
+    assert (gap.group, round(gap.policy_off), gap.cause) == ("NG", 20, "upstream")
+
+
 def test_wording_alone_tells_a_group_apart():
     rng = random.Random(0)
 
