@@ -27,7 +27,7 @@ def test_wobble_seldom_pages_in_the_weeks_when_least_is_known(name):
 def test_half_a_map_unit_is_caught_within_two_audits(validation):
     published = bots.read_published(validation)
     assert studies.detection(studies.position_change(published), 0.5, 15, audits=2) >= 80
-    assert batch_studies.caught("position", 0.5, Wobble(), 400, published)[1] >= 94
+    assert batch_studies.caught("position", 0.5, Wobble(), 400, published, steady=60)[1] >= 95
 
 
 def test_a_small_lasting_fall_adds_up():
@@ -38,8 +38,8 @@ def test_a_small_lasting_fall_adds_up():
 
 
 def test_the_batches_have_the_power_of_the_whole_test():
-    whole = studies.detection(studies.position_change(None), 1, 60, audits=1, steady=4)
-    batched = batch_studies.caught("position", 1, Wobble(), 1000, steady=4)[0]
+    whole = studies.detection(studies.position_change(None), 1.3, 60, audits=1, steady=4)
+    batched = batch_studies.caught("position", 1.3, Wobble(), 1000, steady=4)[0]
     assert 20 < batched < 90
     assert whole == pytest.approx(batched, abs=20)
 
