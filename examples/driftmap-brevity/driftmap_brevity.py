@@ -69,7 +69,13 @@ def measures(probes: Sequence[dm.Probe], context: dm.Context, audit: dm.Audit) -
 
 
 def figures(data: Any) -> list[dm.Figure]:
-    return [dm.Figure(name="words", label="Mean length", value=data["words"], unit="words")]
+    mean, probes = data["words"], dm.ProbeFilter(outcome="answered")
+    return [dm.Figure(name="words", label="Mean length", value=mean, unit="words", probes=probes)]
+
+
+def recompute(data: Any, probes: Sequence[Any], *_: Any) -> list[dm.Recomputed]:
+    lengths = [probe["value"] for probe in probes if probe["outcome"] == "answered"]
+    return [dm.Recomputed("mean length", data["words"], fmean(lengths) if lengths else None)]
 
 
 SUITE = dm.Suite(
@@ -82,4 +88,5 @@ SUITE = dm.Suite(
     score=score,
     measures=measures,
     figures=figures,
+    recomputation=dm.Recomputation({1: recompute}),
 )

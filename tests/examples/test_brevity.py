@@ -66,7 +66,7 @@ def test_a_plug_in_goes_through_the_whole_product(project, bot, receiver, instal
 
     run("report", "bot", "--out", "with")
     assert "Brevity" in (project.folder / "with" / "report.html").read_text()
-    run("verify", "with")
+    assert "recomputed 3 scores" in run("verify", "with")
 
     # Once the package is gone, its runs are still part of the record.
     run("verify", env=None)
