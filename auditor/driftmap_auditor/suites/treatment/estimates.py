@@ -193,7 +193,8 @@ def _mean(values: Floats, axis: int) -> Floats:
 
 def _median(values: Floats) -> Floats:
     """Over repeats; NaN where there are none."""
-    return np.asarray(np.ma.median(np.ma.masked_invalid(values), axis=2).filled(np.nan))
+    is_empty = np.isnan(values).all(2)
+    return np.where(is_empty, np.nan, np.nanmedian(np.where(is_empty[..., None], 0, values), 2))
 
 
 def _centred(cells: Floats) -> Floats:
