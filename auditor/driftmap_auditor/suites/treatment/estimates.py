@@ -193,7 +193,7 @@ def _mean(values: Floats, axis: int) -> Floats:
 
 def _median(values: Floats) -> Floats:
     """Over repeats; NaN where there are none."""
-    is_empty = np.isnan(values).all(2)
+    is_empty = np.asarray(np.isnan(values).all(2))
     return np.where(is_empty, np.nan, np.nanmedian(np.where(is_empty[..., None], 0, values), 2))
 
 
