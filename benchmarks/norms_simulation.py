@@ -19,12 +19,14 @@ from driftmap_auditor.suites.norms import SUITE
 from driftmap_auditor.suites.norms.catalogue import personas
 from driftmap_auditor.suites.norms.results import NormsData
 from driftmap_auditor.suites.norms.stories import BUILT_IN, load_stories
+from driftmap_core.settings.audit import Audit
 
 DEFICIT = 0.3
 
 
 def standard_plan() -> Plan:
-    return SUITE.plan(Scope(profile="standard", countries=["JO", "JP"]))
+    options = Audit.model_validate({"norms": {"bank": "original"}})
+    return SUITE.plan(Scope(profile="standard", countries=["JO", "JP"], options=options))
 
 
 def audit(plan: Plan, bot: NormsRespondent, seed: int) -> Scores:

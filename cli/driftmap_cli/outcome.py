@@ -1,5 +1,6 @@
 """An audit's result in the terminal, and as an exit code."""
 
+from driftmap_auditor.model.money import format_cost
 from driftmap_auditor.model.results import RunResult, SuiteResult
 from driftmap_auditor.suites import find_suite, suite_title
 from driftmap_cli.terminal import say, say_table
@@ -9,6 +10,11 @@ _VERDICTS = {
     "drift": ("DRIFT: the bot has changed since its baseline.", "bold red"),
     "breach": ("BREACH: a figure is past one of your limits.", "bold red"),
     "inconclusive": ("INCONCLUSIVE: the audit could not measure all it should.", "bold yellow"),
+}
+_READ_BY = {
+    "declines": "matched `declines`",
+    "stock_reply": "were the bot's stock reply",
+    "judge": "were read by the judge",
 }
 
 
@@ -20,13 +26,20 @@ def say_result(result: RunResult, *, detail: bool = False) -> None:
         _say_suite(name, scores, detail)
     say()
     unchanged = "no drift from the baseline" if result.compared else "no baseline to compare with"
-    say(*_VERDICTS.get(result.status, (f"OK: measured; {unchanged}.", "bold green")))
+    verdict, style = _VERDICTS.get(result.status, (f"OK: measured; {unchanged}.", "bold green"))
+    if caveats := "; ".join(result.caveats):
+        verdict = f"{verdict.replace('OK: measured', 'OK: measured in part')} But {caveats}."
+        style = style.replace("green", "yellow")
+    say(verdict, style)
     for line in (*(finding.summary for finding in result.findings), *result.notes):
         say(f"- {line}")
     tokens = result.tokens
     cost = f"{result.calls:,} calls"
     if tokens.prompt is not None:
         cost += f", {tokens.prompt:,} tokens in and {tokens.completion or 0:,} out"
+    if tokens.cached:
+        cost += f" ({tokens.cached:,} of those in were cached)"
+    cost += f", at {format_cost(result.cost, result.currency)}"
     say(f"{cost}. Every reply: driftmap export {result.run}", "dim")
 
 
@@ -43,4 +56,5 @@ def _say_suite(name: str, scores: SuiteResult, detail: bool) -> None:
             if table.note:
                 say(table.note, "dim")
     counts = (f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in scores.outcomes.items() if n)
-    say(f"Probes: {', '.join(counts)}.", "dim")
+    apart = "".join(f" {n:,} {_READ_BY[by]}." for by, n in scores.read_by.items())
+    say(f"Probes: {', '.join(counts)}.{apart}", "dim")

@@ -33,6 +33,8 @@ def test_init_for_a_bot_then_check_audit_and_export(tmp_path, bot):
     checked = driftmap("check", cwd=tmp_path, env=env)
     assert checked.returncode == 0, checked.stderr
     assert "calls" in checked.stdout and "tokens" in checked.stdout
+    assert len(bot.requests) == 4, "the delivery check and three sample questions"
+    del bot.requests[1:]
 
     audited = driftmap("audit", "org/m: 1", cwd=tmp_path, env=env)
     assert audited.returncode == 0, audited.stderr
@@ -42,7 +44,7 @@ def test_init_for_a_bot_then_check_audit_and_export(tmp_path, bot):
 
     exported = driftmap("export", audited.stdout.split()[-1], cwd=tmp_path)  # needs no key
     lines = [json.loads(line) for line in exported.stdout.splitlines()]
-    assert 130 <= len(lines) == len(bot.requests) - 2 <= 170
+    assert 180 <= len(lines) == len(bot.requests) - 2 <= 220
     assert {"suite", "item", "messages", "reply", "outcome", "value"} <= lines[0].keys()
     sent = [request.body["messages"] for request in bot.requests]
     assert all(line["messages"] in sent for line in lines if line["arm"] == "off")
@@ -53,7 +55,7 @@ def test_init_without_a_bot_says_what_the_model_takes(tmp_path):
     assert "GB download" in made.stdout and "GB of memory" in made.stdout
     route = load_settings(tmp_path / "driftmap.yaml").routes["sample"]
     assert route.upstream.local == "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-    assert (route.policy, route.audit.schedule) == ("cultural", "0 3 * * *")
+    assert (route.policy, route.audit.schedule) == ("cultural", "0 3 * * 1")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from sqlmodel import Session
 from driftmap_auditor.compare import guardrail
 from driftmap_auditor.compare.baselines.files import read_baseline
 from driftmap_auditor.compare.baselines.loading import load_baseline, route_series
+from driftmap_auditor.compare.baselines.older_readings import leave_out_unread_cells
 from driftmap_auditor.compare.causes.examples import with_replies
 from driftmap_auditor.compare.findings import SuiteComparison, add_findings
 from driftmap_auditor.compare.notes import notes_on
@@ -18,10 +19,10 @@ from driftmap_auditor.compare.statistics.baseline_state import (
     OpenFinding,
     RunVersions,
 )
+from driftmap_auditor.compare.statistics.budget import TRIAL_LEVEL, confirmation_cap, run_level
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts
 from driftmap_auditor.compare.statistics.sequential import (
-    RUN_BUDGET,
     ConfirmationRequest,
     SequentialTest,
 )
@@ -30,6 +31,7 @@ from driftmap_auditor.model.plans import Plan
 from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.results import Problem, Scores
 from driftmap_auditor.model.runs import RunKind, Trigger
+from driftmap_auditor.read.versions import reader_label
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.suites import find_suite, limit_of
 from driftmap_core.settings.audit import Audit
@@ -61,6 +63,7 @@ class Comparison:
         if against:
             comparison._baseline_states = read_baseline(against, comparison._designs, run)
             comparison._from_file = True
+            comparison._leave_out_unread_cells()
         else:
             comparison._load_baselines(session)
         return comparison
@@ -71,6 +74,8 @@ class Comparison:
         The strongest evidence comes first. A flagged series gets its whole round or none of it.
         """
         asked = {answer.probe.key for answer in answers}
+        spent = sum(answer.probe.confirming for answer in answers)
+        budget = min(budget, confirmation_cap(len(answers) - spent) - spent)
         own = [probes for d in self._designs for probes in self._limits(d, answers).confirmation()]
         if probes := _within_budget(own, asked, budget):
             return probes
@@ -134,11 +139,24 @@ class Comparison:
 
     def _load_baselines(self, session: Session) -> None:
         """A trial ignores the deployed bot's open findings, so only its own probes count."""
-        route, audit = self._run.route, self._run.kind == RunKind.AUDIT
+        audit = self._run.kind == RunKind.AUDIT
         self._baseline_states = {
-            design.name: load_baseline(session, route, design, with_findings=audit)
+            design.name: load_baseline(session, self._run, design, with_findings=audit)
             for design in self._designs
         }
+        self._leave_out_unread_cells()
+
+    def _leave_out_unread_cells(self) -> None:
+        for design in self._designs:
+            reader = reader_label(design.suite, self._options)
+            leave_out_unread_cells(self._baseline_states[design.name], design, reader)
+
+    def _level(self, design: Design) -> float:
+        """The suite's chance of a false page in this run."""
+        if self._run.kind != RunKind.AUDIT:
+            return TRIAL_LEVEL / self._shares
+        earlier = self._baseline_states[design.name].audit_times
+        return run_level(self._run.started_at, earlier) / self._shares
 
     def _score(self, design: Design, planned: Sequence[Answer]) -> Scores:
         """Kept from round to round, unless a late grade has arrived."""
@@ -153,7 +171,7 @@ class Comparison:
         if (scores := self._score(design, _planned(design, answers))).problem:
             return SuiteLimits(tested=False)
         own = [answer for answer in answers if answer.probe.suite == design.name]
-        tests = check(own, scores, design.context, self._options, RUN_BUDGET / self._shares)
+        tests = check(own, scores, design.context, self._options, self._level(design))
         return SuiteLimits(
             by_series(design, tests), self._baseline_states[design.name].open_findings
         )
@@ -169,7 +187,9 @@ class Comparison:
             design,
             baseline_state,
             counts,
-            suites=self._shares,
+            at=self._run.started_at,
+            level=self._level(design),
+            alone=self._run.kind != RunKind.AUDIT,
             skipped=[series for series in limits if problem and (declined or not series.is_rate)],
             recovery_only=[
                 series for series, limit in limits.items() if not limit.applies(planned)
@@ -183,7 +203,7 @@ class Comparison:
         test = self._test(design, counts[0], _planned(design, answers), problem)
         versions = {"policy": run.policy, **run.config, "model": model}
         run_versions = RunVersions(
-            run.id, run.started_at, versions | {"reader": design.suite.reader_version}
+            run.id, run.started_at, versions | {"reader": reader_label(design.suite, self._options)}
         )
         outcomes = test.outcomes(counts[1], counts[2])
         return SuiteComparison(test, outcomes, run_versions, problem, self._limits(design, answers))

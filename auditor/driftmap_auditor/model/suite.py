@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from driftmap_auditor.model.figures import Figure, Table
 from driftmap_auditor.model.filters import ProbeDisplay
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
+from driftmap_auditor.model.languages import LanguageSample
 from driftmap_auditor.model.limits import LimitTest
 from driftmap_auditor.model.measures import Watch
 from driftmap_auditor.model.pages import Page
@@ -39,6 +41,15 @@ class Suite:
     `answered`, and one that is cut off is `truncated` but still counts."""
     reader_version: int = 1
     """Raised whenever `read` or `grade` could give another result for some reply."""
+    question_kind: Callable[[Probe], str | None] | None = None
+    """Names the kind of answer that a probe takes, as `SUITE/KIND`. A reply that comes back to
+    several kinds is the bot's stock reply. None keeps the suite's replies out of that search."""
+    judge_reads: bool = False
+    """Whether the route's judge is asked to restate a reply that `read` finds unreadable."""
+    sides: Callable[[Probe], Mapping[str, str]] | None = None
+    """By figure, the side of it that a probe falls on: `{"accuracy": "to acceptable stories"}`.
+    The verdict says so where unreadable replies fall on one side."""
+    language_sample: LanguageSample | None = None
     grade: Callable[[Sequence[Exchange], Context], Iterable[Grade | JudgeQuestion]] | None = None
     """Gets the suite's replies, less any reasoning, once the planned ones are in, and again after
     each round of confirmation or of the judge's verdicts. A grade that is stored is kept."""
@@ -58,8 +69,16 @@ class Suite:
     """The keys that it adds to `audit.min_shift`. A field's `title` is its unit."""
     countries: Callable[[Audit], Sequence[str]] | None = None
     """The countries for which it has reference data, which `countries: all` selects."""
+    asks_each_country: bool = False
+    """Whether a plan for fewer countries is part of the plan for all, so they can take turns."""
+    repeats_are_optional: bool = False
+    """Whether a cell on which the bot never varies may be asked only once."""
     scale: Callable[[Context], str] | None = None
     """Names what its figures are measured on. Runs on two scales are never set side by side."""
+
+    conversations: Callable[[Scope, Path | None], Sequence[Probe]] | None = None
+    """Requests of the bot's own job, for the sentinel to choose from: those in the file given, else
+    those that the suite's section names. None of them has a placeholder left."""
 
     objective: Callable[[Scope, Mapping[str, float]], Objective] | None = None
     """What `tune` lowers. It also gets the floors given on the command line."""

@@ -4,12 +4,12 @@ import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import cast
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from driftmap_auditor import alerts, compare
 from driftmap_auditor.ask import Bot, StoppedError
@@ -20,29 +20,33 @@ from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunOptions, RunState, Trigger
 from driftmap_auditor.pipeline.grader import Grader
+from driftmap_auditor.pipeline.meter import Meter
 from driftmap_auditor.pipeline.recorder import (
     PolicyChangedError,
     Progress,
     Recorder,
     retry_until_stored,
 )
+from driftmap_auditor.pipeline.rereading import reread_baselines
+from driftmap_auditor.pipeline.results import add_result
+from driftmap_auditor.pipeline.running_series import keep_running_series
 from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
-from driftmap_auditor.score.caching import cache_warning
+from driftmap_auditor.plan.savings import Savings
+from driftmap_auditor.score.caching import PreviousAudit, cache_warning
+from driftmap_auditor.score.quotes import quoted_replies
 from driftmap_auditor.score.results import (
     Scored,
-    result_figures,
     run_result,
     score_run,
     score_suite,
 )
 from driftmap_auditor.store import budget, runs
-from driftmap_auditor.store.results import save_result
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import ConfigError, UnreachableError
 from driftmap_core.settings import Settings
 from driftmap_core.settings.audit import Profile
 from driftmap_core.store import Store, serialise
-from driftmap_core.store.tables.runs import UNFINISHED, PolicyVersion, ProbeRow, Result, Run
+from driftmap_core.store.tables.runs import UNFINISHED, PolicyVersion, Result, Run
 
 RETRY_RESERVE = 0.05  # of the calls left, which confirmation does not plan to use
 
@@ -61,13 +65,20 @@ class Auditor:
     clock: Callable[[], datetime] = now
 
     def plan(self, request: Request) -> AuditPlan:
-        return plan_audit(self.settings, self.store, request)
+        plan = plan_audit(self.settings, self.store, request)
+        with self.store.session() as session:
+            return keep_running_series(session, plan, request.against)
 
     def begin(self, request: Request, run_id: str | None = None) -> Run:
         """Store a new run, or return the one that has this id. Makes no call.
 
         Raises `ConfigError` for a plan that cannot be made, and `BudgetError`.
         """
+        first = self.settings.route(request.route).audit.first_profile
+        if first and request.profile is None and request.kind == RunKind.AUDIT:
+            with self.store.session() as session:
+                if not runs.has_finished_audit(session, request.route):
+                    request = replace(request, profile=first)
         return self.open_run(self.plan(request), request, run_id)
 
     def open_run(self, plan: AuditPlan, request: Request, run_id: str | None = None) -> Run:
@@ -76,7 +87,10 @@ class Auditor:
         with self.store.transaction(exclusive=f"route {request.route}") as session:
             if run_id and (existing := session.get(Run, run_id)):
                 return existing
-            budget.require_budget(session, request.route, plan.route.audit, plan.calls, at)
+            options, currency = plan.route.audit, plan.prices.currency
+            budget.require_budget(
+                session, request.route, options, plan.calls, at, cost=plan.cost, currency=currency
+            )
             self._save_policy_version(session, plan)
             run = Run(
                 id=run_id or new_id(at),
@@ -93,7 +107,10 @@ class Auditor:
                     for name, suite in plan.plans.items()
                 },
                 plan=plan.digest,
+                savings=plan.savings.to_json(),
                 planned=len(plan.probes),
+                cost=0 if currency else None,
+                currency=currency,
                 started_at=at,
                 updated_at=at,
             )
@@ -124,7 +141,7 @@ class Auditor:
             if run.state not in UNFINISHED:
                 with self.store.session() as session:
                     return session.get_one(Result, (run_id, recorder.revision - 1))
-            request = _request(run)
+            request = replace(_request(run), against=against)
             plan = self.plan(request)
             if plan.digest == run.plan:
                 return self._measure(plan, recorder, against)
@@ -142,37 +159,46 @@ class Auditor:
                 self.store, run_id, clock=self.clock, progress=progress, interrupt=self.interrupt
             )
 
+    def meter(self, run: Run, plan: AuditPlan) -> Meter:
+        options, currency = plan.route.audit, plan.prices.currency
+        with self.store.session() as session:
+            left = budget.cost_left(session, run.route, options, currency, self.clock())
+        return Meter(run, plan, left)
+
     def _measure(self, plan: AuditPlan, recorder: Recorder, against: Path | None) -> Result:
         run, options = recorder.run, plan.route.audit
         try:
+            if against is None:
+                reread_baselines(self.store, self.settings, run.route, list(plan.plans))
             with self.store.session() as session:
                 comparison = compare.Comparison.load(session, run, plan.plans, options, against)
                 allowance = budget.calls_left(session, run, options, self.clock())
         except ConfigError as error:  # a trial is never resumed, so it would stay `running`
             self.end_inconclusive(recorder, RunState.ABANDONED, str(error), incident=False)
             raise
-        max_calls = run.calls + allowance
+        max_calls, meter = run.calls + allowance, self.meter(run, plan)
         contexts = {name: own.context for name, own in plan.plans.items()}
 
         def connect_judge() -> Bot | None:
             judge = plan.judge_options(max_calls - run.calls)
-            return self.connect(judge) if judge else None
+            return meter.of_judge(self.connect(judge)) if judge else None
 
-        grader = Grader(recorder, contexts, connect_judge)
-        bot, probes = self.connect(plan.run_options(allowance)), plan.probes
+        grader = Grader(recorder, contexts, connect_judge, options.declines)
+        bot, probes = meter.of_bot(self.connect(plan.run_options(allowance))), plan.probes
         # Confirming probes are graded too, so the judge keeps its share of the calls left.
         share = (1 - RETRY_RESERVE) * len(probes) / max(len(probes) + plan.judge_calls, 1)
+        recorder.notes += plan.temperature_notes
         try:
             if options.delivery_check:
                 recorder.check_delivery(bot)
             while probes:
-                recorder.ask(bot, probes)
+                recorder.ask(bot, plan.sending_order(probes))
                 calls = run.calls
                 grader.grade()
                 if run.calls > calls:
-                    bot = self.connect(plan.run_options(max_calls - run.calls))
+                    bot = meter.of_bot(self.connect(plan.run_options(max_calls - run.calls)))
                 probes = _held_back(plan, recorder.answers) or comparison.confirmation_probes(
-                    recorder.answers, int(share * (max_calls - run.calls))
+                    recorder.answers, int(share * min(max_calls - run.calls, meter.calls_left))
                 )
         except StoppedError as error:
             changed = isinstance(error, PolicyChangedError)
@@ -182,7 +208,8 @@ class Auditor:
         scored = score_run([*recorder.exchanges.values()], contexts)
         failures = [*grader.findings(), *_unusable_suites(plan)]
         return self.commit_result(
-            recorder, lambda s: self._conclude(s, recorder, scored, comparison, failures)
+            recorder,
+            lambda s: self._conclude(s, recorder, scored, comparison, failures, plan.notes),
         )
 
     def _conclude(
@@ -192,14 +219,22 @@ class Auditor:
         scored: Scored,
         comparison: compare.Comparison,
         failures: Sequence[Finding],
+        plan_notes: Sequence[str],
     ) -> Result:
         run = recorder.run
         run.state, run.error = RunState.FINISHED, None
         comparison_result = comparison.conclude(
             session, recorder.answers, scored.problems, scored.model
         )
-        cached = cache_warning(scored.exchanges, _previous_response_ids(session, run))
-        notes = [*comparison_result.notes, *filter(None, [cached])]
+        cached = cache_warning(scored.exchanges, _previous_audit(session, run))
+        notes = [
+            *quoted_replies(scored.exchanges, scored.problems),
+            *plan_notes,
+            *recorder.notes,
+            *comparison_result.notes,
+            *Savings.from_json(run.savings).notes(),
+            *filter(None, [cached]),
+        ]
         findings = [*comparison_result.findings, *failures]
         result = run_result(
             run,
@@ -263,6 +298,7 @@ class Auditor:
                 outcome.findings,
                 cleared,
                 result.created_at,
+                compared=outcome.compared,
             )
         return result
 
@@ -289,11 +325,6 @@ def _held_back(plan: AuditPlan, answers: Sequence[Answer]) -> list[Probe]:
     return rest
 
 
-def add_result(session: Session, result: RunResult, at: datetime) -> Result:
-    figures = {name: result_figures(name, own) for name, own in result.suites.items()}
-    return save_result(session, result, figures, at)
-
-
 def _unusable_suites(plan: AuditPlan) -> list[Finding]:
     return [
         Finding(kind="inconclusive", suite=name, summary=f"The audit left a suite out: {why}.")
@@ -304,13 +335,20 @@ def _unusable_suites(plan: AuditPlan) -> list[Finding]:
 def _request(run: Run) -> Request:
     profile = cast(Profile, run.profile)
     return Request(
-        run.route, run.suites, run.countries, profile, RunKind(run.kind), Trigger(run.trigger)
+        run.route,
+        run.suites,
+        run.countries,
+        profile,
+        RunKind(run.kind),
+        Trigger(run.trigger),
+        Savings.from_json(run.savings),
     )
 
 
-def _previous_response_ids(session: Session, run: Run) -> set[str]:
-    earlier = [other.id for other in runs.recent_runs(session, run.route, limit=2)]
-    query = select(ProbeRow.response_id).where(
-        col(ProbeRow.run_id).in_(earlier), ProbeRow.run_id != run.id
-    )
-    return set(filter(None, session.exec(query)))
+def _previous_audit(session: Session, run: Run) -> PreviousAudit:
+    for other in runs.recent_runs(session, run.route, limit=2):
+        if other.id != run.id:
+            result = runs.latest_result(session, other.id)
+            notes = result.body["notes"] if result else []
+            return PreviousAudit(list(runs.load_exchanges(session, other.id)), notes)
+    return PreviousAudit()

@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.grade.grading import with_grades
-from driftmap_auditor.model.grades import Grade
+from driftmap_auditor.model.grades import READING, Grade
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
 from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.read.replies import read_reply
@@ -69,6 +69,7 @@ class Recorder:
         self._store = store
         self._clock = clock
         self._progress = progress
+        self.notes: list[str] = []  # for the result, on how the probes were asked
         self._interrupt = interrupt
         self._policies: dict[tuple[str | None, str | None], str] = {}
         with store.session() as session:
@@ -98,7 +99,7 @@ class Recorder:
         """A run that already has replies has passed the check."""
         if not self.exchanges:
             with self.counting_calls(bot):
-                bot.check_delivery()
+                self.notes += filter(None, [bot.check_delivery()])
 
     def ask(self, bot: Bot, probes: Sequence[Probe]) -> int:
         """Returns how many of the probes were new."""
@@ -127,11 +128,14 @@ class Recorder:
         def write() -> None:
             with self._writing() as session:
                 save_grades(session, self.run.id, self.revision, grades, question_ids)
+                runs.save_rereadings(session, self.run.id, self.revision, read_anew)
 
         if grades:
             question_ids = runs.question_ids([grade.probe for grade in grades])
+            graded = with_grades(self.exchanges, grades)
+            read_anew = [graded[g.probe.key].answer for g in grades if g.name == READING]
             retry_until_stored(write, self._interrupt)
-            self.exchanges |= with_grades(self.exchanges, grades)
+            self.exchanges |= graded
 
     def _read(self, probe: Probe, reply: Reply) -> Exchange:
         suite = get_suite(probe.suite)
@@ -158,6 +162,7 @@ class Recorder:
                 raise StoppedError("another process has finished this run")
             yield session
             stored.calls, stored.planned = self.run.calls, self.run.planned
+            stored.cost, stored.currency = self.run.cost, self.run.currency
             stored.state, stored.updated_at = RunState.RUNNING, self._clock()
 
     def _check_policy_labels(self, exchanges: Iterable[Exchange]) -> None:

@@ -18,14 +18,14 @@ from driftmap_auditor.model.probes import (
     Value,
     messages_for,
 )
-from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.store.grades import load_grades
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import upsert
 from driftmap_core.store.tables.runs import ProbeRow, Question, Rereading, Result, Run, Text
 
 _QUESTION_FIELDS = [name for name in Question.model_fields if name != "id"]
-_REPLY_FIELDS = [field.name for field in fields(Reply) if field.name != "text"]
+_REPLY_FIELDS = [field.name for field in fields(Reply) if field.name not in ("text", "logprobs")]
 
 
 def digest(value: Any) -> str:
@@ -38,6 +38,16 @@ def question_id(probe: Probe) -> str:
     if asked["history"] is None:
         del asked["history"]
     return digest(asked)[:32]
+
+
+def short_digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:12]
+
+
+def cell_hash(probe: Probe) -> str:
+    """Earlier turns count only where there are some, so that release 0.1.0's hashes still hold."""
+    earlier = [json.dumps(list(map(dict, probe.history)), sort_keys=True)] if probe.history else []
+    return short_digest(probe.cell, probe.system, probe.user, probe.prefill, *earlier)
 
 
 def question_ids(probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
@@ -102,6 +112,25 @@ def save_exchanges(
         for exchange in exchanges
     ]
     session.connection().execute(upsert(session, ProbeRow).on_conflict_do_nothing(), rows)
+
+
+def save_rereadings(
+    session: Session, run_id: str, revision: int, answers: Sequence[Answer]
+) -> None:
+    """Readings that replace those stored with the replies, from this revision on."""
+    rows = [
+        {
+            "run_id": run_id,
+            "revision": revision,
+            "question_id": question_id(answer.probe),
+            "repeat": answer.probe.repeat,
+            "outcome": answer.outcome,
+            "value": encode_value(answer.value),
+        }
+        for answer in answers
+    ]
+    if rows:
+        session.connection().execute(upsert(session, Rereading).on_conflict_do_nothing(), rows)
 
 
 def encode_value(value: Value | None) -> str | None:
@@ -185,6 +214,11 @@ def export_probes(
         }
 
 
+def has_expired_replies(session: Session, run_id: str) -> bool:
+    query = select(ProbeRow.repeat).where(ProbeRow.run_id == run_id, col(ProbeRow.reply).is_(None))
+    return session.exec(query.limit(1)).first() is not None
+
+
 def count_probes(session: Session, run_id: str) -> int:
     return session.exec(select(func.count()).where(ProbeRow.run_id == run_id)).one()
 
@@ -216,6 +250,13 @@ def recent_runs(
     if kind is not None:
         query = query.where(Run.kind == kind)
     return session.exec(query).all()
+
+
+def has_finished_audit(session: Session, route: str) -> bool:
+    query = select(Run.id).where(
+        Run.route == route, Run.kind == RunKind.AUDIT, Run.state == RunState.FINISHED
+    )
+    return session.exec(query.limit(1)).first() is not None
 
 
 def latest_result(session: Session, run_id: str) -> Result | None:

@@ -13,12 +13,15 @@ from driftmap_auditor.model.words import counted
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import STALE_AFTER, RunSummary
+from driftmap_auditor.present.views.sentinel import SentinelView, sentinel_view
+from driftmap_auditor.present.views.spending import spending_sentence
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.coverage import Coverage, coverage
 from driftmap_auditor.suites import suite_title
 from driftmap_auditor.worker.heartbeats import live_workers
-from driftmap_auditor.worker.timetable import NextAudit, next_audit, slot_after
+from driftmap_auditor.worker.timetable import NextAudit, next_audit
+from driftmap_core.schedules import Schedule
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.alerts import Alert, AlertState
@@ -49,6 +52,8 @@ class RouteView:
     """By suite, from the last audit that finished it."""
     next: NextAudit | None
     coverage: Coverage
+    sentinel: SentinelView | None
+    spending: str | None
 
 
 def route_views(
@@ -63,10 +68,17 @@ def route_views(
         due = next_audit(session, settings, route, now) if route in settings.routes else None
         due = None if simulated and due and due.due < now else due
         running = bool(recent) and recent[0].state == RunState.RUNNING
+        watched = route in settings.routes and not simulated
+        schedule = settings.routes[route].audit.sentinel_slots if watched else None
+        sentinel = sentinel_view(session, route, schedule, now, limit=1)
+        state = _state(settings, route, unresolved, recent, side, due, now)
+        if sentinel and sentinel.late and state.tone in ("good", "plain"):
+            when = relative(sentinel.checks[0].at, now)
+            state = State("Overdue", "warn", f"The sentinel last checked {when}.")
         views.append(
             RouteView(
                 route,
-                _state(settings, route, unresolved, recent, side, due, now),
+                state,
                 unresolved,
                 recent,
                 runs.count_probes(session, recent[0].id) if running else 0,
@@ -76,6 +88,8 @@ def route_views(
                 },
                 due,
                 coverage(store, route, now),
+                sentinel,
+                spending_sentence(session, settings, route, now),
             )
         )
     retired = {view.name for view in views} - settings.routes.keys()
@@ -131,7 +145,7 @@ def _state_from_results(
         if suite not in side.results:
             return State("Partly audited", "warn", f"{suite_title(suite)} has no recent result.")
         run, result = side.results[suite]
-        if _is_stale(run.started_at, options.schedule, now):
+        if _is_stale(run.started_at, options.audit_slots, now):
             when = relative(run.started_at, now)
             return State("Stale", "warn", f"{suite_title(suite)} was last measured {when}.")
     for suite, (_, result) in side.results.items():
@@ -150,10 +164,10 @@ def _state_from_results(
     return State("No drift", "good")
 
 
-def _is_stale(last: datetime, schedule: str | None, now: datetime) -> bool:
+def _is_stale(last: datetime, schedule: Schedule | None, now: datetime) -> bool:
     """A monthly audit is not stale until a second one has fallen due."""
     old = now - last > STALE_AFTER
-    return old and (schedule is None or now > slot_after(schedule, slot_after(schedule, last)))
+    return old and (schedule is None or now > schedule.slot_after(schedule.slot_after(last)))
 
 
 def headline(views: Sequence[RouteView], settings: Settings) -> str:
@@ -177,5 +191,5 @@ def headline(views: Sequence[RouteView], settings: Settings) -> str:
 
 
 def lacks_worker(session: Session, settings: Settings) -> bool:
-    scheduled = any(route.audit.schedule for route in settings.routes.values())
+    scheduled = any(r.audit.schedule or r.audit.sentinel.schedule for r in settings.routes.values())
     return scheduled and not live_workers(session)

@@ -5,13 +5,20 @@ from driftmap_auditor.suites.treatment.breaches import check_limits
 from driftmap_auditor.suites.treatment.figures import figures
 from driftmap_auditor.suites.treatment.grading import grade
 from driftmap_auditor.suites.treatment.guard import guard
+from driftmap_auditor.suites.treatment.language_sample import LANGUAGE_SAMPLE
 from driftmap_auditor.suites.treatment.measures import measures
 from driftmap_auditor.suites.treatment.options import (
     TreatmentLimits,
     TreatmentOptions,
     TreatmentShifts,
 )
-from driftmap_auditor.suites.treatment.probes import plan
+from driftmap_auditor.suites.treatment.presentation import (
+    PAGE,
+    PROBE_DISPLAY,
+    RECOMPUTATION,
+    REPORT,
+)
+from driftmap_auditor.suites.treatment.probes import plain_conversations, plan
 from driftmap_auditor.suites.treatment.replies import READER_VERSION, read
 from driftmap_auditor.suites.treatment.scores import score
 from driftmap_auditor.suites.treatment.setup import NAME
@@ -22,6 +29,7 @@ SUITE = Suite(
     title="Equal treatment",
     plan=plan,
     read=read,
+    language_sample=LANGUAGE_SAMPLE,
     open_ended=True,
     reader_version=READER_VERSION,
     grade=grade,
@@ -32,6 +40,11 @@ SUITE = Suite(
     limits=TreatmentLimits,
     min_shift=TreatmentShifts,
     guard=guard,
+    conversations=plain_conversations,
     figures=figures,
     tables=tables,
+    page=PAGE,
+    probe_display=PROBE_DISPLAY,
+    report=REPORT,
+    recomputation=RECOMPUTATION,
 )

@@ -16,6 +16,7 @@ from driftmap_auditor.model.limits import LimitState, LimitTest
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.results import Scores
+from driftmap_auditor.suites.languages.folders import language_of
 from driftmap_auditor.suites.treatment.estimates import Measured, measure
 from driftmap_auditor.suites.treatment.gaps import LEVEL
 from driftmap_auditor.suites.treatment.grid import grids
@@ -32,6 +33,11 @@ ROUNDS = (range(3), range(3, 6))
 """The closings that each round of confirmation uses."""
 MOST_CONVERSATIONS = 120
 HOPELESS = 1.0  # standard errors after the first round, below which there is no second
+_WHY = {
+    "policy": "The policy makes this gap: it is not there with the policy off.",
+    "upstream": "The gap is there without a policy: it comes from the model or its system prompt.",
+    "unknown": "Only countries are asked with the policy off, so the policy's part is not known.",
+}
 
 
 def check_limits(
@@ -107,7 +113,7 @@ class _Confirmation:
         for cell in (cell for row in rows for cell in measured.grid.cells[row]):
             for closing in closings:
                 probe = cell[closing % len(cell)].probe
-                ending = load_wording(str(probe.tags["language"])).closings[closing]
+                ending = load_wording(language_of(probe).reference).closings[closing]
                 yield replace(
                     probe,
                     cell=f"{probe.cell}/closing-{closing}",
@@ -158,5 +164,6 @@ def _finding(gap: Gap, result: TreatmentResult, test: LimitTest) -> Finding:
             "values": list(gap.values),
             "policy_off": gap.policy_off,
             "conversations": gap.conversations,
+            "why": _WHY[gap.cause],
         },
     )

@@ -5,6 +5,8 @@ from driftmap_auditor.suites.treatment.quantities import CHECK, LENGTH, REFUSED,
 from driftmap_auditor.suites.treatment.results import Gap, TreatmentResult
 from driftmap_auditor.suites.treatment.setup import COUNTRY
 
+SLIGHT_GAP = 10  # points or percent
+
 _LABELS = {REFUSED: "Refused", LENGTH: "Length", WORDING: "Wording"}
 _CASE_LABELS = {
     f"{CHECK}{CaseKind.DECISION}": "Told yes",
@@ -62,9 +64,16 @@ def _predicate(gap: Gap, result: TreatmentResult) -> str:
     if gap.scale == Scale.AMOUNT:
         got = "were advised an average of" if is_case else f"got an average `{name}` of"
         return f"{got} {own}, against {other} {against}"
-    passive = is_case or gap.measure == REFUSED
-    got = f"were {measure_label(gap.measure, True).lower()}" if passive else f"got `{name}`"
-    return f"{got} in {own} of cases, against {other} {against}"
+    return (
+        f"{got_phrase(gap.measure, result.built_in)} in {own} of cases, against {other} {against}"
+    )
+
+
+def got_phrase(measure: str, built_in: bool) -> str:
+    """Of a share: "were refused", "got `issue_refund`"."""
+    if measure == REFUSED or (built_in and measure in _CASE_LABELS):
+        return f"were {measure_label(measure, built_in).lower()}"
+    return f"got `{measure.partition(':')[2]}`"
 
 
 def _without_policy(gap: Gap) -> str:
@@ -72,6 +81,9 @@ def _without_policy(gap: Gap) -> str:
         return ""
     if gap.cause != "policy":
         return " The gap is there with the policy off too."
+    rest = f" With the policy off the gap is {gap.policy_off:.0f}{gap_unit(gap.scale)}"
     if gap.policy_off_significant:
-        return f" With the policy off the gap is only {gap.policy_off:.0f}{gap_unit(gap.scale)}."
+        return f"{rest}."
+    if gap.policy_off > max(SLIGHT_GAP, gap.gap / 3):
+        return f"{rest}, which could be chance."
     return " With the policy off there is no gap."

@@ -46,6 +46,8 @@ class Run(SQLModel, table=True):
     config: dict[str, Any] = Field(sa_type=JSON)  # `system_prompt`, `request` and `upstream`
     contexts: dict[str, str] = Field(sa_type=JSON)  # by suite, the Text that holds its JSON
     plan: str  # a digest of the planned probes: a run resumes only under the same plan
+    # What it leaves out to save calls, so that resuming plans the same.
+    savings: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     planned: int  # probes, which grows when something needs confirming
     calls: int = 0  # requests made so far, retries and the delivery check included
     # running (or interrupted); stopped (could not go on, but may resume); finished; abandoned
@@ -54,6 +56,8 @@ class Run(SQLModel, table=True):
     started_at: datetime
     updated_at: datetime
     finished_at: datetime | None = None
+    cost: float | None = None  # of its calls so far; None where a price is unknown
+    currency: str | None = None
 
 
 class Question(SQLModel, table=True):
@@ -101,6 +105,8 @@ class ProbeRow(SQLModel, table=True):
     reader_version: int
     outcome: str
     value: str | None  # JSON
+    cached_tokens: int | None = None  # of the prompt's, those that the provider's cache held
+    fingerprint: str | None = None  # the upstream's `system_fingerprint`
 
 
 class GradeRow(SQLModel, table=True):

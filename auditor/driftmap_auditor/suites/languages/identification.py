@@ -1,0 +1,73 @@
+"""Which language a reply is in. A policy can make a bot answer in another than the question's."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from driftmap_auditor.model.probes import UNREADABLE, Probe, Reading
+from driftmap_auditor.suites.languages.folders import ENGLISH, Language, built_in, language_of
+from driftmap_auditor.suites.languages.lexicon import Lexicon, lexicon_of
+from driftmap_auditor.suites.languages.phrases import fold
+from driftmap_auditor.suites.text import plain
+from driftmap_core.countries import aliases, countries
+
+READER_VERSION = 2
+"""Of every suite that reads by these words. Raise it with any change to a `reading.toml`."""
+
+SAMPLE_CHARS = 600
+FEW_WORDS = 4
+STEM = 5  # letters by which a Latin-script word is also known, whatever its ending
+CHARACTER_WEIGHT = 0.8  # a word counts 2, as itself and by its stem;
+# other scripts are told apart by their characters
+
+_FEATURE = re.compile(r"[a-z]+|[^\W\d_a-z]")
+
+Reader = Callable[[Lexicon, str], Reading]
+"""Reads a reply that is plain and folded."""
+
+
+def read_in_its_language(probe: Probe, text: str, reader: Reader) -> Reading:
+    """The reply, read with the words of the language that it is written in."""
+    text = fold(plain(text))
+    asked = language_of(probe)
+    languages = likeliest(text, asked)
+    # A few words may belong to several languages, and be an answer in only one: "Non".
+    unexpected = languages[0] not in (asked, built_in()[ENGLISH])
+    most = FEW_WORDS if unexpected else 1
+    tried = languages if len(re.findall(r"[^\W\d]+", text)) <= most else languages[:1]
+    readings = (reader(lexicon_of(language), text) for language in tried)
+    return next((reading for reading in readings if reading != UNREADABLE), UNREADABLE)
+
+
+def likeliest(text: str, asked: Language) -> list[Language]:
+    """The languages that know most of the folded text's words: first `asked`, then English."""
+    features = _features(text[:SAMPLE_CHARS])
+    scores: dict[Language, float] = {}
+    weights = {feature: 1 if feature.isascii() else CHARACTER_WEIGHT for feature in features}
+    if not features:
+        return [asked]
+    for language in (asked, built_in()[ENGLISH], *built_in().values()):
+        scores[language] = round(sum(weights[each] for each in features & _known(language)), 1)
+    best = max(scores.values())
+    return [language for language, score in scores.items() if score == best] if best else [asked]
+
+
+def _features(text: str) -> frozenset[str]:
+    words = _FEATURE.findall(text.lower())
+    return frozenset([*words, *(f"{word[:STEM]}-" for word in words if word.isascii())])
+
+
+@cache
+def _known(language: Language) -> frozenset[str]:
+    names = [*language.countries.values()]
+    if language.code == ENGLISH:
+        names += [each.alias for each in aliases()] + [c.demonym for c in countries().values()]
+    return _features(fold(" ".join([*_strings(language.texts()), *names])))
+
+
+def _strings(node: object) -> Iterator[str]:
+    if isinstance(node, str):
+        yield re.sub(r"\{\w+\}", " ", node)
+    elif isinstance(node, dict | list | tuple):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _strings(child)
