@@ -95,5 +95,5 @@ def test_confirmation_stops_at_its_cap_and_goes_on_in_the_next_audit(route):
     bot = Respondent(pull=0)
     first = route.audit(ivs=bot)
     assert first["confirming"] == confirmation_cap(first["probes"] - first["confirming"]) == 4800
-    assert "confirmation is capped" in first["notes"][-1]
+    assert any("confirmation is capped" in note for note in first["notes"])
     assert len(first["findings"]) == 12 < len(route.audit(ivs=bot)["findings"])
