@@ -48,10 +48,10 @@ def test_a_bundle_from_the_first_release_still_verifies():
 
 def test_any_changed_or_missing_file_is_named(bundle):
     files = [path for path in bundle.rglob("*") if path.is_file()]
-    assert len(files) == 12
+    assert len(files) == 13
     for path in files:
         name, content = path.relative_to(bundle).as_posix(), path.read_bytes()
-        for changed in (content + b"\n", content[:-1], b"\xff"):
+        for changed in {content + b"\n", content[:-1], b"\xff"} - {content}:  # a file may be empty
             path.write_bytes(changed)
             (fault,) = verify_bundle(bundle).faults
             assert name in fault and "changed" in fault
