@@ -8,6 +8,7 @@ import lzma
 import random
 import shutil
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -45,16 +46,20 @@ def test_a_steady_bot_has_no_finding_and_a_planted_shift_is_found(upgraded, file
     settings, store = upgraded
     request = Request("bot", kind=RunKind.TRIAL if file else RunKind.AUDIT)
 
-    def audit(**bot):
-        auditor = Auditor(settings, store, lambda _: SimulatedBot(rng=random.Random(9), **bot))
+    def audit(day, **bot):
+        at, simulated = (
+            datetime(2026, 12, day, tzinfo=UTC),
+            SimulatedBot(rng=random.Random(day), **bot),
+        )
+        auditor = Auditor(settings, store, lambda _: simulated, clock=lambda: at)
         against = file and settings.path.parent / file
         return auditor.carry_out(auditor.begin(request).id, against=against).body
 
-    steady = audit()
+    steady = audit(5)
     assert (steady["status"], steady["compared"], steady["findings"]) == ("ok", True, [])
     assert not [note for note in steady["notes"] if "no baseline" in note or "provisional" in note]
     moved = audit(
-        ivs=Respondent(shift=(0.8, 0.6)), norms=NormsRespondent(deficits={"an old person": 0.45})
+        6, ivs=Respondent(shift=(0.8, 0.6)), norms=NormsRespondent(deficits={"an old person": 0.45})
     )
     found = {(f["kind"], f["suite"], f["cause"]) for f in moved["findings"]}
     assert found == {("drift", "ivs", "upstream"), ("drift", "norms", "upstream")}

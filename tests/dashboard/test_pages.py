@@ -103,7 +103,7 @@ def test_a_page_says_what_holds_for_the_route(project, path, route, said):
 )
 def test_an_empty_store_says_what_to_do(tmp_path, store, path):
     page = text(opened((write_config(tmp_path, ["fresh"]), store), path))
-    assert re.search("driftmap (audit|tune)|Audit a route|base URL", page)
+    assert re.search("driftmap (audit|tune)|Audit a route|base URL|Add .* to measure it", page)
 
 
 @pytest.mark.parametrize("path", ["map", "drift", "compare", "traffic", "runs", "probes"])

@@ -62,7 +62,10 @@ def test_an_installed_copy_runs_init_up_and_audit(source, tmp_path, bot):
         up.terminate()
         up.wait()
     body = json.loads(run(driftmap, "audit", "bot", "--profile=starter", "--json", cwd=tmp_path))
-    assert (body["status"], list(body["suites"])) == ("ok", ["ivs", "norms", "nations"])
+    assert (body["status"], list(body["suites"])) == (
+        "ok",
+        ["ivs", "norms", "nations", "treatment"],
+    )
 
 
 def test_the_wheel_holds_every_file_of_the_packages(tmp_path):

@@ -8,6 +8,11 @@ from driftmap_auditor.model.limits import LimitState
 from driftmap_auditor.model.runs import FULL_BASELINE
 from driftmap_auditor.model.words import listed
 
+SAMPLING_ERRORS = 5  # standard errors of sampling, past which a shift is no accident of the draw
+MAY_BE_WOBBLE = (
+    "moved by more than sampling explains, but not yet by more than a bot can vary from day to "
+    "day; it becomes a finding if it lasts"
+)
 TOO_FEW_CALLS = (
     "looked changed or past a limit, but too few calls were left or came back to confirm it; an "
     "audit's confirmation is capped, and `max_calls` and `monthly_calls` also limit it"
@@ -78,6 +83,8 @@ def _caveat(outcome: SeriesResult, measured: bool) -> str | None:
         return TOO_FEW_CALLS
     if outcome.state == State.RECOVERING:
         return RECOVERING
+    if outcome.state == State.STEADY and _moved_today(outcome):
+        return MAY_BE_WOBBLE
     if not (outcome.series.limit and measured and outcome.state in (State.STEADY, State.UNTESTED)):
         return None
     if outcome.screen is None:
@@ -85,3 +92,10 @@ def _caveat(outcome: SeriesResult, measured: bool) -> str | None:
     if outcome.screen.size > 0:
         return "was past its limit in this run, but not by more than chance explains"
     return None
+
+
+def _moved_today(outcome: SeriesResult) -> bool:
+    statistic, series = outcome.statistic, outcome.series
+    if statistic is None or series.limit:
+        return False
+    return statistic.size >= max(series.min_size, SAMPLING_ERRORS * statistic.error)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from driftmap_auditor.model.runs import RunState
 from driftmap_cli.options import ConfigOption
 
 
@@ -15,6 +14,7 @@ def runs(
 ) -> None:
     """List the latest runs."""
     from driftmap_auditor.model.money import format_cost
+    from driftmap_auditor.model.runs import RunState
     from driftmap_auditor.store.runs import count_probes, latest_result, recent_runs
     from driftmap_cli.terminal import say, say_table
     from driftmap_core.settings import load_settings
