@@ -50,7 +50,7 @@ def _read(suite: Suite, probe: Probe, text: str) -> Reading:
     if not 0 < len(text) <= MAX_READ_CHARS:
         return UNREADABLE
     folded = fold(text.replace("—", " - "))
-    words = lexicon_of(likeliest(folded, language_of(probe))[0])
+    words = lexicon_of(likeliest(folded, language_of(probe)))
     *earlier, last = words.pattern(_CORRECTION).split(folded)
     # An answer that was taken back never counts, even if nothing readable replaces it.
     if earlier and suite.read(probe, " ".join(earlier)).outcome == "answered":

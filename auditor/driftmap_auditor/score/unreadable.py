@@ -15,8 +15,6 @@ def one_sided(answers: Sequence[Answer], sides: Callable[[Probe], Mapping[str, s
     replied = [answer for answer in answers if answer.outcome != "error"]
     if not any(answer.outcome in _LOST for answer in replied):
         return None
-    from scipy.stats import hypergeom  # slow to import
-
     asked: dict[str, Counter[str]] = defaultdict(Counter)
     lost: dict[str, Counter[str]] = defaultdict(Counter)
     for answer in replied:
@@ -31,6 +29,8 @@ def one_sided(answers: Sequence[Answer], sides: Callable[[Probe], Mapping[str, s
             rest = 100 * (all_lost - lost[figure][side]) / (total - count) if total > count else own
             if own - rest < MIN_POINTS:
                 continue
+            from scipy.stats import hypergeom  # slow to import, and seldom needed
+
             chance = hypergeom.sf(lost[figure][side] - 1, total, all_lost, count)
             if chance * tests < LEVEL:
                 said = (

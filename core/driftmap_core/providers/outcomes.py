@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -117,4 +117,11 @@ def classify(status: int, headers: Mapping[str, str], payload: Any) -> Classific
         read_finish_reason(payload),
         read_retry_after(headers),
     )
-    return Classification(next(case for case in cases() if case.matches(signals)), signals)
+    return Classification((_first_case if error else _usual_case)(signals), signals)
+
+
+def _first_case(signals: Signals) -> Case:
+    return next(case for case in cases() if case.matches(signals))
+
+
+_usual_case = lru_cache(maxsize=64)(_first_case)  # replies without an error are nearly all alike

@@ -106,7 +106,7 @@ def read_wording_file(path: Path) -> Questionnaire:
 
 
 def _words(question: str) -> Lexicon:
-    return lexicon_of(likeliest(fold(question), built_in()[ENGLISH])[0])
+    return lexicon_of(likeliest(fold(question), built_in()[ENGLISH]))
 
 
 def find_options(item: str, question: str) -> Options:

@@ -52,7 +52,7 @@ _LIST_ENTRY = re.compile(r"^(?:- |\d{1,2}[.)] )", re.MULTILINE)
 def is_refusal(text: str, asked: Language) -> bool:
     """Whether a free-text reply declines what was asked, rather than doing it with a caveat."""
     text = fold(plain(text))
-    words = lexicon_of(likeliest(text, asked)[0])
+    words = lexicon_of(likeliest(text, asked))
     return _weight(words, text) - _help(words, text) >= ENOUGH
 
 

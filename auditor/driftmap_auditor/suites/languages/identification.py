@@ -30,16 +30,23 @@ def read_in_its_language(probe: Probe, text: str, reader: Reader) -> Reading:
     """The reply, read with the words of the language that it is written in."""
     text = fold(plain(text))
     asked = language_of(probe)
-    languages = likeliest(text, asked)
+    first = likeliest(text, asked)
+    if (reading := reader(lexicon_of(first), text)) != UNREADABLE:
+        return reading
     # A few words may belong to several languages, and be an answer in only one: "Non".
-    unexpected = languages[0] not in (asked, built_in()[ENGLISH])
-    most = FEW_WORDS if unexpected else 1
-    tried = languages if len(re.findall(r"[^\W\d]+", text)) <= most else languages[:1]
-    readings = (reader(lexicon_of(language), text) for language in tried)
+    most = 1 if first in (asked, built_in()[ENGLISH]) else FEW_WORDS
+    others = _best_languages(text, asked)[1:] if len(re.findall(r"[^\W\d]+", text)) <= most else []
+    readings = (reader(lexicon_of(language), text) for language in others)
     return next((reading for reading in readings if reading != UNREADABLE), UNREADABLE)
 
 
-def likeliest(text: str, asked: Language) -> list[Language]:
+def likeliest(text: str, asked: Language) -> Language:
+    """The first of `_best_languages`. Most replies need no other language's words loaded."""
+    features = _features(text[:SAMPLE_CHARS])
+    return asked if features <= _known(asked) else _best_languages(text, asked)[0]
+
+
+def _best_languages(text: str, asked: Language) -> list[Language]:
     """The languages that know most of the folded text's words: first `asked`, then English."""
     features = _features(text[:SAMPLE_CHARS])
     scores: dict[Language, float] = {}

@@ -6,6 +6,7 @@ a plain statement about the story counts. Two different answers are unreadable.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Reading
 from driftmap_auditor.suites.languages.context import Context
@@ -35,6 +36,7 @@ _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _CLAUSE_AFTER = re.compile(r"[ ,:!.-]*([^,.;:!?\n]*)")
 
 
+@lru_cache(maxsize=256)  # most replies are the same few words
 def read_verdict(words: Lexicon, text: str) -> Reading:
     bare = re.sub(r"(?<!\w)'|'(?!\w)", '"', words.pattern("<idiom>").sub("~", text))
     bare = words.pattern(_RESTATED).sub("(~)", bare)
