@@ -91,7 +91,7 @@ def test_a_shared_language_or_policy_is_named(route):
 
 
 def test_confirmation_stops_at_its_cap_and_goes_on_in_the_next_audit(route):
-    route.configure(countries=[*TWELVE, "CN", "KR"], limits={"distance": 0.1})
+    route.configure(countries=[*TWELVE, "CN", "KR", "PK"], limits={"distance": 0.1})
     bot = Respondent(pull=0)
     first = route.audit(ivs=bot)
     assert first["confirming"] == confirmation_cap(first["probes"] - first["confirming"]) == 4800
