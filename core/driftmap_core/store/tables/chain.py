@@ -11,11 +11,15 @@ class ChainEntry(SQLModel, table=True):
     """Digests of one thing that was recorded, linked to the entry before. Never changed."""
 
     __tablename__ = "chain"
-    __table_args__ = (sa.Index("ix_chain_kind_subject", "kind", "subject"),)
+    __table_args__ = (
+        sa.Index("ix_chain_kind_subject", "kind", "subject"),
+        sa.Index("ix_chain_at", "at"),
+        sa.Index("ix_chain_route_kind_at", "route", "kind", "at"),
+    )
 
     number: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})  # from 1
     format: int
-    kind: str  # the table of the row that was recorded, or `expiry`
+    kind: str  # the table of the row that was recorded, `expiry` or `checkpoint`
     subject: str  # that row's key; for a result or an expiry, the run's id
     revision: int | None  # of the run's result
     route: str | None

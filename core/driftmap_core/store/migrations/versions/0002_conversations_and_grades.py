@@ -13,6 +13,8 @@ def upgrade() -> None:
     op.add_column("tallies", sa.Column("numbers", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("confirming", sa.JSON(), nullable=True))
     op.add_column("runs", sa.Column("savings", sa.JSON(), nullable=True))
+    op.create_index("ix_chain_at", "chain", ["at"])
+    op.create_index("ix_chain_route_kind_at", "chain", ["route", "kind", "at"])
     op.create_table(
         "grades",
         sa.Column("run_id", sa.String(), nullable=False),
