@@ -179,11 +179,19 @@ def load_policy(reference: str | Path, folder: Path = Path()) -> Policy:
 def route_policy(settings: Settings, name: str) -> Policy | None:
     """The policy of a route, read from its file on each call."""
     route = settings.route(name)
-    if route.policy is None:
-        return None
-    if not (path := policy_path(route.policy, settings.path.parent)).exists():
-        raise route.error("policy", _not_found_message(route.policy, path))
-    return load_policy(route.policy, settings.path.parent)
+    return None if route.policy is None else _named_in(route, route.policy, settings)
+
+
+def route_candidate(settings: Settings, name: str) -> Policy | None:
+    """The policy that a route is rolling out, read from its file on each call."""
+    rollout = settings.route(name).rollout
+    return None if rollout is None else _named_in(rollout, rollout.policy, settings)
+
+
+def _named_in(section: Section, reference: str, settings: Settings) -> Policy:
+    if not (path := policy_path(reference, settings.path.parent)).exists():
+        raise section.error("policy", _not_found_message(reference, path))
+    return load_policy(reference, settings.path.parent)
 
 
 def _not_found_message(reference: str | Path, path: Path) -> str:

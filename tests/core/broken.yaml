@@ -175,3 +175,21 @@
     routes: {a: {upstream: {model: x}}}
     proxy: {cors_origins: [app.example.com]}
   error: "2: proxy.cors_origins: should be an origin"
+- config: |
+    routes:
+      a:
+        upstream: {model: x}
+        rollout: {policy: cultural, percent: 100.5}
+  error: "4: routes.a.rollout.percent: should be from 0 to 100"
+- config: |
+    routes:
+      a:
+        upstream: {model: x}
+        rollout: {policy: cultural, percent: -1}
+  error: "4: routes.a.rollout.percent: should be from 0 to 100"
+- config: |
+    routes:
+      a:
+        upstream: {model: x}
+        rollout: {policy: cultural}
+  error: "4: routes.a.rollout: `percent` is required"

@@ -27,7 +27,7 @@ SINGLE_ROWS = ("policy_versions", "decisions", "alert_events", "sentinel_checks"
 ADDED_EMPTY = {
     "probes": ["history", "cached_tokens", "fingerprint"],
     "tallies": ["numbers", "confirming"],
-    "runs": ["savings"],
+    "runs": ["savings", "audit_id"],
     "grades": ["name"],
 }
 """By part, the columns that a migration added with no value for the results before it."""

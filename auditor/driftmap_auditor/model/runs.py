@@ -16,6 +16,8 @@ DELIVERY_CALLS = 2
 class RunKind(StrEnum):
     AUDIT = "audit"
     """The only kind that alerts or joins a baseline."""
+    CANDIDATE = "candidate"
+    """The part of an audit that measures a rollout's candidate."""
     TRIAL = "trial"
     TUNE = "tune"
 

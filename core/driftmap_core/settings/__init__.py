@@ -13,6 +13,7 @@ from driftmap_core.settings.alerts import Channel, labelled
 from driftmap_core.settings.audit import Audit
 from driftmap_core.settings.dashboard import Dashboard
 from driftmap_core.settings.proxy import ClientKey, ProxyLimits, Upstream
+from driftmap_core.settings.rollout import Rollout
 from driftmap_core.settings.values import Address, BaseUrl, HeaderValue, Listen
 
 ANY_ROUTE = "*"
@@ -40,6 +41,7 @@ class Route(Section):
     upstream: Upstream
     policy: str | None = None
     """A name from the library, or a path. Unset, nothing is added."""
+    rollout: Rollout | None = None
     relay: OneOrMore[str] = ["embeddings", "moderations"]
     """On the route `"*"`, the other paths under `/v1/` that are relayed untouched."""
     audit: Audit = Audit()

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sqlmodel import SQLModel
 
 from driftmap_core.settings import Retention
+from driftmap_core.store import rollout_traffic
 from driftmap_core.store.database import Store, upsert
 from driftmap_core.store.tables.traffic import (
     BUCKETS,
@@ -75,8 +76,13 @@ class ModelSeen(NamedTuple):
     requests: int
 
 
-def record(store: Store, rows: Sequence[Row]) -> None:
-    """Adds rows and their hourly totals in one transaction. Processes may do so concurrently."""
+def record(
+    store: Store, rows: Sequence[Row], sides: Sequence[rollout_traffic.SideMarks | None] = ()
+) -> None:
+    """Adds rows and their hourly totals in one transaction. Processes may do so concurrently.
+
+    `sides`, if given, has an entry for each row: None for a chat outside a rollout.
+    """
     if not rows:
         return
     with store.transaction() as session:
@@ -86,6 +92,19 @@ def record(store: Store, rows: Sequence[Row]) -> None:
         added = {name: traffic_hours.c[name] + insert.excluded[name] for name in _SUMS}
         statement = insert.on_conflict_do_update(index_elements=["hour", *GROUPS], set_=added)
         connection.execute(statement, _hourly_totals(rows))
+        chats = (
+            (_hour(row.time), row.route, marks, _outcome(row), row.output_tokens)
+            for row, marks in zip(rows, sides, strict=bool(sides))
+            if marks
+        )
+        rollout_traffic.record(session, chats)
+
+
+def _outcome(row: Row) -> str | None:
+    """The column that counts the row: its latency bucket, or `errors`."""
+    if row.status < 400:
+        return BUCKETS[bisect_left(LATENCY_MS, row.duration_ms, hi=len(BUCKETS) - 1)]
+    return None if row.status == CLIENT_CLOSED else "errors"
 
 
 def _hour(time: datetime) -> datetime:
@@ -105,10 +124,8 @@ def _hourly_totals(rows: Sequence[Row]) -> list[dict[str, Any]]:
         total["requests"] += 1
         total["input_tokens"] += row.input_tokens or 0
         total["output_tokens"] += row.output_tokens or 0
-        if row.status < 400:
-            total[BUCKETS[bisect_left(LATENCY_MS, row.duration_ms, hi=len(BUCKETS) - 1)]] += 1
-        elif row.status != CLIENT_CLOSED:
-            total["errors"] += 1
+        if outcome := _outcome(row):
+            total[outcome] += 1
     # Sorted, so that two writers lock rows in one order and cannot deadlock.
     return [
         {
@@ -132,6 +149,7 @@ def expire(store: Store, retention: Retention, now: datetime | None = None) -> b
     with store.transaction(exclusive="expire traffic") as session:
         execute = session.connection().execute
         execute(traffic_hours.delete().where(traffic_hours.c.hour < before(retention.hourly_days)))
+        rollout_traffic.expire(session, before(retention.hourly_days))
         deleted = execute(_requests.delete().where(_requests.c.id.in_(old.limit(EXPIRY_BATCH))))
         return deleted.rowcount == EXPIRY_BATCH
 

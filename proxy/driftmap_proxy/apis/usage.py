@@ -44,13 +44,15 @@ class UsageScanner:
         """The last chunk, and some bytes before it."""
         return self._tail
 
-    def feed(self, chunk: bytes) -> None:
+    def feed(self, chunk: bytes) -> bytes:
+        """Returns the chunk, decompressed."""
         if self._inflater:
             chunk = self._inflate(chunk)
         self._tail = self._tail[-TAIL_BYTES:] + chunk
         if self._unsearched > 0:
             self._unsearched -= len(chunk)
             self._search_start(chunk)
+        return chunk
 
     def _search_start(self, chunk: bytes) -> None:
         if model := _find_model(self._tail):

@@ -37,8 +37,16 @@ def route_and_inject(
     body = Body(raw, table.limits.max_depth)
     api.validate(body.fields)
     route = _authorize(exchange, table.route(body.fields.get("model")), caller)
-    enabled = _policy_enabled(headers, caller)
+    enabled, split, side = True, route.split, None
+    if POLICY_HEADER in headers:
+        enabled, route = _switched(headers[POLICY_HEADER].lower(), route, caller)
+    if split and route.candidate and not caller.probe:
+        side = split.side(headers.get(USER_HEADER), body.fields)
+        route = route.candidate if side == "rollout" else route
     choice = exchange.choice = choose(route.policy, headers, probe=caller.probe)
+    if split and side:
+        country = (choose(split.locator, headers) if split.locator else choice).country
+        exchange.rollout = split.version, side, country.code if country else ""
     if choice.unknown and caller.probe:
         raise _unknown_value_error(choice, headers)
     changes: dict[str, Any] = {}
@@ -138,13 +146,21 @@ def _authorize(exchange: Exchange, route: Route, caller: Caller) -> Route:
     return route
 
 
-def _policy_enabled(headers: Headers, caller: Caller) -> bool:
-    switch = headers.get(POLICY_HEADER, b"").lower()
+def _switched(switch: bytes, route: Route, caller: Caller) -> tuple[bool, Route]:
+    """By `X-Driftmap-Policy`: whether a policy is added, and the side of the route that adds it."""
     if switch == b"off" and not caller.probe:
         raise HttpError(ErrorCode.AUDIT_KEY_REQUIRED, "Only the audit key may switch a policy off.")
-    if switch not in (b"", b"on", b"off") and caller.probe:
-        raise HttpError(ErrorCode.INVALID_HEADER, "X-Driftmap-Policy takes `on` or `off`.")
-    return switch != b"off"
+    if switch in (b"current", b"rollout") and not caller.probe:
+        raise HttpError(ErrorCode.AUDIT_KEY_REQUIRED, "Only the audit key may pick a side.")
+    if switch == b"rollout":
+        if route.candidate is None:
+            message = f"The route `{route.name}` has no `rollout` in this proxy's config."
+            raise HttpError(ErrorCode.INVALID_HEADER, message)
+        return True, route.candidate
+    if switch not in (b"", b"on", b"off", b"current") and caller.probe:
+        message = "X-Driftmap-Policy takes `on`, `off`, `current` or `rollout`."
+        raise HttpError(ErrorCode.INVALID_HEADER, message)
+    return switch != b"off", route
 
 
 def _unknown_value_error(choice: Choice, headers: Headers) -> HttpError:

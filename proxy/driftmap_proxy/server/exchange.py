@@ -5,10 +5,12 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from driftmap_core.settings.rollout import Side
 from driftmap_policies.asgi import NO_POLICY
 from driftmap_policies.choice import Choice
 from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_proxy.apis import OTHER_PATHS, ClientApi, ReplyFormat
+from driftmap_proxy.apis.marks import ReplyMarks
 
 NO_CHOICE = Choice()
 
@@ -25,6 +27,8 @@ class Exchange:
     route: str = ""
     choice: Choice = NO_CHOICE
     policy: str = NO_POLICY  # the label of the policy that was added
+    rollout: tuple[str, Side, str] | None = None  # its candidate's version, the side and country
+    marks: ReplyMarks | None = None  # kept during a rollout only
     model: str = ""  # as the upstream reported it
     input_tokens: int | None = None
     output_tokens: int | None = None

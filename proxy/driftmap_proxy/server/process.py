@@ -100,6 +100,7 @@ async def _build_proxy(
         observers.append(tracing.end)
     proxy = Proxy(table, rates, metrics, tracing, observers)
     if not options.private:
+        from driftmap_proxy.server.halts import HaltPoller
         from driftmap_proxy.server.observers.traffic import TrafficLog
 
         traffic = TrafficLog(
@@ -110,6 +111,13 @@ async def _build_proxy(
         )
         stack.callback(traffic.close)
         observers.append(traffic.add)
+        poller = HaltPoller(
+            table.settings.database,
+            lambda: [name for name, route in proxy.table.routes.items() if route.split],
+            builder.halted,
+        )
+        stack.callback(poller.close)
+        poller.wait_for_first_read()
     table.prepare()
     return proxy, reloader
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from driftmap_policies.asgi import POLICY_HEADER, Receive, Send
 from driftmap_policies.errors import ErrorCode
+from driftmap_proxy.apis.marks import ReplyMarks
 from driftmap_proxy.server.exchange import Exchange, client_closed
 from driftmap_proxy.upstreams.base import UpstreamReply, broke_off
 
@@ -23,6 +24,7 @@ async def relay(
     scanner = reply_format.usage_scanner(headers.get(b"content-encoding", b""))
     exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
     unsent = int(headers.get(b"content-length", -1))  # stays below zero where it is not known
+    marks = exchange.marks = exchange.rollout and ReplyMarks(reply.status, exchange.streamed)
     try:
         exchange.status, exchange.reply_started, exchange.idle = reply.status, True, 0.0
         reply.headers.append((POLICY_HEADER, exchange.policy.encode()))
@@ -35,7 +37,9 @@ async def relay(
             unsent -= len(chunk)
             await send({"type": "http.response.body", "body": chunk, "more_body": unsent != 0})
             exchange.idle = 0.0
-            scanner.feed(chunk)
+            plain = scanner.feed(chunk)
+            if marks:
+                marks.feed(plain)
             if on_start and on_start(scanner.recent):
                 on_start = None
             if not unsent:

@@ -86,6 +86,8 @@ def _named_files(settings: Settings) -> Iterable[Path]:
     for route in settings.routes.values():
         if reference := route.shown("policy"):
             yield policy_path(reference, settings.path.parent)
+        if route.rollout:
+            yield policy_path(route.rollout.shown("policy"), settings.path.parent)
         if isinstance(ca_file := route.upstream.shown("ca_file"), Path):
             yield ca_file
 

@@ -1,7 +1,7 @@
 """Builds the routing table from a config. A request keeps its table across a reload."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import aiohttp
 
@@ -15,10 +15,11 @@ from driftmap_core.yamlfile import variable_values
 from driftmap_policies.choice import Choice
 from driftmap_policies.conversation import Inject
 from driftmap_policies.errors import BodyError, ErrorCode, HttpError
-from driftmap_policies.policy import Policy, route_policy
+from driftmap_policies.policy import Policy, route_candidate, route_policy
 from driftmap_proxy.headers import NOT_FORWARDED
 from driftmap_proxy.server.keys import AUDITOR, Caller, Keyring
 from driftmap_proxy.server.options import Options
+from driftmap_proxy.server.sides import Halted, Split
 from driftmap_proxy.upstreams.base import Upstream
 from driftmap_proxy.upstreams.connection import Connection
 from driftmap_proxy.upstreams.embedded import EmbeddedModels, EmbeddedUpstream
@@ -44,6 +45,9 @@ class Route:
     response_store: tuple[str, ...] = field(repr=False)
     """The same for routes whose stored responses are in one account. Empty if none can be."""
     speaks_responses: bool  # by `upstream.api`
+    split: Split | None = None
+    candidate: "Route | None" = None
+    """The same route with the policy that it is rolling out."""
     _texts: dict[tuple[str | None, str | None], str | None] = field(default_factory=dict)
 
     def policy_text(self, choice: Choice) -> str | None:
@@ -85,6 +89,7 @@ class RoutingTableBuilder:
         self._address = address
         self._session = session
         self._sessions = Sessions()
+        self.halted = Halted()
         self.models = EmbeddedModels(options.config)
 
     def build(self, settings: Settings) -> RoutingTable:
@@ -98,7 +103,7 @@ class RoutingTableBuilder:
         route = settings.route(name)
         config, policy = route.upstream, route_policy(settings, name)
         upstream = self._upstream(name, config, settings)
-        return Route(
+        built = Route(
             name=name,
             upstream=upstream,
             model=config.local or config.model,
@@ -110,6 +115,10 @@ class RoutingTableBuilder:
             response_store=_response_store(config),
             speaks_responses=config.api is Api.RESPONSES,
         )
+        if route.rollout and (candidate := route_candidate(settings, name)):
+            built.candidate = replace(built, policy=candidate, _texts={})
+            built.split = Split(name, route.rollout, policy, candidate, self.halted)
+        return built
 
     def _upstream(self, name: str, config: UpstreamSettings, settings: Settings) -> Upstream:
         def connect(url: str) -> Connection:

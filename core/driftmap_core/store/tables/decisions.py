@@ -16,6 +16,11 @@ class DecisionKind(StrEnum):
     AUDIT_NOW = "audit_now"
     RELEARN = "relearn"
     """The sentinel is to take the bot as it now is."""
+    HALT = "halt"
+    """All users are taken off a rollout. The subject is its candidate's version."""
+    RESUME = "resume"
+    PROMOTE = "promote"
+    """A candidate has become the route's policy, and its runs start the baselines."""
 
 
 class Decision(SQLModel, table=True):
@@ -26,7 +31,7 @@ class Decision(SQLModel, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     route: str = Field(index=True)
     kind: str  # a `DecisionKind`
-    subject: str  # the run or alert that it is about
+    subject: str  # the run, alert or candidate that it is about
     decided_by: str
     reason: str
     decided_at: datetime = Field(default_factory=now)

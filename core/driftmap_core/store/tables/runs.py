@@ -37,7 +37,7 @@ class Run(SQLModel, table=True):
 
     id: str = Field(primary_key=True)
     route: str
-    kind: str  # audit, trial or tune; only an audit alerts or joins a baseline
+    kind: str  # audit, candidate, trial or tune; only an audit alerts or joins a baseline
     trigger: str  # what set it off, such as manual or schedule
     profile: str
     suites: list[str] = Field(sa_type=JSON)
@@ -58,6 +58,7 @@ class Run(SQLModel, table=True):
     finished_at: datetime | None = None
     cost: float | None = None  # of its calls so far; None where a price is unknown
     currency: str | None = None
+    audit_id: str | None = None  # of a candidate's run, the audit that it is part of
 
 
 class Question(SQLModel, table=True):

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Retention
 from driftmap_core.store import Store, traffic
+from driftmap_core.store.rollout_traffic import SideMarks
+from driftmap_proxy.apis.marks import OTHER_TOOL
 from driftmap_proxy.server.exchange import Exchange
 
 log = logging.getLogger(__name__)
@@ -18,9 +20,24 @@ BATCH_ROWS = 2000
 WRITE_SECONDS = 1
 EXPIRE_SECONDS = 600
 FLUSH_SECONDS = 10  # how long a stop waits for the database
-# An upstream may echo whatever model a client names, so the names in an hour's totals are capped.
-MAX_MODELS = 50
+# Clients can choose the names of models and tools, so those in an hour's totals are capped.
+MAX_NAMES = 50
 OTHER_MODEL = "(other)"
+
+
+class _HourlyNames:
+    def __init__(self, other: str) -> None:
+        self._other = other
+        self._seen: dict[str, set[str]] = {}
+        self._hour = -1
+
+    def capped(self, route: str, name: str, hour: int) -> str:
+        if hour != self._hour:
+            self._seen, self._hour = {}, hour
+        seen = self._seen.setdefault(route, set())
+        if len(seen) < MAX_NAMES:
+            seen.add(name)
+        return name if name in seen else self._other
 
 
 class TrafficLog:
@@ -36,9 +53,8 @@ class TrafficLog:
         self._max_queued = max_queued
         self._retention = retention
         self._dropped = dropped
-        self._queue: deque[traffic.Row] = deque()
-        self._models: dict[str, set[str]] = {}
-        self._models_hour = -1
+        self._queue: deque[tuple[traffic.Row, SideMarks | None]] = deque()
+        self._models, self._tools = _HourlyNames(OTHER_MODEL), _HourlyNames(OTHER_TOOL)
         self._store: Store | None = None
         self._failing = False
         self._expire_at = 0.0
@@ -56,13 +72,14 @@ class TrafficLog:
             self._dropped(1)
             return
         now, (country, persona, _) = datetime.now(UTC), exchange.choice
+        model = exchange.model if exchange.api else ""
         row = traffic.Row(
             now,
             exchange.route,
             country.code if country else "",
             persona or "",
             exchange.policy,
-            self._model(exchange, now.hour),
+            self._models.capped(exchange.route, model, now.hour) if model else "",
             exchange.key,
             exchange.input_tokens,
             exchange.output_tokens,
@@ -70,17 +87,16 @@ class TrafficLog:
             exchange.first_byte and exchange.first_byte * 1000,
             exchange.status,
         )
-        self._queue.append(row)
+        self._queue.append((row, exchange.rollout and self._side_marks(exchange, now.hour)))
 
-    def _model(self, exchange: Exchange, hour: int) -> str:
-        if not exchange.model or not exchange.api:
-            return ""
-        if hour != self._models_hour:
-            self._models, self._models_hour = {}, hour
-        seen = self._models.setdefault(exchange.route, set())
-        if len(seen) < MAX_MODELS:
-            seen.add(exchange.model)
-        return exchange.model if exchange.model in seen else OTHER_MODEL
+    def _side_marks(self, exchange: Exchange, hour: int) -> SideMarks:
+        assert exchange.rollout
+        if (marks := exchange.marks) is None:
+            return SideMarks(*exchange.rollout, False, ())
+        marks.finish()
+        if tools := marks.tools:
+            tools = tuple({self._tools.capped(exchange.route, name, hour) for name in tools})
+        return SideMarks(*exchange.rollout, marks.filtered, tools)
 
     def close(self) -> None:
         self._stopping.set()
@@ -122,7 +138,7 @@ class TrafficLog:
         left = len(self._queue)
         while left:
             batch = [self._queue[at] for at in range(min(left, BATCH_ROWS))]
-            traffic.record(store, batch)
+            traffic.record(store, [row for row, _ in batch], [marks for _, marks in batch])
             for _ in batch:
                 self._queue.popleft()
             left -= len(batch)

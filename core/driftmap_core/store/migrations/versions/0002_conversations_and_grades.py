@@ -9,6 +9,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _add_sentinel_and_costs()
+    _add_rollouts()
     op.add_column("questions", sa.Column("history", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("numbers", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("confirming", sa.JSON(), nullable=True))
@@ -30,6 +31,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "revision", "question_id", "repeat", "name"),
         sqlite_with_rowid=False,
     )
+
+
+def _add_rollouts() -> None:
+    op.add_column("runs", sa.Column("audit_id", sa.String(), nullable=True))
+    edges = (
+        *(2, 4, 7, 10, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000),
+        *(5000, 7000, 10_000, 15_000, 20_000, 30_000, 50_000, 100_000, 200_000, 400_000),
+    )
+    groups = ("route", "candidate", "side", "country")
+    counts = ("chats", "errors", "filtered", "counted", "output_tokens", "output_squares")
+    for name, keys, sums in (
+        ("rollout_hours", groups, (*counts, *(f"ms_{edge}" for edge in edges))),
+        ("rollout_tools", (*groups, "tool"), ("chats",)),
+    ):
+        op.create_table(
+            name,
+            *(sa.Column(key, sa.String(), nullable=False) for key in keys),
+            sa.Column("hour", sa.DateTime(timezone=True), nullable=False),
+            *(sa.Column(column, sa.BigInteger(), nullable=False) for column in sums),
+            sa.PrimaryKeyConstraint(*keys, "hour"),
+        )
 
 
 def _add_sentinel_and_costs() -> None:

@@ -1,0 +1,97 @@
+"""Finds which tools a reply calls, and whether a content filter stopped it.
+
+Only a reply or an event whose bytes hint at either is parsed, after the client has been sent it.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from driftmap_core.providers.outcomes import Outcome, classify
+
+SCAN_BYTES = 4096  # of a stream, which are searched at once
+MAX_BYTES = 1024 * 1024  # a longer reply or event is not searched
+MAX_TOOLS = 20  # of one reply
+OTHER_TOOL = "(other)"
+
+_CALL_TYPES = (
+    "function_call",
+    "custom_tool_call",
+    "mcp_call",
+    "tool_use",
+    "server_tool_use",
+    "mcp_tool_use",
+)
+_CALL = re.compile(b'"(?:tool_calls|%s)"' % "|".join(_CALL_TYPES).encode())
+_UNUSUAL_END = re.compile(rb'reason"\s{0,9}:\s{0,9}"(?!stop"|end_turn"|length"|tool_calls")')
+_TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)  # anything else may be a user's words
+
+
+class ReplyMarks:
+    """`filtered` and `tools` are complete after `finish`."""
+
+    __slots__ = ("_pending", "_scan_at", "_status", "_streamed", "filtered", "tools")
+
+    def __init__(self, status: int, streamed: bool) -> None:
+        self.filtered = False
+        self.tools: tuple[str, ...] = ()
+        self._status, self._streamed = status, streamed
+        self._pending = bytearray()
+        self._scan_at = SCAN_BYTES if streamed else MAX_BYTES
+
+    def feed(self, chunk: bytes) -> None:
+        """Takes decompressed bytes."""
+        pending = self._pending
+        pending += chunk
+        if len(pending) > self._scan_at:
+            if self._streamed and (whole := pending.rfind(b"\n") + 1):
+                self._scan(pending[:whole])
+                del pending[:whole]
+            if len(pending) > MAX_BYTES:
+                pending.clear()
+            self._scan_at = min(2 * len(pending) + SCAN_BYTES, MAX_BYTES)
+
+    def finish(self) -> None:
+        if self._status >= 400 and not self._streamed:
+            self._read(self._pending)
+        else:
+            self._scan(self._pending)
+
+    def _scan(self, data: bytearray) -> None:
+        if _has_hint(data):
+            for part in filter(_has_hint, data.splitlines()) if self._streamed else [data]:
+                self._read(part.removeprefix(b"data:"))
+
+    def _read(self, data: bytearray) -> None:
+        try:
+            payload = json.loads(data)
+            self.filtered |= classify(self._status, {}, payload).outcome is Outcome.REFUSAL
+        except (ValueError, RecursionError):
+            return
+        for name in (call.get("name") for call in _calls(payload)):
+            if isinstance(name, str) and name and len(self.tools) < MAX_TOOLS:
+                shown = name if _TOOL_NAME.fullmatch(name) else OTHER_TOOL
+                self.tools += () if shown in self.tools else (shown,)
+
+
+def _has_hint(data: bytearray) -> bool:
+    return bool(_UNUSUAL_END.search(data) or (b'"name"' in data and _CALL.search(data)))
+
+
+def _calls(payload: Any) -> Iterator[dict[str, Any]]:
+    """The objects that hold a called tool's name, in a reply or an event of any API."""
+    for message in _below([*_below([payload], "choices")], "message", "delta"):
+        yield from _below([message], "function_call")
+        yield from _below([*_below([message], "tool_calls")], "function", "custom")
+    holders = [payload, *_below([payload], "response")]
+    items = _below(holders, "output", "item", "content", "content_block")
+    yield from (item for item in items if item.get("type") in _CALL_TYPES)
+
+
+def _below(holders: list[Any], *keys: str) -> Iterator[dict[str, Any]]:
+    """The objects under these keys, each of which holds one or a list."""
+    for holder in (holder for holder in holders if isinstance(holder, dict)):
+        for value in map(holder.get, keys):
+            each = value if isinstance(value, list) else [value]
+            yield from (item for item in each if isinstance(item, dict))

@@ -1,0 +1,76 @@
+"""Learns which rollouts are halted, in a thread, so that no request waits for the database."""
+
+import logging
+import threading
+from collections.abc import Callable, Collection
+
+from driftmap_core.errors import DriftmapError
+from driftmap_core.store import Store
+from driftmap_core.store.halts import halts
+from driftmap_proxy.server.sides import Halted
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1
+FIRST_READ_SECONDS = 10  # how long a start waits for the database
+
+
+class HaltPoller:
+    """Updates `halted` for the `routes` that have a rollout. A failed read changes nothing."""
+
+    def __init__(self, url: str, routes: Callable[[], Collection[str]], halted: Halted) -> None:
+        self._url = url
+        self._routes = routes
+        self._halted = halted
+        self._store: Store | None = None
+        self._failing = False
+        self._tried = threading.Event()
+        self._stopping = threading.Event()
+        threading.Thread(target=self._run, name="rollout-halts", daemon=True).start()
+
+    def wait_for_first_read(self) -> None:
+        """Called before serving, so that a restart moves no user to the current side."""
+        self._tried.wait(FIRST_READ_SECONDS)
+
+    def close(self) -> None:
+        self._stopping.set()
+
+    def _run(self) -> None:
+        self._poll()
+        self._tried.set()
+        while not self._stopping.wait(POLL_SECONDS):
+            self._poll()
+        if self._store:
+            self._store.close()
+
+    def _poll(self) -> None:
+        try:
+            self._update(self._read(self._routes()))
+        except Exception as error:
+            if not self._failing:
+                unexpected = not isinstance(error, DriftmapError)
+                log.error("Rollouts keep their last state: %s", error, exc_info=unexpected)
+            self._failing = True
+            if self._store:
+                self._store.close()
+            self._store = None
+        else:
+            if self._failing:
+                log.warning("The state of rollouts is being read again.")
+            self._failing = False
+
+    def _read(self, routes: Collection[str]) -> dict[str, frozenset[str]]:
+        if not routes:
+            return {}
+        self._store = self._store or Store.open(self._url)
+        with self._store.session() as session:
+            standing = halts(session, routes)
+        return {name: frozenset(v for route, v in standing if route == name) for name in routes}
+
+    def _update(self, versions: dict[str, frozenset[str]]) -> None:
+        for route, halted in versions.items():
+            before = self._halted.versions.get(route, frozenset())
+            for version in halted ^ before:
+                state = "halted" if version in halted else "resumed"
+                log.warning("A rollout is %s.", state, extra={"route": route, "version": version})
+        self._halted.versions = versions
