@@ -117,5 +117,7 @@ class ProxyLimits(Section):
     """Seconds that an upstream may stay silent, or a client leave its reply unread."""
     stop_timeout: PositiveFloat = 30
     """Seconds that open streams get to finish after SIGTERM."""
+    allow_no_keys: bool = False
+    """Lets a reload remove the last of `keys`, so that anyone may call. A restart always may."""
     cors_origins: OneOrMore[Annotated[str, AfterValidator(_origin)]] = []
     """The origins whose web pages may call the proxy, such as `https://app.example.com`."""

@@ -48,9 +48,7 @@ def run(
     with suppress(ValueError, OSError):  # a stream takes two files, and the usual limit is 1,024
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
     logging.getLogger("uvicorn.error").addFilter(_is_not_unfinished_reply)
-    uvloop.run(
-        _run(options, listener, announce, SharedRateLimiter(shared) if shared else RateLimiter())
-    )
+    uvloop.run(_run(options, listener, announce, shared))
 
 
 def _is_not_unfinished_reply(record: logging.LogRecord) -> bool:
@@ -59,10 +57,10 @@ def _is_not_unfinished_reply(record: logging.LogRecord) -> bool:
 
 
 async def _run(
-    options: Options, listener: socket.socket, announce: Callable[[], None], rates: RateLimiter
+    options: Options, listener: socket.socket, announce: Callable[[], None], shared: Path | None
 ) -> None:
     async with AsyncExitStack() as stack:
-        proxy, reloader = await _build_proxy(options, rates, stack)
+        proxy, reloader = await _build_proxy(options, shared, stack)
         server = _Server(proxy, announce)
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -77,7 +75,7 @@ async def _run(
 
 
 async def _build_proxy(
-    options: Options, rates: RateLimiter, stack: AsyncExitStack
+    options: Options, shared: Path | None, stack: AsyncExitStack
 ) -> tuple[Proxy, Reloader]:
     assert options.listen
     metrics = Metrics()
@@ -85,7 +83,7 @@ async def _build_proxy(
         options, options.listen, await stack.enter_async_context(open_session())
     )
     stack.callback(builder.models.close)
-    reloader = Reloader(options.config, builder, metrics)
+    reloader = Reloader(options.config, builder, metrics, shared)
     table = reloader.load()
     observers: list[Callable[[Exchange], None]] = [metrics.record]
     if log.isEnabledFor(logging.DEBUG):
@@ -98,6 +96,7 @@ async def _build_proxy(
 
         tracing = Tracing(telemetry)
         observers.append(tracing.end)
+    rates = SharedRateLimiter(shared) if shared else RateLimiter()
     proxy = Proxy(table, rates, metrics, tracing, observers)
     if not options.private:
         from driftmap_proxy.server.halts import HaltPoller
