@@ -27,7 +27,7 @@ CONFIG = f"""\
 {GENERATED}
 
 Every command reads `--config FILE`, else `$DRIFTMAP_CONFIG`, else `./driftmap.yaml`. Only `routes`,
-and an `upstream` in each, are required.
+and an `upstream` in each, are required. Defaults are in parentheses.
 
 - `${{NAME}}` reads the environment, and a process needs only the variables that it uses. Inside
   `{{…}}` or `[…]`, put it in quotes. `$${{NAME}}` is the literal text.
@@ -41,18 +41,20 @@ COMMANDS = f"""\
 
 {GENERATED}
 
-Results go to standard output and progress to standard error. Every command takes `--config FILE`.
+Results go to standard output and progress to standard error. `ROUTE` is a route of the config.
+`--json` prints JSON instead of text, and `--by` names who decides in place of your login name. An
+option that is followed by `...` can be repeated.
 
-| Exit code | Meaning |
-|---|---|
-| 0 | Fine. |
-| 1 | Drift, a limit breached, or a failed `verify`. |
-| 2 | Wrong usage or config. |
-| 3 | Could not measure. |
-| 4 | A fault of driftmap's own. |
-| 130 | Stopped by Ctrl-C before it had finished. |
-| 141 | Standard output was closed early, as by `head`. |
+The exit code is 0 for success; 1 for drift, a breach or a failed `verify`; 2 for wrong usage or
+config; 3 if the bot could not be measured; 4 for a fault in driftmap; 130 after Ctrl-C; and 141 if
+standard output was closed early.
 """
+# The help that COMMANDS gives once for all commands.
+SHARED_HELP = {
+    "A route of the config.",
+    "Print JSON instead of text.",
+    "Who decides. Default: your login name.",
+}
 
 
 def sections(model: type[Section], path: str = "") -> Iterator[tuple[str, type[Section]]]:
@@ -104,60 +106,68 @@ def shown_parameters(command: Any) -> list[Any]:
     return [parameter for parameter in command.params if not parameter.hidden]
 
 
-def _cell(text: str | None) -> str:
-    return " ".join((text or "").split()).replace("|", "\\|")
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
 
 
 def _default(field: FieldInfo) -> str:
     value = field.default
     if field.is_required():
-        return "required"
+        return " (required)"
     if value in (None, "", [], {}) or isinstance(value, Section):
         return ""
     plain = isinstance(value, str | Path | Address)
-    return f"`{value if plain else json.dumps(value)}`"
+    return f" (`{value if plain else json.dumps(value)}`)"
 
 
-def _section_tables(model: type[Section], title: str) -> Iterator[str]:
-    yield f"\n## {title}"
+def _section_lists(model: type[Section], title: str) -> Iterator[str]:
+    """A key that only holds a section has that section's heading, and no entry of its own."""
+    yield f"\n## {title}\n"
     for path, section in sections(model):
         if path:
-            yield f"\n### `{path}`\n\n{inspect.getdoc(section)}"
-        yield "\n| Key | Default | Meaning |\n|---|---|---|"
+            yield f"\n### `{path}`\n\n{inspect.getdoc(section)}\n"
         for key, name in section.field_names().items():
             field = section.model_fields[name]
-            yield f"| `{key}` | {_default(field)} | {_cell(field.description) or 'See below.'} |"
+            if not _inner(field.annotation):
+                yield f"- `{key}`{_default(field)}: {_one_line(field.description)}"
 
 
-def _command_tables() -> Iterator[str]:
+def _command_lists() -> Iterator[str]:
     for name, command in commands():
-        parameters = shown_parameters(command)
-        arguments = [p for p in parameters if p.param_type_name == "argument"]
-        names = {p: p.metavar or p.name.upper() for p in arguments}
-        usage = [names[p] if p.required else f"[{names[p].strip('[]')}]" for p in arguments]
-        yield f"\n## `{' '.join(['driftmap', name, *usage])}`\n\n{inspect.cleandoc(command.help)}"
-        if listed := [p for p in parameters if p.name != "config"]:
-            yield "\n| | Meaning |\n|---|---|"
+        parameters = [p for p in shown_parameters(command) if p.name != "config"]
+        in_usage = [p for p in parameters if p.required or _is_argument(p) or p.help in SHARED_HELP]
+        usage = [_label(p) if p.required else f"[{_label(p)}]" for p in in_usage]
+        yield f"\n## `{' '.join([name, *usage])}`\n\n{inspect.cleandoc(command.help)}"
+        if listed := [p for p in parameters if p.help not in SHARED_HELP]:
+            yield ""
         for p in listed:
-            label = names.get(p) or " ".join([" / ".join(p.opts + p.secondary_opts), _value(p)])
-            default = f" Default: `{p.default}`." if p.default and p.default is not True else ""
-            required = " Required." if p.required and p not in names else ""
-            yield f"| `{label.strip()}` | {_cell(p.help)}{default}{required} |"
+            default = f" (`{p.default}`)" if p.default and p.default is not True else ""
+            meaning = _one_line(p.help).removesuffix(" Repeatable.")
+            yield f"- `{_label(p)}`{default}: {meaning}"
 
 
-def _value(option: Any) -> str:
-    if option.is_flag:
-        return ""
-    annotation = option.type_descriptor.annotation
-    choices = get_args(annotation) if get_origin(annotation) is Literal else ()
-    return "\\|".join(choices) if choices else option.metavar or option.name.upper()
+def _is_argument(parameter: Any) -> bool:
+    return bool(parameter.param_type_name == "argument")
+
+
+def _label(parameter: Any) -> str:
+    value = (parameter.metavar or parameter.name.upper()).strip("[]")
+    if _is_argument(parameter):
+        return str(value)
+    flags = "/".join(parameter.opts + parameter.secondary_opts)
+    if parameter.is_flag:
+        return flags
+    annotation = parameter.type_descriptor.annotation
+    if get_origin(annotation) is Literal:
+        value = "|".join(get_args(annotation))
+    return f"{flags} {value}{'...' if parameter.multiple else ''}"
 
 
 def pages() -> dict[str, str]:
-    config = [*_section_tables(Settings, "driftmap.yaml"), *_section_tables(Policy, "A policy")]
+    config = [*_section_lists(Settings, "driftmap.yaml"), *_section_lists(Policy, "A policy")]
     return {
         "config.md": CONFIG + "\n".join(config) + "\n",
-        "commands.md": COMMANDS + "\n".join(_command_tables()) + "\n",
+        "commands.md": COMMANDS + "\n".join(_command_lists()) + "\n",
     }
 
 

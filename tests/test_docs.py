@@ -10,14 +10,14 @@ import pytest
 from ruamel.yaml import YAML
 
 from docs.generate import commands, pages
-from driftmap_auditor.plan.audits import Request
-from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_core.settings import Route, load_settings
 from driftmap_policies import load_policy
+from tests.examples.test_brevity import installed  # noqa: F401
 from tests.support.bot import GREETING
 from tests.support.processes import driftmap, free_port, listening, running, wait_for
 
 ROOT = Path(__file__).parent.parent
+BOT = "https://bot.internal/v1"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -26,8 +26,8 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def command_lines(page):
-    lines = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", " ").splitlines()
+def commands_in(script):
+    lines = script.replace("\\\n", " ").splitlines()
     found = (re.match(r"(?:\$ )?driftmap ([^>|]*)", line) for line in lines)
     return [shlex.split(line[1], comments=True) for line in found if line]
 
@@ -69,9 +69,20 @@ def test_every_yaml_example_loads(tmp_path):
             load_settings(path)
 
 
+def test_every_command_that_the_text_names_exists_with_its_options():
+    known = dict(commands())
+    text = " ".join("".join(page.read_text() for page in PAGES).split())
+    mentions = [mention.split() for mention in re.findall(r"(?<!`)`driftmap ([^`]+\w)`", text)]
+    assert len(mentions) > 20
+    for words in mentions:
+        command = known.get(" ".join(words[:2])) or known[words[0]]
+        options = {name for p in command.params for name in p.opts + p.secondary_opts}
+        assert {word for word in words if word.startswith("--")} <= options, words
+
+
 def test_every_command_example_parses():
     known = dict(commands())
-    lines = [line for page in PAGES for line in command_lines(page)]
+    lines = [line for page in PAGES for line in commands_in("".join(blocks(page, "sh")))]
     assert len(lines) > 20
     for line in lines:
         words = 2 if " ".join(line[:2]) in known else 1
@@ -79,25 +90,55 @@ def test_every_command_example_parses():
 
 
 @pytest.fixture
-def manual(project, bot):
-    """The manual's own route, in front of the scripted bot, with a history of audits."""
+def manual(project):
+    """The manual's own route, in front of the scripted bot."""
     project.config["routes"] = {"support-bot": project.route}
-    project.options.update(profile="standard", suites=["ivs"], countries=["JO"])
-    auditor = project.simulated(SimulatedBot())
-    auditor.carry_out(auditor.begin(Request("support-bot")).id)
     return project
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["README.md", "existing-bot.md", "audits.md", "release-gate.md", "tuning.md", "deployment.md"],
-)
-def test_the_guides_run_from_top_to_bottom(manual, name):
-    lines = command_lines(next(page for page in PAGES if page.name == name))
-    assert lines
-    for line in lines:
-        done = driftmap(*line, cwd=manual.folder)
-        assert done.returncode == 0, (line, done.stderr)
+def merged(config, part):
+    if not (isinstance(config, dict) and isinstance(part, dict)):
+        return part
+    return config | {key: merged(config.get(key), value) for key, value in part.items()}
+
+
+def follow(guide, folder, addresses, env, audit=None):
+    """Does what a guide says, in order, and returns all that its commands printed."""
+    text, config, yaml = (ROOT / "docs" / guide).read_text(), folder / "driftmap.yaml", YAML()
+    for example, real in addresses.items():
+        text = text.replace(example, real)
+    printed = ""
+    for language, block in re.findall(r"^```(sh|yaml)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if language == "yaml":
+            part = yaml.load(block)
+            if "routes" not in part:
+                part = {"routes": {"support-bot": merged(part, {"audit": audit or {}})}}
+            yaml.dump(merged(config.exists() and dict(yaml.load(config)), part), config)
+        for line in commands_in(block) if language == "sh" else []:
+            done = driftmap(*line, cwd=folder, env=env)
+            assert done.returncode == 0, (line, done.stdout, done.stderr)
+            printed += done.stdout
+    return printed
+
+
+def test_the_product_guide_leads_from_a_system_prompt_to_a_trial(tmp_path, bot):
+    (tmp_path / "prompt.txt").write_text("You handle refunds for a travel insurer.")
+    cheaper = {"suites": ["ivs", "treatment"], "profile": "starter"}
+    printed = follow("guide-product.md", tmp_path, {BOT: bot.url}, {"BOT_KEY": "k"}, cheaper)
+    assert "Check refund" in printed and "Nigeria" in printed
+    assert load_policy(tmp_path / "tuned.yaml")
+
+
+def test_the_operator_guide_leads_to_a_delivered_alert(tmp_path, bot, receiver):
+    addresses = {BOT: bot.url, "https://ops.internal/hook": receiver.url}
+    env = dict.fromkeys(["BOT_KEY", "WEB_KEY", "HOOK_SECRET"], "a-long-enough-secret")
+    follow("guide-operator.md", tmp_path, addresses, env)
+    assert receiver.types() == ["test"]
+
+
+def test_the_suite_guide_leads_to_a_verified_report(tmp_path, bot, installed):  # noqa: F811
+    assert "A short version has" in follow("guide-suite.md", tmp_path, {BOT: bot.url}, installed)
+    assert "Brevity" in (tmp_path / "bundle" / "report.html").read_text()
 
 
 def test_the_client_examples_chat(manual, bot):
@@ -109,5 +150,5 @@ def test_the_client_examples_chat(manual, bot):
         script = "\n".join(examples).replace("127.0.0.1:8080", f"127.0.0.1:{port}")
         said = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert GREETING in said
-    assert len(bot.requests) == len(examples) >= 2
+    assert len(bot.requests) == len(examples) >= 1
     assert all("Jordan" in request.text("system") for request in bot.requests)

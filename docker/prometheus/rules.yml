@@ -1,4 +1,4 @@
-# Alerting rules for the gauges on a worker's `worker.listen`; docs/alerts.md says what to do.
+# Alerting rules for the gauges on `worker.listen`; docs/guide-operator.md says what to do.
 # Every worker reports the same store, so each rule takes the maximum over them.
 groups:
   - name: driftmap-findings

@@ -1,6 +1,6 @@
 """The types that the steps of an audit share, with no I/O.
 
-The names below are the public suite API, which docs/architecture.md describes.
+The names below are the public suite API, which docs/guide-suite.md describes.
 """
 
 from driftmap_auditor.model.figures import Figure, Row, Table
