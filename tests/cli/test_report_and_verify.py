@@ -44,10 +44,21 @@ def test_a_reviewer_checks_a_bundle_with_no_config_and_the_owner_checks_the_stor
     assert run("report", "bot", "--out", "again").exit_code == 1
 
 
+def test_a_script_that_reads_format_1_gets_it_by_a_flag_or_a_variable(record, monkeypatch):
+    probes = f"runs/{record.audit(suites=['norms']).run_id}/probes.jsonl"
+    assert run("report", "bot", "--out", "flag", "--format", "1").exit_code == 0
+    monkeypatch.setenv("DRIFTMAP_BUNDLE_FORMAT", "1")
+    assert run("report", "bot", "--out", "variable").exit_code == 0
+    assert all((record.folder / out / probes).is_file() for out in ("flag", "variable"))
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("report", "bot", "--out", "b", "--since", "01/02/2025"), "YYYY-MM-DD"),
+        (("report", "--out", "b"), "name one or more routes"),
+        (("report", "bot", "--all", "--out", "b"), "but not both"),
+        (("report", "bot", "bto", "--out", "b"), "no route `bto`"),
         (("verify", "--public-key", "driftmap.yaml"), "64 hex digits"),
         (("verify", "--head", "12"), "NUMBER:DIGEST"),
     ],

@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlmodel import Session, SQLModel, col, select
 
-from driftmap_auditor.evidence import keys, seals
+from driftmap_auditor.evidence import checkpoints, keys, seals
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, Subject, table
 from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_auditor.suites import find_suite
@@ -88,8 +89,17 @@ def add_entry(
             "same key file, or list both keys under `trusted_keys`.",
             *(settings.signing_key, signer, last_signer),
         )
-    entry: dict[str, Any] = {
-        "number": number + 1,
+    if checkpoints.is_due(number + 1):
+        earlier = {"earlier": checkpoints.earlier_heads(session, number + 1)}
+        checkpoint = _content(Subject(seals.CHECKPOINT, ""), None, at, earlier, b"")
+        number, previous = _insert(session, key, checkpoint, number, previous)
+    _insert(session, key, _content(subject, route, at, seal, marks), number, previous)
+
+
+def _content(
+    subject: Subject, route: str | None, at: datetime, seal: dict[str, Any], marks: bytes
+) -> dict[str, Any]:
+    return {
         "format": seals.FORMAT,
         "kind": subject.kind,
         "subject": subject.key,
@@ -97,12 +107,19 @@ def add_entry(
         "route": route,
         "at": at,
         "seal": seal | {"marks": hashlib.sha256(marks).hexdigest()},
-        "previous": previous,
-        "signer": signer,
+        "marks": marks,
     }
+
+
+def _insert(
+    session: Session, key: Ed25519PrivateKey, content: dict[str, Any], after: int, previous: str
+) -> tuple[int, str]:
+    """Returns the new entry's number and digest."""
+    entry = content | {"number": after + 1, "previous": previous, "signer": keys.public_key(key)}
     link = seals.link_digest(entry, seals.content_digest(entry))
     entry |= {"digest": link, "signature": key.sign(seals.signed_message(link)).hex()}
-    session.connection().execute(sa.insert(ChainEntry), entry | {"marks": marks})
+    session.connection().execute(sa.insert(ChainEntry), entry)
+    return after + 1, link
 
 
 def head(session: Session) -> str | None:

@@ -38,16 +38,26 @@ def parse_head(text: str) -> tuple[int, str]:
 
 
 class ChainVerifier:
-    """Checks order and signatures, entry by entry. With no `trusted` keys, accepts any signer."""
+    """Checks order and signatures, entry by entry. With no `trusted` keys, accepts any signer.
+
+    With `may_skip`, a checkpoint may follow any earlier entry that it names.
+    """
 
     def __init__(
-        self, faults: list[str], trusted: Collection[str], heads: Sequence[str] = ()
+        self,
+        faults: list[str],
+        trusted: Collection[str],
+        heads: Sequence[str] = (),
+        *,
+        may_skip: bool = False,
     ) -> None:
         self.number, self.digest = 0, ""
-        self.signers: dict[str, list[int]] = {}  # each key's first and last entry
+        self.signers: dict[str, tuple[int, int]] = {}  # each key's first and last entry
         self._faults = faults
         self._trusted = trusted
         self._heads = [parse_head(head) for head in heads]
+        self._may_skip = may_skip
+        self.skipped: list[range] = []
 
     @property
     def head(self) -> str | None:
@@ -55,18 +65,26 @@ class ChainVerifier:
 
     def check_entry(self, entry: Entry) -> bool:
         """Whether the entry is as it was signed, so that its content can be relied on."""
-        number, signer = entry["number"], entry["signer"]
-        if number > self.number + 1:
+        number = entry["number"]
+        if number > self.number + 1 and self._may_skip and self.head in named_heads(entry):
+            self.skipped.append(range(self.number + 1, number))
+        elif number > self.number + 1:
             self._faults.append(f"{_entries(self.number + 1, number - 1)}: removed")
         elif number != self.number + 1 or entry["previous"] != self.digest:
             self._faults.append(f"chain entry {number}: does not follow entry {self.number}")
         self.number, self.digest = number, entry["digest"]
         if any(number == at and self.digest != digest for at, digest in self._heads):
             self._faults.append(f"chain entry {number}: is not the head given: it was rewritten")
+        return self.check_signature(entry)
+
+    def check_signature(self, entry: Entry) -> bool:
+        """As `check_entry`, for an entry that is out of order: its links are not checked."""
+        number = entry["number"]
         if not is_intact(entry):
             self._faults.append(f"chain entry {number}: changed since it was signed")
             return False
-        self.signers.setdefault(signer, [number, number])[1] = number
+        first, last = self.signers.get(entry["signer"], (number, number))
+        self.signers[entry["signer"]] = min(first, number), max(last, number)
         if entry.get("format", seals.FORMAT) != seals.FORMAT:
             raise ConfigError(f"chain entry {number} is from a newer driftmap: upgrade to check it")
         return True
@@ -83,6 +101,17 @@ class ChainVerifier:
                 f"{_entries(self.number + 1, last_head)}: cut off. The head given is entry "
                 f"{last_head}, but the chain ends at {self.number}"
             )
+
+    @property
+    def skipped_heads(self) -> list[int]:
+        """The numbers of the heads given that could not be checked."""
+        return [at for at, _ in self._heads if any(at in span for span in self.skipped)]
+
+
+def named_heads(entry: Entry) -> list[str]:
+    """Those of a checkpoint that is as it was signed."""
+    is_checkpoint = entry.get("kind") == seals.CHECKPOINT and is_intact(entry)
+    return list(entry["seal"]["earlier"]) if is_checkpoint else []
 
 
 def is_intact(entry: Entry) -> bool:

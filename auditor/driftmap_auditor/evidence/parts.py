@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from sqlmodel import Session
 
 from driftmap_auditor.evidence.seals import REPLY_TEXTS, Part
+from driftmap_auditor.store.reply_spool import ROWS_A_FETCH
 from driftmap_core.store.tables import metadata
 
 PROGRESS = (
@@ -60,6 +61,10 @@ class Subject:
         return {name: self.read(session, name, *_columns(name)) for name in names}
 
     def read(self, session: Session, name: str, columns: Sequence[str], keys: int) -> Part:
+        """Of `replies`, which may not fit in memory, only the digests and keys are kept."""
+        return Part(columns, keys, self.rows(session, name, columns), keys_only=name == "replies")
+
+    def rows(self, session: Session, name: str, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
         source = _table_of(name)
         available = dict(source.c.items())
         query = sa.select().select_from(source).where(self._condition(session, source))
@@ -68,11 +73,15 @@ class Subject:
             available = dict(questions.c.items()) | available
             query = query.outerjoin(questions, questions.c.id == source.c.question_id)
         wanted = [available[column] for column in columns]
-        rows = list(map(tuple, session.connection().execute(query.add_columns(*wanted)).all()))
-        if any(isinstance(column.type, sa.Float) for column in wanted):
-            # Adding zero turns -0.0, which PostgreSQL keeps and SQLite does not, into 0.0.
-            rows = [tuple(v + 0.0 if isinstance(v, float) else v for v in row) for row in rows]
-        return Part(list(columns), keys, rows)
+        query = query.add_columns(*wanted)
+        if name == "replies":
+            query = query.execution_options(yield_per=ROWS_A_FETCH)
+        with session.connection().execute(query) as rows:
+            if any(isinstance(column.type, sa.Float) for column in wanted):
+                # Adding zero turns -0.0, which PostgreSQL keeps and SQLite does not, into 0.0.
+                yield from (tuple(v + 0.0 if isinstance(v, float) else v for v in r) for r in rows)
+            else:
+                yield from map(tuple, rows)
 
     def filled_since(self, session: Session, seals: Mapping[str, Any]) -> Iterator[str]:
         """The parts with a value in a column that the result's seals are too old to cover."""
@@ -80,7 +89,7 @@ class Subject:
             sealed = seals.get(name, {}).get("columns", ())
             if newer := [column for column in columns if column not in sealed]:
                 try:
-                    rows = self.read(session, name, newer, 0).rows
+                    rows = self.rows(session, name, newer)
                     filled = any(value is not None for row in rows for value in row)
                 except UNREADABLE:
                     filled = True

@@ -7,14 +7,13 @@ add a format beside this one.
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 FORMAT = 1
 EXPIRY = "expiry"  # the kind of entry that says a revision's replies have expired
+CHECKPOINT = "checkpoint"  # the kind of entry that names earlier heads, and covers no row
 REPLY_TEXTS = ("reply", "refusal", "tool_calls")
 MARK_BYTES = 3  # of a row's hash, used to locate a change; the full digest detects it
 QUESTION_PREFIX = 10  # characters of a question's id that stand for it in the marks
@@ -35,23 +34,36 @@ def digest(value: Any) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()
 
 
-@dataclass(frozen=True)
 class Part:
-    """Some rows of one table, in any order. The first `keys` columns tell them apart."""
+    """Some rows of one table, in any order. The first `keys` columns tell them apart.
 
-    columns: Sequence[str]
-    keys: int
-    rows: Sequence[Sequence[Any]]
+    With `keys_only`, the other values are hashed and not kept, so `rows` holds only those columns.
+    """
 
-    @cached_property
-    def _digests(self) -> list[bytes]:
-        return [hashlib.sha256(canonical(row).encode()).digest() for row in self.rows]
+    def __init__(
+        self,
+        columns: Sequence[str],
+        keys: int,
+        rows: Iterable[Sequence[Any]] = (),
+        *,
+        keys_only: bool = False,
+    ) -> None:
+        self.columns, self.keys = list(columns), keys
+        self.rows: list[Sequence[Any]] = []
+        self._kept = slice(keys if keys_only else None)
+        self._digests: list[bytes] = []
+        for row in rows:
+            self.add(row)
+
+    def add(self, row: Sequence[Any]) -> None:
+        self._digests.append(hashlib.sha256(canonical(row).encode()).digest())
+        self.rows.append(row[self._kept])
 
     @property
     def seal(self) -> dict[str, Any]:
         """It lists its columns, so that one added by a later migration changes nothing."""
         whole = hashlib.sha256(b"".join(sorted(self._digests))).hexdigest()
-        return {"columns": list(self.columns), "keys": self.keys, "digest": whole}
+        return {"columns": self.columns, "keys": self.keys, "digest": whole}
 
     @property
     def marks(self) -> dict[str, str]:

@@ -44,8 +44,8 @@ class SeriesVerifier:
             self._sealed[route] = change["after"]
 
     def faults(self, session: Session, route: str | None) -> Iterator[str]:
-        stored = session.exec(select(Series.route).distinct()).all()
-        for name in sorted({*stored, *self._sealed}, key=str) if route is None else [route]:
+        stored = select(Series.route).distinct()
+        for name in [route] if route else sorted({*session.exec(stored), *self._sealed}, key=str):
             fault = f"route {name}: its baselines or standing findings (`series`) were changed"
             yield from (f"{fault} before chain entry {number}" for number in self._mismatches[name])
             if not self._is_as_sealed(session, name):

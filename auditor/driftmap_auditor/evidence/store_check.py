@@ -1,18 +1,26 @@
 """Checking a store against its chain, one entry at a time."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from driftmap_auditor.evidence import keys, seals
+from driftmap_auditor.evidence import checkpoints, keys, seals
 from driftmap_auditor.evidence.alert_states import alert_faults
-from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
+from driftmap_auditor.evidence.links import (
+    ChainVerifier,
+    Entry,
+    VerificationResult,
+    describe,
+    named_heads,
+)
 from driftmap_auditor.evidence.parts import SINGLE_ROWS, UNREADABLE, Subject, result_tables, table
-from driftmap_auditor.evidence.seals import EXPIRY, Part
+from driftmap_auditor.evidence.scope import FREQUENT, Scope
+from driftmap_auditor.evidence.seals import CHECKPOINT, EXPIRY, Part
 from driftmap_auditor.evidence.series_states import SeriesVerifier
 from driftmap_auditor.model.runs import RunState
 from driftmap_core.settings import Settings
@@ -45,7 +53,8 @@ def verify_store(
         if missing := _missing_from_schema(session):
             return VerificationResult(missing)
         check = StoreCheck(session, verification.faults)
-        for entry in check.entries(verifier):
+        for entry in check.linked(verifier):
+            check.series.check_entry(entry)
             check.read(entry)
         check.find_unsealed()
         running = session.exec(select(sa.func.count()).where(Run.state == RunState.RUNNING)).one()
@@ -88,39 +97,63 @@ def snapshot(store: Store) -> Iterator[Session]:
 
 
 class StoreCheck:
-    """Adds to `faults` whatever differs from the chain."""
+    """Adds to `faults` whatever differs from the chain: in the scope, or in the whole store."""
 
-    def __init__(self, session: Session, faults: list[str]) -> None:
+    def __init__(self, session: Session, faults: list[str], scope: Scope | None = None) -> None:
         self._session = session
         self._faults = faults
-        self._series = SeriesVerifier()
+        self._scope = scope
+        self.series = SeriesVerifier()
+        self._in_scope = scope.entries if scope else sa.true()
+        self._by_number = table("chain").select().where(col(ChainEntry.number) == sa.bindparam("n"))
         index = select(ChainEntry.kind, ChainEntry.subject, ChainEntry.revision)
-        self.sealed = {Subject(*row) for row in session.exec(index)}
+        self.sealed = {Subject(*row) for row in session.exec(index.where(self._in_scope))}
         self.revisions: dict[str, int] = {}  # each run's latest
         for subject in self.sealed:
             if subject.kind == "results" and isinstance(subject.revision, int):
                 latest = self.revisions.get(subject.key, 0)
                 self.revisions[subject.key] = max(latest, subject.revision)
 
-    def entries(self, verifier: ChainVerifier) -> Iterator[Entry]:
-        """Yields the entries that are unchanged since they were signed."""
-        for number in self._session.exec(select(ChainEntry.number).order_by("number")).all():
+    def linked(self, verifier: ChainVerifier, path: Sequence[int] | None = None) -> Iterator[Entry]:
+        """Checks the links of the path, or of the whole chain. Yields the unchanged entries."""
+        numbers = self._numbers(sa.true()) if path is None else path
+        for entry in self._unchanged(numbers, verifier.check_entry):
+            if entry["kind"] == CHECKPOINT:
+                self._check_checkpoint(entry)
+            yield entry
+        verifier.finish()
+
+    def in_scope(self, verifier: ChainVerifier) -> Iterator[Entry]:
+        """Checks each signature in the scope, but no link. Yields the unchanged entries."""
+        for entry in self._unchanged(self._numbers(self._in_scope), verifier.check_signature):
+            self.series.check_entry(entry)
+            yield entry
+
+    def _numbers(self, which: sa.ColumnElement[bool]) -> list[int]:
+        return sorted(self._session.exec(select(ChainEntry.number).where(which)))
+
+    def _unchanged(self, numbers: Iterable[int], check: Callable[[Entry], bool]) -> Iterator[Entry]:
+        for number in numbers:
             try:
                 entry = self.entry(number)
             except UNREADABLE:
                 self._faults.append(f"chain entry {number}: changed, and can no longer be read")
                 continue
-            if not verifier.check_entry(entry):
-                continue
-            if not _has_its_marks(entry):
-                self._faults.append(f"chain entry {number}: its marks were changed")
-            self._series.check_entry(entry)
-            yield entry
-        verifier.finish()
+            if check(entry):
+                if not _has_its_marks(entry):
+                    self._faults.append(f"chain entry {number}: its marks were changed")
+                yield entry
+
+    def _check_checkpoint(self, entry: Entry) -> None:
+        """One that named another history would let a bundle link that history to a true head."""
+        if named_heads(entry) != checkpoints.earlier_heads(self._session, entry["number"]):
+            self._faults.append(
+                f"chain entry {entry['number']}: names an earlier head that the chain does not hold"
+            )
 
     def entry(self, number: int) -> Entry:
-        query = sa.select(table("chain")).where(col(ChainEntry.number) == number)
-        return dict(self._session.connection().execute(query).mappings().one())
+        found = self._session.connection().execute(self._by_number, {"n": number})
+        return dict(found.mappings().one())
 
     def read(self, entry: Entry) -> dict[str, Part]:
         """Checks and returns the entry's parts, except those changed by resuming or by expiry."""
@@ -137,7 +170,8 @@ class StoreCheck:
             if name == "progress" and self._was_resumed(entry, part):
                 continue
             if name == "replies" and Subject(EXPIRY, subject.key, subject.revision) in self.sealed:
-                changes = _written_after_expiry(part)
+                rows = subject.rows(self._session, name, part.columns)
+                changes = _written_after_expiry(part, rows)
             else:
                 parts[name] = part
                 changes = [] if intact else _changes(entry, name, part)
@@ -174,23 +208,26 @@ class StoreCheck:
             return f"{found[0]} `{found[1]}` (question {found[2]}, repeat {repeat})"
         return f"(question {prefix}…, repeat {repeat})"
 
-    def find_unsealed(self, route: str | None = None) -> None:
-        """Rows that no entry accounts for. Call it once `entries` has been read to its end."""
-        execute = self._session.connection().execute
+    def find_unsealed(self) -> None:
+        """Rows that no entry accounts for. Call it once `series` has been given every entry."""
+        execute, scope = self._session.connection().execute, self._scope
         for name in SINGLE_ROWS:
             source = table(name)
             query = sa.select(*source.primary_key)
-            if route is not None and "route" in source.c:
-                query = query.where(source.c.route == route)
+            if scope and "route" in source.c:
+                query = query.where(source.c.route.in_(scope.routes))
+            if scope and name == FREQUENT:
+                query = query.where(source.c.at.between(scope.start, scope.end))
             for key in map(str, execute(query).scalars()):
                 if Subject(name, key) not in self.sealed:
                     self._faults.append(f"{describe(name, key)}: added outside the chain")
-        self._find_unsealed_runs(route)
-        self._faults += alert_faults(self._session, route)
-        self._faults += self._series.faults(self._session, route)
+        self._find_unsealed_runs()
+        for route in scope.routes if scope else [None]:
+            self._faults += alert_faults(self._session, route)
+            self._faults += self.series.faults(self._session, route)
 
-    def _find_unsealed_runs(self, route: str | None) -> None:
-        ours = [] if route is None else [Run.route == route]
+    def _find_unsealed_runs(self) -> None:
+        ours = [col(Run.route).in_(self._scope.routes)] if self._scope else []
         states = dict(self._session.exec(select(Run.id, Run.state).where(*ours)).all())
         for run, state in states.items():
             if state != RunState.RUNNING and run not in self.revisions:
@@ -198,8 +235,8 @@ class StoreCheck:
         for name in result_tables():
             columns = table(name).c
             query = sa.select(columns.run_id, columns.revision).distinct()
-            if ours:
-                query = query.where(columns.run_id.in_(select(Run.id).where(*ours)))
+            if self._scope:
+                query = query.where(columns.run_id.in_(self._scope.runs))
             for run, revision in self._session.connection().execute(query):
                 pending = (
                     states.get(run) in UNFINISHED and revision == self.revisions.get(run, 0) + 1
@@ -230,9 +267,9 @@ def _changes(entry: Entry, name: str, part: Part) -> list[tuple[str, str]]:
     return changes or [("", "changed")]
 
 
-def _written_after_expiry(replies: Part) -> list[tuple[str, str]]:
-    kept = [row for row in replies.rows if any(v is not None for v in row[replies.keys :])]
-    marks = Part(replies.columns, replies.keys, kept).marks
+def _written_after_expiry(replies: Part, rows: Iterable[Sequence[Any]]) -> list[tuple[str, str]]:
+    kept = (row for row in rows if any(v is not None for v in row[replies.keys :]))
+    marks = Part(replies.columns, replies.keys, kept, keys_only=True).marks
     return [(key, "written after it had expired") for key in marks]
 
 

@@ -6,13 +6,21 @@ from typing import Annotated
 
 import typer
 
-from driftmap_cli.options import ConfigOption, RouteArgument
+from driftmap_cli.options import ConfigOption
 from driftmap_core.errors import ConfigError
 
 
 def report(
-    route: RouteArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    route: Annotated[
+        list[str] | None, typer.Argument(metavar="[ROUTE]...", help="One route, or several.")
+    ] = None,
+    all_routes: Annotated[
+        bool,
+        typer.Option(
+            "--all", help="Every route of the config, and any other active in the period."
+        ),
+    ] = False,
     since: Annotated[
         str | None,
         typer.Option(metavar="YYYY-MM-DD", help="The first day, in UTC. Default: the first audit."),
@@ -20,6 +28,26 @@ def report(
     until: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day, in UTC. Default: today.")
     ] = None,
+    whole_chain: Annotated[
+        bool,
+        typer.Option(
+            "--whole-chain",
+            help="Check and include every link of the chain, for `verify --head` with any head.",
+        ),
+    ] = False,
+    bundle_format: Annotated[
+        int,
+        typer.Option(
+            "--format",
+            min=1,
+            max=2,
+            metavar="N",
+            envvar="DRIFTMAP_BUNDLE_FORMAT",
+            help="1 is the layout of release 0.1.0: one route, uncompressed, with the whole chain. "
+            "Default: $DRIFTMAP_BUNDLE_FORMAT, else 2.",
+            show_default=False,
+        ),
+    ] = 2,
     config: ConfigOption = None,
 ) -> None:
     """Write an evidence bundle: a report, the raw probes and a signed manifest."""
@@ -31,11 +59,16 @@ def report(
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
 
-    order = BundleRequest(route, Period(_day("--since", since), _day("--until", until)))
+    if bool(route) == all_routes:
+        raise ConfigError("name one or more routes, or give --all, but not both")
+    period = Period(_day("--since", since), _day("--until", until))
+    order = BundleRequest(route or None, period, format=bundle_format, whole_chain=whole_chain)
     settings = load_settings(config)
     with progress_bar("Writing", unit="runs") as progress:
         manifest = write_bundle(Store.open(settings.database), settings, order, out, progress)
     say(f"Wrote {out / REPORT}. Audits in the period: {manifest['runs']:,}.")
+    if "route" not in manifest:
+        say(f"Routes: {', '.join(manifest['routes'])}")
     say(f"Head: {manifest['head'] or 'none, for the record is empty'}")
     say(f"Signed by: {manifest['signer']}")
     fail_on(manifest["faults"], "the store differs from its signed record, and the report says so")

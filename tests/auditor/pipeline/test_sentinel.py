@@ -20,6 +20,7 @@ from driftmap_auditor.store.budget import BudgetError
 from driftmap_cli.proxies import private_endpoint
 from driftmap_core.clock import now
 from tests.support.bot import error
+from tests.support.bundles import lines
 from tests.support.watched import Watched
 
 LEARNT = ["learning"] * 7 + ["steady"]
@@ -109,7 +110,7 @@ def test_checks_are_signed_and_reported_but_are_not_runs(project, database, tmp_
         assert runs.recent_runs(session, kind=None) == []
     write_bundle(watched.store, settings, BundleRequest("bot"), tmp_path / "out")
     assert verify_bundle(tmp_path / "out").faults == []
-    assert len((tmp_path / "out/sentinel_checks.jsonl").read_text().splitlines()) == 9
+    assert len(lines(tmp_path / "out/sentinel_checks.jsonl.gz")) == 9
     assert "9 quick checks" in (tmp_path / "out/report.html").read_text()
     with watched.store.transaction() as session:
         edit = "UPDATE sentinel_checks SET status = 'steady' WHERE status = 'changed'"

@@ -1,10 +1,11 @@
 """Checking a bundle from its files alone."""
 
+import gzip
 import hashlib
 import json
 import zipfile
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -12,8 +13,9 @@ from typing import Any
 
 from driftmap_auditor.evidence import keys
 from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
-from driftmap_auditor.evidence.seals import EXPIRY, Part
+from driftmap_auditor.evidence.seals import CHECKPOINT, EXPIRY, REPLY_TEXTS, Part
 from driftmap_auditor.present.bundle import layout
+from driftmap_auditor.present.bundle.files import read_lines
 from driftmap_auditor.present.bundle.recomputing import Recomputer
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import MB
@@ -23,7 +25,7 @@ MAX_MANIFEST_MB = 64  # some 200,000 runs
 Record = dict[str, Any]
 Files = Mapping[str, Traversable]
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
-_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError)  # from reading a file in a zip
+_DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)  # from decompressing
 
 
 def verify_bundle(
@@ -52,8 +54,9 @@ def verify_bundle(
 
 def _verify(files: Files, public_keys: Collection[str], heads: Sequence[str]) -> VerificationResult:
     result = VerificationResult()
-    links = ChainVerifier(result.faults, trusted=(), heads=heads)
     manifest = _manifest(files, result.faults)
+    may_skip = manifest is not None and manifest.get("whole_chain") is False
+    links = ChainVerifier(result.faults, trusted=(), heads=heads, may_skip=may_skip)
     if manifest is None:
         return result
     signer = manifest["signer"]
@@ -64,12 +67,22 @@ def _verify(files: Files, public_keys: Collection[str], heads: Sequence[str]) ->
         result.faults += (f"when the report was made, {fault}" for fault in manifest["faults"])
         if result.faults:
             return result
-        recomputer = Recomputer(json.loads(files[layout.REFERENCE].read_bytes()))
-        figures = _Records(files, result.faults, recomputer).check(links, manifest["head"])
-        result.cautions += recomputer.cautions()
-        _add_summary(result, manifest, figures, signer_checked=bool(public_keys))
-    except _MALFORMED as error:
+        records = _Records(files, layout.Layout(manifest["format"]), result.faults)
+        records.check(links, manifest)
+        result.cautions += records.recomputer.cautions()
+        _add_summary(result, manifest, records, signer_checked=bool(public_keys))
+    except (*_MALFORMED, *_DAMAGED) as error:
         result.faults.append(f"the bundle is signed, but is not as driftmap writes it: {error!r}")
+    if links.skipped_heads and not result.faults:
+        raise ConfigError(
+            f"the bundle cannot be checked against the head at entry {links.skipped_heads[0]}, "
+            "which is outside its period: ask its owner for one made with `report --whole-chain`"
+        )
+    if links.skipped:
+        held = links.number - sum(map(len, links.skipped))
+        result.checked.append(
+            f"Holds {held:,} of the chain's {links.number:,} entries, each linked to the head."
+        )
     return result
 
 
@@ -88,7 +101,7 @@ def _manifest(files: Files, faults: list[str]) -> Record | None:
     if not signed:
         faults.append(f"{layout.MANIFEST} or {layout.SIGNATURE}: changed, for they do not match")
         return None
-    if manifest.get("format") != layout.FORMAT:
+    if manifest.get("format") not in layout.FORMATS:
         raise ConfigError("the bundle is from a newer driftmap: upgrade to check it")
     return manifest
 
@@ -123,12 +136,15 @@ def _sha256(file: Traversable) -> str | None:
 
 
 def _add_summary(
-    result: VerificationResult, manifest: Record, figures: int, signer_checked: bool
+    result: VerificationResult, manifest: Record, records: "_Records", signer_checked: bool
 ) -> None:
+    routes = _routes(manifest)
+    counted = ", ".join(f"{route} ({records.runs[route]:,})" for route in routes)
+    which = f"Route {routes[0]}" if len(routes) == 1 else f"Routes, with their runs: {counted}"
     result.checked += [
-        f"Route {manifest['route']}, from {manifest['since'][:10]} to {manifest['until'][:10]}.",
+        f"{which}, from {manifest['since'][:10]} to {manifest['until'][:10]}.",
         f"Checked {len(manifest['files']):,} files and {manifest['runs']:,} runs, and recomputed "
-        f"{figures:,} scores from the recorded values.",
+        f"{records.figures:,} scores from the recorded values.",
         f"Head: {manifest['head'] or 'none, for the record was empty'}",
         f"Signed by: {manifest['signer']}" + ", the key given" * signer_checked,
     ]
@@ -141,21 +157,30 @@ def _add_summary(
         result.cautions.append("This is simulated data: no real bot was audited.")
 
 
+def _routes(manifest: Record) -> list[str]:
+    """Release 0.1.0 wrote only `route`."""
+    return list(manifest.get("routes") or [manifest["route"]])
+
+
 class _Records:
     """Checks the bundle's rows against its chain, and each result against its probes."""
 
-    def __init__(self, files: Files, faults: list[str], recomputer: Recomputer) -> None:
+    def __init__(self, files: Files, names: layout.Layout, faults: list[str]) -> None:
         self._files = files
+        self._layout = names
         self._faults = faults
-        self._recomputer = recomputer
         self._expired: set[tuple[str, int]] = set()
+        self.recomputer = Recomputer(*self._lines(names.reference))
+        self.runs: Counter[str] = Counter()
+        """By route."""
+        self.figures = 0
+        """How many were recomputed."""
 
-    def check(self, links: ChainVerifier, head: str | None) -> int:
-        """Returns how many figures were recomputed."""
+    def check(self, links: ChainVerifier, manifest: Record) -> None:
         runs: dict[str, list[Entry]] = defaultdict(list)
         singles: dict[str, list[Entry]] = defaultdict(list)
-        for line in self._lines(layout.CHAIN):
-            if not links.check_entry(line) or "kind" not in line:
+        for line in self._lines(self._layout.chain):
+            if not links.check_entry(line) or line.get("kind") in (None, CHECKPOINT):
                 continue
             if line["kind"] == EXPIRY:
                 self._expired.add((line["subject"], line["revision"]))
@@ -164,27 +189,44 @@ class _Records:
             else:
                 singles[line["kind"]].append(line)
         links.finish()
-        if links.head != head:
-            self._faults.append(f"{layout.CHAIN}: does not end at the manifest's head")
+        if links.head != manifest["head"]:
+            self._faults.append(f"{self._layout.chain}: does not end at the manifest's head")
+        self.runs.update(entries[0]["route"] for entries in runs.values())
+        if len(runs) != manifest["runs"] or self.runs.keys() - _routes(manifest):
+            self._faults.append(f"{self._layout.chain}: its runs are not those of the manifest")
         for kind, entries in singles.items():
-            for entry, row in zip(entries, self._lines(layout.rows_file(kind)), strict=True):
-                self._compare(entry, kind, [row])
-        return sum(self._check_run(run, entries) for run, entries in runs.items())
+            for entry, row in zip(entries, self._lines(self._layout.rows(kind)), strict=True):
+                self._compare(entry, kind, _part(entry, kind, [row]))
+        for run, entries in runs.items():
+            self._check_run(run, entries)
 
-    def _check_run(self, run: str, entries: Sequence[Entry]) -> int:
-        lines = list(self._lines(layout.probes_file(run)))
+    def _read_probes(
+        self, run: str, entries: Sequence[Entry]
+    ) -> tuple[dict[int, list[Record]], dict[int, Part]]:
+        """By revision, the probes without their replies' text, and the digests of that text."""
+        replies = {entry["revision"]: _part(entry, "replies", []) for entry in entries}
+        probes: dict[int, list[Record]] = {revision: [] for revision in replies}
+        for line in self._lines(self._layout.probes(run)):
+            part = replies[line["revision"]]
+            part.add([line[column] for column in part.columns])
+            probes[line["revision"]].append(line | dict.fromkeys(REPLY_TEXTS))
+        return probes, replies
+
+    def _check_run(self, run: str, entries: Sequence[Entry]) -> None:
+        asked, replies = self._read_probes(run, entries)
         probes: dict[tuple[str, int], Record] = {}
         grades: dict[tuple[str, int], Record] = defaultdict(dict)
-        figures = 0
         for entry in entries:
             revision = entry["revision"]
-            (rows,) = self._lines(layout.revision_file(run, revision))
-            rows["probes"] = rows["replies"] = [p for p in lines if p["revision"] == revision]
+            (rows,) = self._lines(self._layout.revision(run, revision))
+            rows["probes"] = asked[revision]
             skipped = ["replies"] if (run, revision) in self._expired else []
             if entry is not entries[-1] or entry["seal"]["state"] in UNFINISHED:
                 skipped += [] if "progress" in rows else ["progress"]
             for name in sorted(entry["seal"]["parts"].keys() - skipped):
-                self._compare(entry, name, rows.get(name, []))
+                own = rows.get(name, [])
+                part = replies[revision] if name == "replies" else _part(entry, name, own)
+                self._compare(entry, name, part)
             for row in (*rows["probes"], *rows["rereadings"]):
                 key, value = (row["question_id"], row["repeat"]), json.loads(row["value"] or "null")
                 probes[key] = probes.get(key, {}) | row | {"value": value}
@@ -195,13 +237,10 @@ class _Records:
                 probe | {"history": probe.get("history") or [], "grades": grades[key]}
                 for key, probe in probes.items()
             ]
-            figures += self._recompute(entry, rows, graded)
-        return figures
+            self.figures += self._recompute(entry, rows, graded)
 
-    def _compare(self, entry: Entry, name: str, rows: Sequence[Record]) -> None:
-        seal = entry["seal"]["parts"][name]
-        values = [[row[column] for column in seal["columns"]] for row in rows]
-        if Part(seal["columns"], seal["keys"], values).seal != seal:
+    def _compare(self, entry: Entry, name: str, part: Part) -> None:
+        if part.seal != entry["seal"]["parts"][name]:
             what = describe(entry["kind"], entry["subject"], entry["revision"])
             self._faults.append(f"{what}: its {name} are not those that the chain recorded")
 
@@ -210,7 +249,7 @@ class _Records:
         run, body = rows["runs"][0], rows["results"][0]["body"]
         scored = sorted(body["suites"], key=run["suites"].index)
         contexts = {suite: json.loads(texts[run["contexts"][suite]]) for suite in scored}
-        found = list(self._recomputer.recompute(entry["seal"], body, probes, contexts))
+        found = list(self.recomputer.recompute(entry["seal"], body, probes, contexts))
         what = describe(entry["kind"], entry["subject"], entry["revision"])
         self._faults += (
             f"{what}: {each.label} is stated as {each.stated}, but its probes give "
@@ -221,5 +260,10 @@ class _Records:
         return len(found)
 
     def _lines(self, name: str) -> Iterator[Record]:
-        with self._files[name].open("rb") as stream:
-            yield from map(json.loads, stream)
+        return read_lines(self._files[name])
+
+
+def _part(entry: Entry, name: str, rows: Sequence[Record]) -> Part:
+    seal = entry["seal"]["parts"][name]
+    values = ([row[column] for column in seal["columns"]] for row in rows)
+    return Part(seal["columns"], seal["keys"], values, keys_only=True)

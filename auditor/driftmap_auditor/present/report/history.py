@@ -1,6 +1,7 @@
 """The records that a report keeps in memory while its bundle is written."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -50,10 +51,21 @@ class History:
     audits: list[AuditRecord] = field(default_factory=list)
     latest: dict[str, LatestResult] = field(default_factory=dict)
     """By suite, its last measurement; failing any, its last attempt."""
-    rows: dict[str, list[Record]] = field(default_factory=dict)
+    rows: dict[str, list[Record]] = field(default_factory=lambda: defaultdict(list))
     """Policy versions, decisions, alert events and sentinel checks, by table."""
     expired: set[str] = field(default_factory=set)
     """The runs whose replies are gone."""
+
+    @property
+    def times(self) -> list[datetime]:
+        """Of its audits and sentinel checks."""
+        return [*(a.at for a in self.audits), *(c["at"] for c in self.rows["sentinel_checks"])]
+
+    def add_row(self, kind: str, row: Record) -> None:
+        """Of a sentinel check, which can hold replies, only what the report shows."""
+        if kind == "sentinel_checks":
+            row = {name: row[name] for name in ("at", "status", "summary")}
+        self.rows[kind].append(row)
 
     def add_run(self, revisions: Sequence[tuple[Entry, Mapping[str, Part]]]) -> None:
         if not all(is_whole(*revision) for revision in revisions):

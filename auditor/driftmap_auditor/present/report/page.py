@@ -1,33 +1,85 @@
 """Filling the report's template."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
 import jinja2
-from sqlmodel import Session
+from markupsafe import Markup
 
 from driftmap_auditor.model.words import country_name
 from driftmap_auditor.present.figures import NOT_INSTALLED
 from driftmap_auditor.present.report.history import History
+from driftmap_auditor.present.report.overview import RouteSummary, overview_headline, worst_first
+from driftmap_auditor.present.report.period import Period
 from driftmap_auditor.present.report.sections import report_section, suite_section
 from driftmap_auditor.present.report.summary import STATUSES, PeriodSummary, outcome
-from driftmap_auditor.store.coverage import Coverage
+from driftmap_auditor.store.coverage import coverage
 from driftmap_auditor.suites import limits_set, min_shifts, suite_title
 from driftmap_core.settings import Settings
+from driftmap_core.store import Store
 
 
 def render(
-    session: Session,
-    manifest: Mapping[str, Any],
-    history: History,
+    store: Store,
     settings: Settings,
-    coverage: Coverage,
-) -> str:
-    route = settings.routes.get(manifest["route"])
+    manifest: Mapping[str, Any],
+    period: Period,
+    histories: Mapping[str, History],
+    *,
+    overview: bool,
+    checks_file: str,
+) -> Iterator[str]:
+    """The page in pieces, a route at a time. With `overview` it opens with a table of them."""
     start, end = (datetime.fromisoformat(manifest[name]) for name in ("since", "until"))
-    period = PeriodSummary(history, start, end, route.audit if route else None, manifest["faults"])
+    routes = []
+    for number, (name, history) in enumerate(histories.items(), 1):
+        options = settings.routes[name].audit if name in settings.routes else None
+        first = period.first_moment(history.times, end)
+        summary = PeriodSummary(history, first, end, options, manifest["faults"])
+        routes.append(RouteSummary(name, f"route-{number}-" * overview, summary))
+    routes = worst_first(routes)
+    environment = _environment()
+    environment.globals.update(
+        manifest=manifest,
+        overview=overview,
+        checks_file=checks_file,
+        retention=settings.retention.replies_days,
+    )
+    return environment.get_template("report.html").generate(
+        routes=routes,
+        start=start,
+        end=end,
+        headline=overview_headline(routes),
+        unlimited=[
+            r.name for r in routes if not (r.period.options and limits_set(r.period.options))
+        ],
+        render_route=lambda route: _render_route(environment, store, route),
+    )
+
+
+def _render_route(environment: jinja2.Environment, store: Store, route: RouteSummary) -> Markup:
+    period = route.period
+    history, options = period.history, period.options
+    with store.session() as session:
+        sections = [suite_section(session, s, period) for s in period.suites if s in history.latest]
+    policies = history.rows["policy_versions"]
+    page = environment.get_template("route.html").render(
+        name=route.name,
+        anchor=route.anchor,
+        period=period,
+        sections=sections,
+        suite_texts={name: report_section(name) for name in period.suites},
+        policy_texts={policy["label"]: json.loads(policy["content"]) for policy in policies},
+        coverage=coverage(store, route.name, period.end),
+        limits=limits_set(options) if options else [],
+        min_shifts=min_shifts(options) if options else [],
+    )
+    return Markup(page)
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -43,24 +95,10 @@ def render(
         suite=suite_title,
         country=country_name,
     )
-    policies = history.rows["policy_versions"]
-    return environment.get_template("report.html").render(
-        manifest=manifest,
-        period=period,
-        sections=[
-            suite_section(session, name, period) for name in period.suites if name in history.latest
-        ],
-        suite_texts={name: report_section(name) for name in period.suites},
-        not_installed=NOT_INSTALLED,
-        policy_texts={policy["label"]: json.loads(policy["content"]) for policy in policies},
-        coverage=coverage,
-        retention=settings.retention.replies_days,
-        limits=limits_set(route.audit) if route else [],
-        min_shifts=min_shifts(route.audit) if route else [],
-        statuses=STATUSES,
-        outcome=outcome,
-        days=_days,
+    environment.globals.update(
+        not_installed=NOT_INSTALLED, statuses=STATUSES, outcome=outcome, days=_days
     )
+    return environment
 
 
 def _day(at: datetime | str) -> str:

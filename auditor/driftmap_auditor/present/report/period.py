@@ -33,6 +33,10 @@ class Period:
     def end(self) -> datetime:
         return datetime.combine(self.until or LATEST, time.max, UTC)
 
+    def first_moment(self, activity: Sequence[datetime], default: datetime) -> datetime:
+        """An open period runs from the first activity."""
+        return self.start if self.since else min(activity, default=default)
+
 
 @dataclass(frozen=True)
 class Gap:

@@ -1,4 +1,3 @@
-import hashlib
 import json
 from datetime import date, timedelta
 from pathlib import Path
@@ -13,25 +12,12 @@ from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle,
 from driftmap_auditor.present.report.period import Period
 from driftmap_core.errors import ConfigError
 from driftmap_core.store.tables.runs import Result
+from tests.support.bundles import lines, sign_again
 from tests.support.record import START, StoppingBot
 
 
-def lines(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-def sign_again(bundle, key_file):
-    """As anyone can, with a key of their own."""
-    key, manifest = keys.signing_key(key_file), json.loads((bundle / "manifest.json").read_text())
-    manifest["signer"] = keys.public_key(key)
-    for name in manifest["files"]:
-        manifest["files"][name] = hashlib.sha256((bundle / name).read_bytes()).hexdigest()
-    (bundle / "manifest.json").write_text(text := json.dumps(manifest))
-    (bundle / "manifest.sig").write_text(key.sign(text.encode()).hex() + "\n")
-
-
 def test_a_bundle_holds_the_raw_replies_and_verifies_alone(bundle, record):
-    replies = [p["reply"] for path in bundle.glob("runs/*/probes.jsonl") for p in lines(path)]
+    replies = [p["reply"] for path in bundle.glob("runs/*/probes.jsonl.gz") for p in lines(path)]
     assert sorted(replies) == sorted(reply for (reply,) in record.sql("SELECT reply FROM probes"))
     verdict = verify_bundle(bundle, heads=[record.head()])
     assert verdict.faults == []
@@ -108,7 +94,7 @@ def test_other_routes_trials_and_days_are_left_out(record, tmp_path):
     record.audit(0.2, kind="trial")
     day, out = START.date(), tmp_path / "out"
     write_bundle(record.store, record.settings, BundleRequest("bot", Period(day, day)), out)
-    shown = [entry.get("kind") for entry in lines(out / "chain.jsonl")]
+    shown = [entry.get("kind") for entry in lines(out / "chain.jsonl.gz")]
     assert shown == ["policy_versions", "results", *[None] * 6]
     assert len(list(out.glob("runs/*"))) == 1
     assert verify_bundle(out).faults == []

@@ -15,7 +15,7 @@ from driftmap_auditor.present.report.summary import PeriodSummary
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_core.settings.audit import Audit as Options
-from tests.support.record import START
+from tests.support.record import START, StoppingBot
 
 HOSTILE = '<img src="x.png"><script>document.title="run"</script> ![a](y.png) =1+1 {{ 7*7 }}'
 
@@ -53,6 +53,12 @@ def test_a_past_period_shows_alerts_as_they_then_stood(record):
     assert "Simulated data. No real bot was audited" in text[:150]
     assert "The bot was not audited in this period." in text
     assert "(acknowledged, not resolved)" in text and "The vendor has been told." in text
+
+
+def test_a_period_in_which_no_audit_measured_a_suite_says_so(record):
+    record.audit(3, StoppingBot())
+    text = words(write(record, 3, 3))
+    assert "Cultural values. Not measured in this period." in text
 
 
 def test_users_text_stays_text_and_the_page_fetches_nothing(record):
