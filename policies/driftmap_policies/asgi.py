@@ -1,9 +1,9 @@
-"""ASGI helpers for the proxy and the middleware: reading a body and sending a response."""
+"""ASGI helpers for the proxy and the middleware: their types, and sending a response."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, MutableMapping
 from typing import Any
 
-from driftmap_policies.errors import ErrorCode, ErrorFormat, HttpError
+from driftmap_policies.errors import ErrorFormat, HttpError
 
 Scope = MutableMapping[str, Any]
 Message = MutableMapping[str, Any]
@@ -41,20 +41,3 @@ async def respond(
     headers = [(b"content-type", content_type), (b"content-length", b"%d" % len(body)), *headers]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
-
-
-async def read_body(receive: Receive, declared: bytes | None, max_mb: float) -> bytes:
-    """Reads the whole body. If `Content-Length` is past the limit, raises a 413 without reading."""
-    limit, size = max_mb * 1024 * 1024, 0
-    pieces: list[bytes] = []
-    while max(size, int(declared or 0)) <= limit:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnected
-        pieces.append(message.get("body", b""))
-        size += len(pieces[-1])
-        if size <= limit and not message.get("more_body"):
-            return b"".join(pieces)
-    raise HttpError(
-        ErrorCode.BODY_TOO_LARGE, f"The body is larger than the limit of {max_mb:g} MB."
-    )

@@ -1,122 +1,94 @@
-"""A request's JSON, parsed once and edited in place, so that unchanged parts keep their bytes."""
+"""A request's JSON, edited in place, so that unchanged parts keep their bytes."""
 
+import codecs
 import json
-import re
-from collections.abc import Mapping
-from typing import Any, NoReturn
+from collections.abc import AsyncIterator
+from typing import Any, Self
 
-from driftmap_policies.errors import BodyError
+from driftmap_policies.scanner import (
+    STRING,
+    Object,
+    Pause,
+    Raw,
+    Scanner,
+    Value,
+    compile_patterns,
+)
 
-MAX_BRACKETS = 1_000_000  # an empty list is 2 bytes to send and about 60 to hold
 _UNIQUE_FIELDS = ("model", "messages", "instructions", "input", "system")
+_FIELDS = (*_UNIQUE_FIELDS, "stream", "user", "safety_identifier", "metadata", "conversation")
+_UNIQUE_INNER_FIELDS = ("role", "content", "text")
+_INNER_FIELDS = (*_UNIQUE_INNER_FIELDS, "user_id", "id")
 
-_OPEN = re.compile(r"[ \t\n\r]*\{[ \t\n\r]*")
-_FIELD = re.compile(r'("(?:[^"\\]++|\\.)*+")[ \t\n\r]*:[ \t\n\r]*')
-_AFTER_FIELD = re.compile(r"[ \t\n\r]*(?:(,)[ \t\n\r]*|\}[ \t\n\r]*\Z)")
-_BEFORE_ITEM = re.compile(r"[ \t\n\r]*[\[,]?[ \t\n\r]*")
-
-
-def _reject_constant(name: str) -> NoReturn:
-    raise BodyError(f"The body is not valid JSON: {name} is not a number.")
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-_decode = json.JSONDecoder(parse_constant=_reject_constant).raw_decode
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+def encode(value: Any) -> bytes:
+    # Half a surrogate pair has no UTF-8 form, and its backslash escape is JSON's too.
+    return _encode(value).encode("utf-8", "backslashreplace")
+
+
+def prepare() -> None:
+    """Does the set-up that would otherwise delay the first requests."""
+    compile_patterns(_FIELDS, _INNER_FIELDS)
 
 
 class Body:
-    """The top-level object of a request. Raises `BodyError`."""
+    """The top-level object of a request. It locates only the fields that driftmap uses."""
 
-    __slots__ = ("_raw", "_spans", "_text", "fields")
+    __slots__ = ("_edits", "_filled", "root", "scanner")
 
-    def __init__(self, raw: bytes, max_depth: int) -> None:
-        self._raw = raw
-        self._spans: dict[str, tuple[int, int]] = {}
-        self.fields: dict[str, Any] = {}
-        if len(raw) > MAX_BRACKETS and raw.count(b"[") + raw.count(b"{") > MAX_BRACKETS:
-            raise BodyError(f"The body holds more than {MAX_BRACKETS:,} opening brackets.")
-        try:
-            self._text = raw.decode("utf-8", "surrogatepass").removeprefix("\ufeff")
-            self._parse()
-            too_deep = len(raw) > 2 * max_depth and _deeper_than(self.fields, max_depth)
-        except RecursionError:
-            too_deep = True
-        except UnicodeDecodeError as error:
-            raise BodyError(f"The body is not UTF-8 text, at byte {error.start}.") from None
-        except json.JSONDecodeError as error:
-            raise BodyError(f"The body is not valid JSON: {error}.") from None
-        except ValueError:
-            raise BodyError("The body holds a number with too many digits.") from None
-        if too_deep:
-            raise BodyError(f"The body is nested deeper than the limit of {max_depth} levels.")
+    def __init__(self, scanner: Scanner, root: Object) -> None:
+        self.scanner = scanner
+        self.root = root
+        self._edits: list[tuple[int, int, bytes]] = []
+        self._filled: set[int] = set()  # the ends of the objects that have gained a field
 
-    def _parse(self) -> None:
-        text = self._text
-        step = _OPEN.match(text)
-        while step and (field := _FIELD.match(text, step.end())):
-            name = _decode(field[1])[0]
-            if name in self.fields and name in _UNIQUE_FIELDS:
-                # Parsers differ on which one counts, so the other could bypass the policy.
-                raise BodyError(f"`{name}` is given twice.", name)
-            self.fields[name], end = _decode(text, field.end())
-            self._spans[name] = field.end(), end
-            step = _AFTER_FIELD.match(text, end)
-            if step and not step[1]:
-                return
-        if json.loads(text) != {}:
-            raise BodyError("The body must be a JSON object.")
+    @classmethod
+    async def scan(cls, raw: Raw, max_depth: int, pause: Pause) -> Self:
+        """Raises `BodyError` unless `raw` is a JSON object within the limits."""
+        scanner = Scanner(raw, max_depth, pause)
+        return cls(scanner, await scanner.document(_FIELDS, _UNIQUE_FIELDS))
 
-    def edited(self, changes: Mapping[str, Any]) -> bytes:
-        """The body with these fields set. A list may have one item replaced or inserted."""
-        try:
-            edits = [edit for name, new in changes.items() if (edit := self._edit(name, new))]
-        except ValueError:
-            raise BodyError("The message that a policy joins holds too large a number.") from None
-        if not edits:
-            return self._raw
-        pieces, kept = [], 0
-        for start, end, text in sorted(edits):
-            pieces += [self._text[kept:start], text]
+    def kind(self, name: str) -> int | None:
+        """The first byte of a top-level field's value."""
+        value = self.root.fields.get(name)
+        return value.kind if value else None
+
+    def text(self, holder: Object, name: str) -> str | None:
+        """The start of a field that is a string: all of it, up to 8 KB."""
+        value = holder.fields.get(name)
+        return self.scanner.text(value) if value and value.kind == STRING else None
+
+    @property
+    def asks_for_stream(self) -> bool:
+        return self.kind("stream") == ord("t")
+
+    async def object(self, start: int, depth: int) -> Object:
+        """A message, a part of one, `metadata` or `conversation`."""
+        return await self.scanner.object(start, depth, _INNER_FIELDS, _UNIQUE_INNER_FIELDS)
+
+    async def objects(self, array: Value) -> AsyncIterator[Object]:
+        async for item in self.scanner.items(array, objects_only=True):
+            yield await self.object(item.start, item.depth)
+
+    def insert(self, at: int, data: bytes) -> None:
+        self._edits.append((at, at, data))
+
+    def set(self, holder: Object, name: str, value: Any) -> None:
+        if old := holder.fields.get(name):
+            self._edits.append((old.start, old.end, encode(value)))
+            return
+        comma = b"" if holder.empty and holder.end not in self._filled else b","
+        self._filled.add(holder.end)
+        self.insert(holder.end - 1, b"%s%s:%s" % (comma, encode(name), encode(value)))
+
+    def pieces(self) -> list[bytes | memoryview]:
+        """The edited body, as the new bytes between views of the old."""
+        view = memoryview(self.scanner.raw)
+        kept = 3 if self._edits and bytes(view[:3]) == codecs.BOM_UTF8 else 0
+        pieces: list[bytes | memoryview] = []
+        for start, end, data in sorted(self._edits, key=lambda edit: edit[0]):
+            pieces += (view[kept:start], data)
             kept = end
-        pieces.append(self._text[kept:])
-        if not self.fields:
-            pieces[1] = pieces[1].removeprefix(",")
-        # Half a surrogate pair has no UTF-8 form, and its backslash escape is JSON's too.
-        return "".join(pieces).encode("utf-8", "backslashreplace")
-
-    def _edit(self, name: str, new: Any) -> tuple[int, int, str] | None:
-        if name not in self.fields:
-            end = self._text.rindex("}")
-            return end, end, f",{_encode(name)}:{_encode(new)}"
-        old, (start, end) = self.fields[name], self._spans[name]
-        if not (isinstance(old, list) and isinstance(new, list)):
-            return None if new == old else (start, end, _encode(new))
-        at = next((at for at, item in enumerate(old) if item is not new[at]), None)
-        if at is None:
-            appended = "," * bool(old) + _encode(new[-1]) if len(new) > len(old) else None
-            return (end - 1, end - 1, appended) if appended else None
-        start = _next_item(self._text, start)
-        for _ in range(at):
-            start = _next_item(self._text, _decode(self._text, start)[1])
-        if len(new) > len(old):
-            return start, start, _encode(new[at]) + ","
-        return start, _decode(self._text, start)[1], _encode(new[at])
-
-
-def _next_item(text: str, position: int) -> int:
-    match = _BEFORE_ITEM.match(text, position)
-    return match.end() if match else position
-
-
-def _deeper_than(fields: dict[str, Any], limit: int) -> bool:
-    level: list[Any] = [fields]
-    for _ in range(limit):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return False
-    return True
+        return [*pieces, view[kept:]]

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Protocol, Self
 
+RETRY_SOON = ((b"retry-after", b"1"),)
+
 
 class ErrorCode(StrEnum):
     """A value of `X-Driftmap-Error`, with its HTTP status."""

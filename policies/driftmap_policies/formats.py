@@ -8,12 +8,20 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from driftmap_policies.conversation import Inject, add_to_messages, add_to_response, add_to_system
+from driftmap_policies.body import Body
+from driftmap_policies.conversation import Inject
 from driftmap_policies.errors import BodyError, ErrorFormat
+from driftmap_policies.injection import (
+    inject_into_messages,
+    inject_into_response,
+    inject_into_system,
+)
+from driftmap_policies.scanner import ARRAY, NULL, STRING
 
 Fields = Mapping[str, Any]
 """The top-level fields of a request's JSON."""
 
+_TEXT_KINDS = (STRING, ARRAY, NULL, None)
 _OPENAI_ERROR_TYPES = {
     401: "authentication_error",
     403: "permission_error",
@@ -40,12 +48,12 @@ class RequestFormat(ErrorFormat, Protocol):
         return f"/{self.path}"
 
     @abstractmethod
-    def validate(self, fields: Fields) -> None:
+    async def validate(self, body: Body) -> None:
         """Raises `BodyError` if a policy cannot be added. Other fields are not checked."""
 
     @abstractmethod
-    def inject_policy(self, fields: Fields, text: str, inject: Inject) -> dict[str, Any]:
-        """The new values of the fields that change when a policy's text is added."""
+    async def inject_policy(self, body: Body, text: str, inject: Inject) -> None:
+        """Adds a policy's text to a body that is valid, unless it has the text."""
 
 
 class OpenAIErrorFormat:
@@ -63,11 +71,11 @@ class ChatFormat(OpenAIErrorFormat, RequestFormat):
 
     path = "chat/completions"
 
-    def validate(self, fields: Fields) -> None:
-        _require_messages(fields)
+    async def validate(self, body: Body) -> None:
+        await _require_messages(body)
 
-    def inject_policy(self, fields: Fields, text: str, inject: Inject) -> dict[str, Any]:
-        return {"messages": add_to_messages(fields["messages"], text, inject)}
+    async def inject_policy(self, body: Body, text: str, inject: Inject) -> None:
+        await inject_into_messages(body, body.root.fields["messages"], text, inject)
 
 
 class ResponsesFormat(OpenAIErrorFormat, RequestFormat):
@@ -76,12 +84,12 @@ class ResponsesFormat(OpenAIErrorFormat, RequestFormat):
     def __init__(self, path: str = "responses") -> None:
         self.path = path
 
-    def validate(self, fields: Fields) -> None:
-        if not isinstance(fields.get("instructions"), str | list | None):
+    async def validate(self, body: Body) -> None:
+        if body.kind("instructions") not in _TEXT_KINDS:
             raise BodyError("`instructions` must be a string.", "instructions")
 
-    def inject_policy(self, fields: Fields, text: str, inject: Inject) -> dict[str, Any]:
-        return add_to_response(fields, text, inject)
+    async def inject_policy(self, body: Body, text: str, inject: Inject) -> None:
+        await inject_into_response(body, text, inject)
 
 
 class MessagesFormat(RequestFormat):
@@ -94,13 +102,13 @@ class MessagesFormat(RequestFormat):
     def path_ending(self) -> str:
         return f"/v1/{self.path}"  # many applications have a `/messages` of their own
 
-    def validate(self, fields: Fields) -> None:
-        _require_messages(fields)
-        if not isinstance(fields.get("system"), str | list | None):
+    async def validate(self, body: Body) -> None:
+        await _require_messages(body)
+        if body.kind("system") not in _TEXT_KINDS:
             raise BodyError("`system` must be a string or a list of blocks.", "system")
 
-    def inject_policy(self, fields: Fields, text: str, inject: Inject) -> dict[str, Any]:
-        return add_to_system(fields, text, inject)
+    async def inject_policy(self, body: Body, text: str, inject: Inject) -> None:
+        await inject_into_system(body, text, inject)
 
     def error_body(
         self, status: int, message: str, code: str | None = None, param: str | None = None
@@ -112,8 +120,8 @@ class MessagesFormat(RequestFormat):
         ).encode()
 
 
-def _require_messages(fields: Fields) -> None:
-    if not isinstance(fields.get("messages"), list) or not fields["messages"]:
+async def _require_messages(body: Body) -> None:
+    if body.kind("messages") != ARRAY or await body.scanner.is_empty(body.root.fields["messages"]):
         raise BodyError("`messages` is required, as a list of at least one.", "messages")
 
 

@@ -28,15 +28,14 @@ def forwarded_headers(
     ]
 
 
-def returned_headers(headers: Iterable[Header]) -> list[Header]:
-    """An upstream's headers as the client gets them."""
-    lowered = [(name.lower(), value) for name, value in headers]
+def returned_headers(headers: list[Header]) -> list[Header]:
+    """An upstream's headers, whose names are in lower case, as the client gets them."""
     dropped = _NOT_RETURNED
-    for name, value in lowered:
+    for name, value in headers:
         if name == b"connection" and value != b"keep-alive":
             dropped = dropped.union(split_tokens(value))
     return [
-        pair for pair in lowered if pair[0] not in dropped and not pair[0].startswith(_OWN_PREFIXES)
+        pair for pair in headers if pair[0] not in dropped and not pair[0].startswith(_OWN_PREFIXES)
     ]
 
 

@@ -1,76 +1,141 @@
 import json
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftmap_policies.body import Body
-from driftmap_policies.conversation import add_to_messages
+from driftmap_policies import scanner
+from driftmap_policies.conversation import add_to_messages, add_to_response, add_to_system
 from driftmap_policies.errors import BodyError
-from driftmap_policies.formats import CHAT_FORMAT, ResponsesFormat
+from driftmap_policies.formats import CHAT_FORMAT, MessagesFormat, ResponsesFormat
+from tests.policies.scanning import run, scanned, with_policy
 
+POLICY = 'Pé "😀"\n/'
 text = st.text(st.characters() | st.sampled_from('"\\[]{},:\ud83d'), max_size=5)
 values = st.recursive(
-    st.none() | st.integers() | text,
+    st.none() | st.booleans() | st.integers(-(10**12), 10**12) | st.floats(-9, 9) | text,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(text, inner, max_size=3),
-    max_leaves=5,
+    max_leaves=8,
 )
-message = st.fixed_dictionaries({"role": st.sampled_from(["system", "user"]), "content": values})
-layouts = st.sampled_from([{}, {"indent": "\t"}, {"separators": (" ,\r\n", " : ")}])
+prose = st.lists(text | st.just(POLICY), max_size=4).map("".join)
+content = prose | st.none() | st.lists(st.fixed_dictionaries({"text": prose}) | values, max_size=3)
+message = st.fixed_dictionaries(
+    {"role": st.sampled_from(["system", "developer", "user", "assistant"])},
+    optional={"content": content | values, "name": values},
+)
+messages = st.lists(message | values, min_size=1, max_size=3)
+layouts = st.sampled_from(
+    [{}, {"indent": "\t"}, {"separators": (" ,\r\n", " : ")}, {"ensure_ascii": False}]
+)
+# With a small window, small values take the paths of large ones.
+windows = st.sampled_from([32, 41, scanner.WINDOW])
+
+APIS = {
+    "chat": (
+        CHAT_FORMAT,
+        st.fixed_dictionaries({"messages": messages}),
+        lambda fields, *added: {"messages": add_to_messages(fields["messages"], *added)},
+    ),
+    "responses": (
+        ResponsesFormat(),
+        st.fixed_dictionaries(
+            {}, optional={"input": prose | messages | values, "instructions": content | messages}
+        ),
+        add_to_response,
+    ),
+    "messages": (
+        MessagesFormat(),
+        st.fixed_dictionaries({"messages": messages}, optional={"system": content}),
+        add_to_system,
+    ),
+}
 
 
+def dumped(fields, layout):
+    return json.dumps(fields, **layout).encode("utf-8", "backslashreplace")
+
+
+def edited(*arguments, **options):
+    return b"".join(run(with_policy(*arguments, **options)))
+
+
+@pytest.mark.parametrize("api", APIS)
+@settings(max_examples=150)
+@given(st.data(), layouts, st.sampled_from(["system", "user"]), windows)
+def test_an_edit_in_place_means_the_same_as_one_of_the_parsed_body(
+    api, data, layout, inject, window
+):
+    request_format, requests, on_parsed = APIS[api]
+    more = data.draw(st.dictionaries(st.sampled_from(["model", "a", "é"]), values, max_size=2))
+    raw = dumped(more | data.draw(requests), layout)
+    fields = json.loads(raw)
+    with patch.object(scanner, "WINDOW", window):
+        once = edited(request_format, raw, POLICY, inject, "m")
+        assert edited(request_format, once, POLICY, inject) == once
+    wanted = fields | on_parsed(fields, POLICY, inject) | {"model": "m"}
+    assert list(json.loads(once.decode()).items()) == list(wanted.items())
+
+
+def depth(value):
+    inner = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(depth, inner), default=0) if isinstance(value, dict | list) else 0
+
+
+@settings(max_examples=600)
 @given(
-    st.lists(message | values, min_size=1, max_size=3),
-    st.dictionaries(text | st.just("model"), values, max_size=3),
+    values,
     layouts,
-    st.sampled_from(["system", "user"]),
+    st.floats(0, 1),
+    st.integers(0, 2),
+    st.text('{}[]",: 10.e-u\\\n', max_size=2),
+    st.sampled_from([2, 3, 5, 200]),
+    windows,
 )
-def test_an_edit_in_place_means_the_same_as_one_of_the_parsed_body(messages, more, layout, inject):
-    raw = json.dumps(more | {"messages": messages}, **layout).encode()
-    body, fields = Body(raw, 200), json.loads(raw)
-    edited = json.loads(
-        body.edited(CHAT_FORMAT.inject_policy(body.fields, "Pé", inject) | {"model": "m"}).decode()
-    )
-    wanted = fields | {"messages": add_to_messages(fields["messages"], "Pé", inject), "model": "m"}
-    assert list(edited.items()) == list(wanted.items())
-    assert body.edited({}) is raw
-
-
-@settings(max_examples=300)
-@given(st.integers(0, 32), st.integers(0, 2), st.text('{}[]",: 1\\\n', max_size=2))
-def test_a_body_is_taken_exactly_when_it_is_a_json_object(at, cut, junk):
-    good = ' {"a": [1, {"b": "c"}], "d": 2} '
-    raw = good[:at] + junk + good[at + cut :]
+def test_a_body_is_taken_exactly_when_it_is_a_json_object_within_the_depth(
+    value, layout, place, cut, junk, max_depth, window
+):
+    good = b" %s " % dumped({"a": value, "d": [{"b": value}, 2]}, layout)
+    at = round(place * len(good))
+    raw = good[:at] + junk.encode() + good[at + cut :]
     try:
-        wanted = json.loads(raw)
+        # Of a name given twice, both values count for the depth.
+        wanted = json.loads(
+            raw.decode(), object_pairs_hook=lambda p: dict(enumerate(v for _, v in p))
+        )
     except ValueError:
         wanted = None
-    if isinstance(wanted, dict):
-        assert Body(raw.encode(), 200).fields == wanted
-    else:
-        with pytest.raises(BodyError):
-            Body(raw.encode(), 200)
+    with patch.object(scanner, "WINDOW", window):
+        if isinstance(wanted, dict) and depth(wanted) <= max_depth:
+            assert b"".join(run(scanned(raw, max_depth)).pieces()) == raw
+        else:
+            with pytest.raises(BodyError):
+                run(scanned(raw, max_depth))
 
 
 def test_an_empty_object_after_a_byte_order_mark_gains_fields():
-    body = Body(b"\xef\xbb\xbf{ }", 200)
-    edited = body.edited(
-        ResponsesFormat().inject_policy(body.fields, "P", "system") | {"model": "m"}
-    )
-    assert json.loads(edited) == {"instructions": "P", "model": "m"}
+    raw = edited(ResponsesFormat(), b"\xef\xbb\xbf{ }", model="m")
+    assert json.loads(raw.decode()) == {"instructions": "P", "model": "m"}
 
 
-def test_an_edit_never_writes_infinity():
-    body = Body(b'{"messages":[{"role":"system","content":"a","x":1e400}]}', 200)
-    with pytest.raises(BodyError, match="too large a number"):
-        body.edited(CHAT_FORMAT.inject_policy(body.fields, "P", "system"))
+def test_the_message_that_a_policy_joins_keeps_its_other_bytes():
+    raw = rb'{"messages":[{"x": 1e400, "r\u006Fle":"system","content":"\u0061"}]}'
+    assert edited(CHAT_FORMAT, raw) == raw.replace(b'61"', rb'61\n\nP"')
 
 
 @pytest.mark.parametrize(
     ("raw", "cause"),
-    [(b'{"a":[%s1]}' % (b"[]," * 10**6), "brackets"), (b'{"a":%s}' % (b"9" * 5000), "digits")],
-    ids=["brackets", "digits"],
+    [
+        (b'{"a":[%s1]}' % (b"[]," * 10**6), "brackets"),
+        (b'{"a":%s}' % (b"9" * 5000), "digits"),
+        (rb'{"messages":[1],"a":1,"m\u0065ssages":[2],"b":1}', "`messages` is given twice"),
+        (b'{"messages":[{"role":"system","content":"","content":""}]}', "`content` is given twice"),
+        (b'{%s"a":1}' % (b'"user":1,' * 1000), "`user` is given twice"),
+        (b'{"a":"%s\n"}' % (b"x" * 20_000), "not valid JSON: .* at byte 20006"),
+        (b'{"a":"%s\xc3"}' % (b"x" * 70_000), "not UTF-8 text, at byte 70006"),
+    ],
+    ids=["brackets", "digits", "escaped", "content", "repeats", "line break", "encoding"],
 )
 def test_limits(raw, cause):
     with pytest.raises(BodyError, match=cause):
-        Body(raw, 200)
+        edited(CHAT_FORMAT, raw)

@@ -105,6 +105,8 @@ class ProxyLimits(Section):
 
     max_body_mb: PositiveFloat = 64
     """Largest request body."""
+    max_buffered_mb: PositiveFloat = 256
+    """Most memory in one process for request bodies of over 64 KB. Further ones wait for it."""
     max_depth: PositiveInt = 200
     """Deepest nesting of a request's JSON."""
     max_in_flight: PositiveInt = 10_000

@@ -15,11 +15,12 @@ from driftmap_policies.asgi import (
     Receive,
     Scope,
     Send,
-    read_body,
     respond,
     send_error,
 )
-from driftmap_policies.errors import ErrorCode, HttpError
+from driftmap_policies.errors import RETRY_SOON, ErrorCode, HttpError
+from driftmap_policies.payload import Budget, Payload
+from driftmap_policies.scanner import Raw
 from driftmap_proxy.apis import APIS, OTHER_PATHS
 from driftmap_proxy.server.calls import passthrough_route, route_and_inject, upstream_request
 from driftmap_proxy.server.cors import with_cors
@@ -28,8 +29,10 @@ from driftmap_proxy.server.followups import FollowUps
 from driftmap_proxy.server.keys import Caller
 from driftmap_proxy.server.models import list_models
 from driftmap_proxy.server.observers.metrics import Metrics
+from driftmap_proxy.server.pacing import Pacer
+from driftmap_proxy.server.protocol import HttpProtocol, client_connection
 from driftmap_proxy.server.rates import RateLimiter
-from driftmap_proxy.server.relay import abort_on_disconnect, relay
+from driftmap_proxy.server.relay import relay
 from driftmap_proxy.server.routing import MAX_QUOTED, RoutingTable
 from driftmap_proxy.upstreams.base import timed_out
 
@@ -39,7 +42,6 @@ if TYPE_CHECKING:
 log = logging.getLogger("driftmap_proxy.app")  # the name that docs/observability.md gives
 
 SWEEP_SECONDS = 0.25
-_RETRY = [(b"retry-after", b"1")]
 
 
 class Proxy:
@@ -60,6 +62,8 @@ class Proxy:
         self._observers = observers
         self._open: set[Exchange] = set()
         self._follow_ups = FollowUps()
+        self._pacer = Pacer()
+        self._budget = Budget(table.limits.max_buffered_mb)
         self._created = int(time.time())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,14 +74,20 @@ class Proxy:
         return await self._serve_api(scope, receive, send)
 
     async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange = Exchange()
+        exchange, client = Exchange(), client_connection(scope)
+        payload = Payload(self._pacer.pause, self._budget)
+        client.on_disconnect = exchange.hang_up
         try:
-            await self._serve(exchange, scope, receive, send)
+            await self._serve(exchange, client, payload, scope, receive, send)
         except (Exception, asyncio.CancelledError) as error:
+            exchange.task = None  # nothing is left to cancel
             self._open.discard(exchange)
+            payload.release()
             await _handle_failure(exchange, error, send)
         finally:
+            client.on_disconnect = None
             self._open.discard(exchange)
+            payload.release()
             exchange.duration = time.perf_counter() - exchange.started
             exchange.task = exchange.aborted = None  # breaks two reference cycles
             for observer in self._observers:
@@ -93,7 +103,15 @@ class Proxy:
             message = f"There is nothing at {path[:MAX_QUOTED]}. The base URL ends in /v1."
             await send_error(send, HttpError(ErrorCode.UNKNOWN_PATH, message), OTHER_PATHS)
 
-    async def _serve(self, exchange: Exchange, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _serve(
+        self,
+        exchange: Exchange,
+        client: HttpProtocol,
+        payload: Payload,
+        scope: Scope,
+        receive: Receive,
+        send: Send,
+    ) -> None:
         table, headers = self.table, dict(scope["headers"])
         path = scope["path"][4:].strip("/")
         api = exchange.api = APIS.get(path.lower())  # first, so that a 401 has this API's shape
@@ -106,25 +124,28 @@ class Proxy:
             return await respond(send, 200, listing)
         if api and scope["method"] == "POST":
             path = exchange.endpoint = api.path
-            body = await self._admit_and_read(exchange, table, caller, headers, receive)
-            route, body = route_and_inject(exchange, api, table, caller, headers, body)
+            raw = await self._admit_and_read(exchange, table, caller, headers, payload, receive)
+            route, stream = await route_and_inject(
+                exchange, api, table, caller, headers, payload, raw
+            )
+            del raw  # a stream may stay open for minutes
+            if stream:
+                await self._pacer.next_slice()
         else:
             api = None
             route = passthrough_route(exchange, table, self._follow_ups, caller, headers, path)
-            body = await self._admit_and_read(exchange, table, caller, headers, receive)
-        request = upstream_request(route, api, scope, path, headers, caller, key_headers, body)
+            await self._admit_and_read(exchange, table, caller, headers, payload, receive)
+        request = upstream_request(route, api, scope, path, headers, caller, key_headers, payload)
         if self._tracing:
             self._tracing.begin(exchange, route, request)
         exchange.idle = 0.0
-        watcher = asyncio.create_task(abort_on_disconnect(exchange, receive))
-        try:
-            reply = await route.upstream.send(request)
-            del request, body  # a stream may stay open for minutes
-            stores = exchange.follow_up or (api and api.name is Api.RESPONSES)
-            on_start = partial(self._follow_ups.remember, route.name) if stores else None
-            return await relay(exchange, reply, send, on_start)
-        finally:
-            watcher.cancel()
+        reply = await route.upstream.send(request)
+        del request, headers
+        if not reply.divert:  # a relayed body is released once it is sent, which may be later
+            payload.release()
+        stores = exchange.follow_up or (api and api.name is Api.RESPONSES)
+        on_start = partial(self._follow_ups.remember, route.name) if stores else None
+        return await relay(exchange, reply, send, client.write_chunk, on_start)
 
     async def _admit_and_read(
         self,
@@ -132,15 +153,17 @@ class Proxy:
         table: RoutingTable,
         caller: Caller,
         headers: Headers,
+        payload: Payload,
         receive: Receive,
-    ) -> bytes:
+    ) -> Raw:
         """Applies the in-flight and rate limits, then reads the body."""
         if len(self._open) >= table.limits.max_in_flight:
-            raise HttpError(ErrorCode.OVERLOADED, "Too many requests are open.", headers=_RETRY)
+            raise HttpError(ErrorCode.OVERLOADED, "Too many requests are open.", headers=RETRY_SOON)
         if caller.rpm:
             self._rates.consume(caller.name, caller.rpm)
         self._open.add(exchange)
-        return await read_body(receive, headers.get(b"content-length"), table.limits.max_body_mb)
+        self._budget.max_mb = table.limits.max_buffered_mb
+        return await payload.read(receive, headers.get(b"content-length"), table.limits.max_body_mb)
 
     async def sweep(self) -> None:
         """Aborts idle requests. One loop is cheaper than a timer for each read."""
@@ -175,7 +198,7 @@ def _as_http_error(exchange: Exchange, error: BaseException) -> HttpError:
     if isinstance(error, ClientDisconnected):
         return client_closed()
     if isinstance(error, asyncio.CancelledError):
-        stopping = HttpError(ErrorCode.STOPPING, "The proxy is stopping.", headers=_RETRY)
+        stopping = HttpError(ErrorCode.STOPPING, "The proxy is stopping.", headers=RETRY_SOON)
         return exchange.aborted or stopping
     log.error("A request failed through a fault of ours.", exc_info=error)
     return HttpError(ErrorCode.INTERNAL_ERROR, "The proxy failed; its log says where.")

@@ -1,19 +1,21 @@
 """Turns a client's request into the request for its upstream."""
 
 import re
-from typing import Any
 
 from driftmap_core.settings import ANY_ROUTE
 from driftmap_policies.asgi import POLICY_HEADER, Headers, Scope
 from driftmap_policies.body import Body
 from driftmap_policies.choice import COUNTRY_HEADER, PERSONA_HEADER, Choice, ChoiceKind, choose
 from driftmap_policies.errors import ErrorCode, HttpError
+from driftmap_policies.payload import Payload
+from driftmap_policies.scanner import NULL, Raw
 from driftmap_proxy.apis import APIS, ClientApi
 from driftmap_proxy.headers import forwarded_headers, scannable_encoding, split_tokens
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.followups import FollowUps, is_follow_up
 from driftmap_proxy.server.keys import Caller
-from driftmap_proxy.server.routing import MAX_QUOTED, Route, RoutingTable
+from driftmap_proxy.server.routing import MAX_QUOTED, Route, RoutingTable, model_required
+from driftmap_proxy.server.users import user_key
 from driftmap_proxy.upstreams.base import UpstreamRequest
 
 SESSION_HEADER = b"x-driftmap-session"
@@ -23,25 +25,32 @@ DIAGNOSE_HEADER = b"x-driftmap-diagnose"
 _PLAIN_PATH = re.compile(r"[\w@=~:-][\w.@=~:-]*(?:/[\w@=~:-][\w.@=~:-]*)*", re.ASCII)
 
 
-def route_and_inject(
+async def route_and_inject(
     exchange: Exchange,
     api: ClientApi,
     table: RoutingTable,
     caller: Caller,
     headers: Headers,
-    raw: bytes,
-) -> tuple[Route, bytes]:
-    """Finds the route that the body names, and puts its policy and model into the body."""
+    payload: Payload,
+    raw: Raw,
+) -> tuple[Route, bool]:
+    """Finds the route that the body names, and puts its policy and model into `payload`.
+
+    Also returns whether the request asks for a stream.
+    """
     if headers.get(b"content-encoding", b"identity").lower() != b"identity":
         raise HttpError(ErrorCode.UNSUPPORTED_ENCODING, "Send the body without compression.")
-    body = Body(raw, table.limits.max_depth)
-    api.validate(body.fields)
-    route = _authorize(exchange, table.route(body.fields.get("model")), caller)
+    body = await Body.scan(raw, table.limits.max_depth, payload.pause)
+    await api.validate(body)
+    model = body.text(body.root, "model")
+    if model is None and body.kind("model") not in (None, NULL):
+        raise model_required()
+    route = _authorize(exchange, table.route(model), caller)
     enabled, split, side = True, route.split, None
     if POLICY_HEADER in headers:
         enabled, route = _switched(headers[POLICY_HEADER].lower(), route, caller)
     if split and route.candidate and not caller.probe:
-        side = split.side(headers.get(USER_HEADER), body.fields)
+        side = split.side(headers.get(USER_HEADER) or await user_key(body))
         route = route.candidate if side == "rollout" else route
     choice = exchange.choice = choose(route.policy, headers, probe=caller.probe)
     if split and side:
@@ -49,13 +58,13 @@ def route_and_inject(
         exchange.rollout = split.version, side, country.code if country else ""
     if choice.unknown and caller.probe:
         raise _unknown_value_error(choice, headers)
-    changes: dict[str, Any] = {}
     if enabled and route.policy and (text := route.policy_text(choice)):
-        changes = api.inject_policy(body.fields, text, route.inject)
+        await api.inject_policy(body, text, route.inject)
         exchange.policy = route.policy.label
-    if route.model:
-        changes["model"] = route.model
-    return route, body.edited(changes)
+    if route.model and route.model != model:
+        body.set(body.root, "model", route.model)
+    payload.pieces = body.pieces()
+    return route, body.asks_for_stream
 
 
 def passthrough_route(
@@ -104,7 +113,7 @@ def upstream_request(
     headers: Headers,
     caller: Caller,
     key_headers: list[bytes],
-    body: bytes,
+    body: Payload,
 ) -> UpstreamRequest:
     """`key_headers` names the headers that held a key of the proxy's. They are not forwarded."""
     dropped = route.dropped_headers

@@ -51,6 +51,10 @@ class Exchange:
         """Whether the bot was asked to answer, as it is not by a token count or a follow-up."""
         return self.api is not None and self.api.is_chat
 
+    def hang_up(self) -> None:
+        if self.task:
+            self.abort(client_closed())
+
     def abort(self, reason: HttpError) -> None:
         """Cancels the request's task, and keeps the error to report."""
         if self.task and not self.aborted:

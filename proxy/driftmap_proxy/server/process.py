@@ -6,6 +6,7 @@ import logging
 import resource
 import signal
 import socket
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ import uvloop
 
 from driftmap_core.sockets import when_parent_exits
 from driftmap_core.telemetry import start_telemetry
+from driftmap_policies import body
 from driftmap_proxy.server.app import Proxy
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.observers.metrics import Metrics
@@ -23,7 +25,6 @@ from driftmap_proxy.server.protocol import HttpProtocol
 from driftmap_proxy.server.rates import RateLimiter, SharedRateLimiter
 from driftmap_proxy.server.reload import Reloader
 from driftmap_proxy.server.routing import RoutingTableBuilder
-from driftmap_proxy.upstreams.connection import open_session
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +32,12 @@ KEEP_ALIVE_SECONDS = 620  # past common load balancers' (60 s to 600 s), so that
 MAX_OPEN_FILES = 65_536
 # libuv takes one new connection from a socket in each turn of the loop, and with thousands of open
 # streams a turn is long. Each copy of the socket takes one more.
-ACCEPTORS = 16
-# Allocations between garbage collections. At Python's default of 700 they slow each request.
-GC_THRESHOLD = 20_000
+ACCEPTORS = 4
+# Allocations between garbage collections, and collections between those of the older generations.
+# A collection holds up the loop, so most are short, and one of everything is rare.
+GC_THRESHOLDS = (3_000, 1, 300)
+# How long the loop may wait for the traffic log's thread, each time that it needs the interpreter.
+SWITCH_SECONDS = 0.0002
 
 
 def run(
@@ -60,7 +64,7 @@ async def _run(
     options: Options, listener: socket.socket, announce: Callable[[], None], shared: Path | None
 ) -> None:
     async with AsyncExitStack() as stack:
-        proxy, reloader = await _build_proxy(options, shared, stack)
+        proxy, reloader = _build_proxy(options, shared, stack)
         server = _Server(proxy, announce)
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -74,14 +78,12 @@ async def _run(
         await server.serve([listener, *(listener.dup() for _ in range(ACCEPTORS - 1))])
 
 
-async def _build_proxy(
+def _build_proxy(
     options: Options, shared: Path | None, stack: AsyncExitStack
 ) -> tuple[Proxy, Reloader]:
     assert options.listen
     metrics = Metrics()
-    builder = RoutingTableBuilder(
-        options, options.listen, await stack.enter_async_context(open_session())
-    )
+    builder = RoutingTableBuilder(options, options.listen)
     stack.callback(builder.models.close)
     reloader = Reloader(options.config, builder, metrics, shared)
     table = reloader.load()
@@ -118,6 +120,7 @@ async def _build_proxy(
         stack.callback(poller.close)
         poller.wait_for_first_read()
     table.prepare()
+    body.prepare()
     return proxy, reloader
 
 
@@ -156,7 +159,8 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         gc.freeze()
-        gc.set_threshold(GC_THRESHOLD)
+        gc.set_threshold(*GC_THRESHOLDS)
+        sys.setswitchinterval(SWITCH_SECONDS)
         self._announce()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

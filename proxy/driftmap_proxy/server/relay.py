@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 
-from driftmap_policies.asgi import POLICY_HEADER, Receive, Send
+from driftmap_policies.asgi import POLICY_HEADER, Send
 from driftmap_policies.errors import ErrorCode
 from driftmap_proxy.apis.marks import ReplyMarks
-from driftmap_proxy.server.exchange import Exchange, client_closed
+from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.upstreams.base import UpstreamReply, broke_off
 
 
@@ -14,10 +14,12 @@ async def relay(
     exchange: Exchange,
     reply: UpstreamReply,
     send: Send,
+    write_chunk: Callable[[bytes], bool],
     on_start: Callable[[bytes], bool] | None = None,
 ) -> None:
     """Reads a chunk only after the previous one is sent, so a slow client slows the upstream.
 
+    `write_chunk` sends a chunk at once if it can, which saves waking this task for each event.
     `on_start` gets the reply's latest bytes, decompressed, until it returns true.
     """
     headers, reply_format, read = dict(reply.headers), exchange.reply_format, reply.read
@@ -25,6 +27,21 @@ async def relay(
     exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
     unsent = int(headers.get(b"content-length", -1))  # stays below zero where it is not known
     marks = exchange.marks = exchange.rollout and ReplyMarks(reply.status, exchange.streamed)
+
+    def sent(chunk: bytes) -> None:
+        nonlocal on_start
+        exchange.idle = 0.0
+        plain = scanner.feed(chunk)
+        if marks:
+            marks.feed(plain)
+        if on_start and on_start(scanner.recent):
+            on_start = None
+
+    def send_at_once(chunk: bytes) -> bool:
+        if written := write_chunk(chunk):
+            sent(chunk)
+        return written
+
     try:
         exchange.status, exchange.reply_started, exchange.idle = reply.status, True, 0.0
         reply.headers.append((POLICY_HEADER, exchange.policy.encode()))
@@ -33,15 +50,12 @@ async def relay(
         )
         chunk = await read()
         exchange.first_byte = time.perf_counter() - exchange.started
+        if reply.divert and unsent < 0:
+            reply.divert(send_at_once)
         while chunk:
             unsent -= len(chunk)
             await send({"type": "http.response.body", "body": chunk, "more_body": unsent != 0})
-            exchange.idle = 0.0
-            plain = scanner.feed(chunk)
-            if marks:
-                marks.feed(plain)
-            if on_start and on_start(scanner.recent):
-                on_start = None
+            sent(chunk)
             if not unsent:
                 return
             chunk = await read()
@@ -55,9 +69,3 @@ async def relay(
             exchange.model, exchange.input_tokens, exchange.output_tokens = scanner.usage()
         if exchange.aborted and exchange.aborted.code is ErrorCode.CLIENT_CLOSED:
             exchange.last_event_sent = scanner.saw(reply_format.last_event)
-
-
-async def abort_on_disconnect(exchange: Exchange, receive: Receive) -> None:
-    """Call it after the body is read, when the only message left to receive is a disconnect."""
-    await receive()
-    exchange.abort(client_closed())

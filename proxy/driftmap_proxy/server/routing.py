@@ -3,8 +3,6 @@
 import os
 from dataclasses import dataclass, field, replace
 
-import aiohttp
-
 from driftmap_core.errors import ConfigError
 from driftmap_core.providers.apis import Api
 from driftmap_core.settings import ANY_ROUTE, Settings
@@ -69,25 +67,28 @@ class RoutingTable:
         for route in self.routes.values():
             route.upstream.prepare()
 
-    def route(self, model: object) -> Route:
+    def route(self, model: str | None) -> Route:
         """The route that a request's `model` names. Raises a 400 or 404."""
-        if isinstance(model, str) and model in self.routes:
+        if model is not None and model in self.routes:
             return self.routes[model]
-        if ANY_ROUTE in self.routes and isinstance(model, str | None):
+        if ANY_ROUTE in self.routes:
             return self.routes[ANY_ROUTE]
-        if not isinstance(model, str):
-            raise BodyError("`model` is required, as a string.", "model")
+        if model is None:
+            raise model_required()
         message = f"There is no route `{model[:MAX_QUOTED]}`. GET /v1/models lists the routes."
         raise HttpError(ErrorCode.UNKNOWN_ROUTE, message, param="model")
 
 
-class RoutingTableBuilder:
-    """Builds routing tables, which share its connection pool, sessions and embedded models."""
+def model_required() -> BodyError:
+    return BodyError("`model` is required, as a string.", "model")
 
-    def __init__(self, options: Options, address: Address, session: aiohttp.ClientSession) -> None:
+
+class RoutingTableBuilder:
+    """Builds routing tables, which share its sessions and embedded models."""
+
+    def __init__(self, options: Options, address: Address) -> None:
         self._options = options
         self._address = address
-        self._session = session
         self._sessions = Sessions()
         self.halted = Halted()
         self.models = EmbeddedModels(options.config)
@@ -122,7 +123,7 @@ class RoutingTableBuilder:
 
     def _upstream(self, name: str, config: UpstreamSettings, settings: Settings) -> Upstream:
         def connect(url: str) -> Connection:
-            return Connection(url, config, self._session, settings.proxy.connect_timeout)
+            return Connection(url, config, settings.proxy.connect_timeout)
 
         def relay_to(url: str) -> Upstream:
             connection = connect(url)

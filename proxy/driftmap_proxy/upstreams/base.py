@@ -6,6 +6,7 @@ from typing import Protocol
 
 from driftmap_policies.asgi import Header
 from driftmap_policies.errors import ErrorCode, HttpError
+from driftmap_policies.payload import Payload
 from driftmap_proxy.apis import ClientApi
 
 MIN_SECRET_LENGTH = 8  # a shorter key is a placeholder, and would match ordinary words
@@ -21,7 +22,7 @@ class UpstreamRequest:
     path: str  # below /v1/
     query: str
     headers: list[tuple[str, str]]
-    body: bytes
+    body: Payload
     caller: str = ""  # the name of the client's key
     probe: bool = False
     session: str = ""  # the client's own name for the conversation
@@ -40,6 +41,8 @@ class UpstreamReply:
     """Releases the connection, which cancels an unfinished reply."""
     framed: bool = True
     """False if the body ends only by the connection closing, which a crash also causes."""
+    divert: Callable[[Callable[[bytes], bool]], None] | None = None
+    """Sets a function to which each chunk is offered while `read` waits for those it declines."""
 
 
 class Upstream(Protocol):

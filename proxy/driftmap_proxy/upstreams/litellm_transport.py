@@ -109,13 +109,14 @@ class Transport(httpx.AsyncBaseTransport):
             headers.append(("anthropic-version", ANTHROPIC_VERSION))
             headers += [pair for pair in written.headers.items() if pair[0] == "anthropic-beta"]
         replaced = self._upstream.replaced_headers
+        given = {name: value for name, value in fields.items() if value is not None}
         return replace(
             self._request,
             api=APIS[self._api.path],
             path=self._api.path,
             query="",
             headers=[pair for pair in headers if pair[0].encode() not in replaced],
-            body=encode({name: value for name, value in fields.items() if value is not None}),
+            body=self._request.body.replaced(encode(given)),
         )
 
     async def _checked_reply(self, reply: UpstreamReply, headers: dict[str, str]) -> Json:

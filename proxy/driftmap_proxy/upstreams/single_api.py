@@ -77,7 +77,7 @@ class SingleApiUpstream:
             return await self._upstream.send(request)
         if not api.is_chat:
             raise untranslatable(f"/v1/{api.path}")
-        fields, translation = json.loads(request.body), translation_from(api.name)
+        fields, translation = json.loads(request.body.joined()), translation_from(api.name)
         arguments = translation.arguments(fields) | self._litellm_arguments(api.name, fields)
         ignored = translation.ignored_hints(fields, self._api)
         self._loading = self._loading or asyncio.create_task(asyncio.to_thread(_load))

@@ -116,7 +116,7 @@ class TranslatedUpstream:
             return _provider_failure(error, received).reply(api, self._secrets)
 
     def _arguments_for(self, request: UpstreamRequest, api: ClientApi) -> dict[str, Any]:
-        arguments = translation_from(api.name).arguments(json.loads(request.body))
+        arguments = translation_from(api.name).arguments(json.loads(request.body.joined()))
         if self._needs_key and (key := client_key(request.headers)):
             arguments["api_key"] = key
         ours = self._arguments

@@ -1,5 +1,6 @@
 """Which side of a rollout a user is on, and how a halt reaches the proxy."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -10,6 +11,8 @@ from driftmap_core.store import Store, rollout_traffic
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_policies import load_policy
 from driftmap_proxy.server.sides import Halted, Split
+from driftmap_proxy.server.users import user_key
+from tests.policies.scanning import scanned
 from tests.proxy.scripts import config
 from tests.support.processes import wait_for
 from tests.support.proxy import serving
@@ -25,8 +28,12 @@ def split(percent, route="bot", policy="cultural", **more):
     return Split(route, Rollout(policy=policy, percent=percent, **more), None, candidate, halted)
 
 
+async def key_of(fields):
+    return await user_key(await scanned(json.dumps(fields).encode()))
+
+
 def included(split):
-    return {user for user in USERS if split.side(user, {}) == "rollout"}
+    return {user for user in USERS if split.side(user) == "rollout"}
 
 
 def test_the_share_is_the_percent_and_widening_removes_no_one():
@@ -47,7 +54,7 @@ def test_the_route_and_the_key_pick_the_users_and_the_candidate_does_not():
 
 def test_the_hash_never_changes():
     """Or an upgrade would move users, and replicas of two versions would disagree."""
-    assert [n for n in range(60) if split(10).side(USERS[n], {}) == "rollout"] == [
+    assert [n for n in range(60) if split(10).side(USERS[n]) == "rollout"] == [
         25,
         28,
         53,
@@ -74,16 +81,27 @@ def test_the_hash_never_changes():
         },
     ],
 )
-def test_without_the_header_the_body_names_the_user(fields):
+async def test_without_the_header_the_body_names_the_user(fields):
     half = split(50)
     for user in USERS[:40]:
-        assert half.side(None, fields(user.decode())) == half.side(user, {"user": "another"})
+        assert half.side(await key_of(fields(user.decode()))) == half.side(user)
+
+
+async def test_all_of_a_long_first_message_counts_however_it_is_sent():
+    def chat(content):
+        return {"messages": [{"role": "user", "content": content}]}
+
+    text = "é😀 " * 9000
+    parts = [{"text": text[:7]}, {"text": text[7:]}]
+    unescaped = await scanned(json.dumps(chat(text), ensure_ascii=False).encode())
+    assert await key_of(chat(text)) == await key_of(chat(parts)) == await user_key(unescaped)
+    assert await key_of(chat(text)) != await key_of(chat(text + "?"))
 
 
 @pytest.mark.parametrize("odd", [None, 3, [], [None], {"id": 1}, "\ud800", [{"role": "user"}]])
-def test_an_odd_body_gets_a_side(odd):
+async def test_an_odd_body_gets_a_side(odd):
     for name in ("user", "metadata", "messages", "input", "conversation"):
-        assert split(100).side(None, {name: odd}) == "rollout"
+        assert split(100).side(await key_of({name: odd})) == "rollout"
 
 
 def rolling_out(wire, percent=100, lines=""):

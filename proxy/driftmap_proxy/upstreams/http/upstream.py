@@ -74,7 +74,7 @@ class HttpUpstream:
     async def send(self, request: UpstreamRequest) -> UpstreamReply:
         if request.api is not _CHAT:
             raise needs_url(request.path)
-        fields = json.loads(request.body)
+        fields = json.loads(request.body.joined())
         ignored = ignored_hints(fields, self._template.placeholders)
         conversation = read_conversation(fields)
         owner = [self._route, *_identity(request, fields)]
@@ -120,7 +120,7 @@ class HttpUpstream:
     async def _post(self, request: UpstreamRequest, body: Any) -> UpstreamReply:
         headers = [pair for pair in request.headers if pair[0] not in _BODY_HEADERS]
         return await self._connection.request(
-            "POST", self._url, headers + self._headers, encode(body), None
+            "POST", self._url, headers + self._headers, request.body.replaced(encode(body)), None
         )
 
     async def _report(self, request: UpstreamRequest, body: Any) -> UpstreamReply:

@@ -1,0 +1,139 @@
+"""Holds request bodies: reads them within a shared memory budget, and hands them on in chunks."""
+
+import mmap
+from collections.abc import AsyncGenerator
+
+import anyio
+
+from driftmap_core.files import MB
+from driftmap_policies.asgi import ClientDisconnected, Receive
+from driftmap_policies.errors import RETRY_SOON, ErrorCode, HttpError
+from driftmap_policies.scanner import Pause, Raw
+
+SMALL_BYTES = 64 * 1024  # a body up to this size is outside the budget, and never waits
+MAPPED_BYTES = MB  # a larger body gets pages of its own, which go back to the system with it
+CHUNK_BYTES = 128 * 1024
+WAIT_SECONDS = 10
+
+
+class Budget:
+    """The memory that the large bodies of one process share. One alone may exceed it."""
+
+    def __init__(self, max_mb: float) -> None:
+        self.max_mb = max_mb
+        self.used = 0
+        self._waiting: dict[Payload, tuple[int, anyio.Event]] = {}
+
+    async def reserve(self, payload: "Payload", size: int) -> None:
+        """Waits in turn for the memory. Raises a 503 after `WAIT_SECONDS`."""
+        if not self._waiting and self._grant(payload, size):
+            return
+        _, granted = self._waiting[payload] = size, anyio.Event()
+        try:
+            with anyio.move_on_after(WAIT_SECONDS):
+                await granted.wait()
+        finally:
+            self._waiting.pop(payload, None)
+            self.shrink(payload, payload.reserved)  # those behind it may fit
+        if not granted.is_set():
+            message = f"Other large requests take up the limit of {self.max_mb:g} MB."
+            raise HttpError(ErrorCode.OVERLOADED, message, headers=RETRY_SOON)
+
+    def shrink(self, payload: "Payload", size: int) -> None:
+        self.used -= payload.reserved - size
+        payload.reserved = size
+        while self._waiting:
+            first, (wanted, granted) = next(iter(self._waiting.items()))
+            if not self._grant(first, wanted):
+                break
+            del self._waiting[first]
+            granted.set()
+
+    def _grant(self, payload: "Payload", size: int) -> bool:
+        if self.used and self.used + size > self.max_mb * MB:
+            return False
+        self.used += size
+        payload.reserved = size
+        return True
+
+
+class Payload:
+    """The bytes of one request. Call `release` when they are no longer needed."""
+
+    __slots__ = ("_budget", "pause", "pieces", "reserved")
+
+    def __init__(self, pause: Pause, budget: Budget | None = None) -> None:
+        self.pieces: list[bytes | memoryview] = []
+        self.reserved = 0
+        self.pause = pause
+        self._budget = budget
+
+    async def read(self, receive: Receive, declared: bytes | None, max_mb: float) -> Raw:
+        """Reads the whole body. One that is declared to be past the limit gets a 413 unread."""
+        limit, expected, size = int(max_mb * MB), int(declared or 0), 0
+        if expected > limit:
+            raise _too_large(max_mb)
+        if expected > SMALL_BYTES and self._budget:
+            await self._budget.reserve(self, expected)
+        buffer = _pages(expected) if expected > MAPPED_BYTES else bytearray()
+        while True:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnected
+            chunk: bytes = message.get("body", b"")
+            if size + len(chunk) > limit:
+                raise _too_large(max_mb)
+            if isinstance(buffer, mmap.mmap) and size + len(chunk) > expected:
+                buffer = bytearray(buffer[:size])  # a middleware before ours has inflated it
+            buffer[size : size + len(chunk)] = chunk
+            size += len(chunk)
+            if size > SMALL_BYTES and not self.reserved and self._budget:
+                # It may grow to the limit, and two that waited for each other would never end.
+                await self._budget.reserve(self, limit)
+            if not message.get("more_body"):
+                break
+            await self.pause()
+        if self.reserved > size and self._budget:
+            self._budget.shrink(self, size)
+        raw = buffer if size == len(buffer) else buffer[:size]
+        self.pieces = [memoryview(raw)]
+        return raw
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.pieces))
+
+    def joined(self) -> bytes:
+        return b"".join(self.pieces)
+
+    def replaced(self, content: bytes) -> "Payload":
+        """Another body for the same request, which this one's reservation stands for."""
+        other = Payload(self.pause)
+        other.pieces = [content]
+        return other
+
+    async def chunks(self) -> AsyncGenerator[bytes]:
+        """Pauses between chunks. A small body is one chunk, and an empty one has none."""
+        if self.size <= CHUNK_BYTES:
+            for whole in filter(None, [self.joined()]):
+                yield whole
+            return
+        for piece in self.pieces:
+            for start in range(0, len(piece), CHUNK_BYTES):
+                await self.pause()
+                yield bytes(piece[start : start + CHUNK_BYTES])
+
+    def release(self) -> None:
+        self.pieces = []
+        if self.reserved and self._budget:
+            self._budget.shrink(self, 0)
+
+
+def _pages(size: int) -> mmap.mmap:
+    """Unlike a `bytearray`, it is neither cleared at once nor copied as it fills."""
+    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+
+
+def _too_large(max_mb: float) -> HttpError:
+    message = f"The body is larger than the limit of {max_mb:g} MB."
+    return HttpError(ErrorCode.BODY_TOO_LARGE, message)

@@ -1,0 +1,128 @@
+"""Sends HTTP/1.1 requests to one server, over connections that are kept for reuse.
+
+It works on the event loop's own transports: a general HTTP client costs more for each request than
+all the rest of the proxy. It has no limit on connections, and no cookies, redirects or retries.
+"""
+
+import asyncio
+from typing import cast
+
+from driftmap_policies.payload import CHUNK_BYTES, Payload
+from driftmap_proxy.upstreams.dialer import Dialer
+from driftmap_proxy.upstreams.response import Response
+
+# Node and uvicorn close an idle connection after 5 s; reusing one just then would fail a chat.
+KEEP_ALIVE_SECONDS = 4
+SWEEP_SECONDS = 0.05
+SWEEP_CONNECTIONS = 100  # closed at a time, so that thousands do not hold up the loop
+
+
+class Pool:
+    def __init__(self, dialer: Dialer) -> None:
+        self._dialer = dialer
+        self._idle: dict[_Protocol, float] = {}  # when each expires, the soonest first
+        self._sweep_timer: asyncio.TimerHandle | None = None
+
+    async def send(self, head: bytes, body: Payload) -> Response:
+        """Returns once the status is known, and releases `body` once it is sent."""
+        protocol = self._reusable() or await self._dialer.connect(lambda: _Protocol(self))
+        response = protocol.send(head, body)
+        try:
+            await response.begun()
+        except BaseException:
+            response.close()
+            raise
+        return response
+
+    def keep(self, protocol: "_Protocol") -> None:
+        loop = asyncio.get_running_loop()
+        self._idle[protocol] = loop.time() + KEEP_ALIVE_SECONDS
+        self._sweep_timer = self._sweep_timer or loop.call_later(KEEP_ALIVE_SECONDS, self._sweep)
+
+    def forget(self, protocol: "_Protocol") -> None:
+        self._idle.pop(protocol, None)
+
+    def _reusable(self) -> "_Protocol | None":
+        while self._idle:
+            protocol, expires = self._idle.popitem()
+            if expires <= asyncio.get_running_loop().time():
+                protocol.transport.abort()
+                return None  # the others are older still
+            if not protocol.transport.is_closing():
+                return protocol
+        return None
+
+    def _sweep(self) -> None:
+        loop = asyncio.get_running_loop()
+        for _ in range(min(len(self._idle), SWEEP_CONNECTIONS)):
+            protocol, expires = next(iter(self._idle.items()))
+            if expires > loop.time():
+                break
+            self.forget(protocol)
+            protocol.transport.close()
+        self._sweep_timer = loop.call_later(SWEEP_SECONDS, self._sweep) if self._idle else None
+
+
+class _Protocol(asyncio.Protocol):
+    __slots__ = ("_drained", "_pool", "_response", "_sending", "transport")
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._response: Response | None = None
+        self._sending: asyncio.Task[None] | None = None  # a large body that is not yet written
+        self._drained: asyncio.Event | None = None  # while the socket's buffer is full
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+
+    def send(self, head: bytes, body: Payload) -> Response:
+        response = Response(self.transport, self._on_end, is_head=head.startswith(b"HEAD "))
+        self._response = response
+        if self.transport.is_closing():
+            response.close()
+        elif body.size <= CHUNK_BYTES:
+            self.transport.write(b"".join((head, *body.pieces)))
+            body.release()
+        else:  # in a task of its own, since a server may answer before it has read everything
+            self.transport.write(head)
+            self._sending = asyncio.create_task(self._send_large(body))
+        return response
+
+    async def _send_large(self, body: Payload) -> None:
+        async for chunk in body.chunks():
+            if self._drained:
+                await self._drained.wait()
+            if self.transport.is_closing():
+                return
+            self.transport.write(chunk)
+        body.release()
+        self._sending = None
+
+    def _on_end(self, keep_alive: bool) -> None:
+        self._response = None
+        if self._sending:
+            self._sending.cancel()
+        if keep_alive and not self._sending and not self.transport.get_write_buffer_size():
+            self._pool.keep(self)
+        else:
+            self.transport.abort()
+
+    def data_received(self, data: bytes) -> None:
+        if self._response:
+            self._response.data_received(data)
+        else:  # such as a 408 on an idle connection
+            self._pool.forget(self)
+            self.transport.abort()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._pool.forget(self)
+        if self._response:
+            self._response.connection_lost(error)
+
+    def pause_writing(self) -> None:
+        self._drained = asyncio.Event()
+
+    def resume_writing(self) -> None:
+        if self._drained:
+            self._drained.set()
+        self._drained = None

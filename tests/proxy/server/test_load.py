@@ -1,0 +1,127 @@
+"""Large bodies and bursts of streams, counted in bytes and turns of the loop."""
+
+import asyncio
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from driftmap_core.files import MB
+from driftmap_proxy.server import pacing
+from tests.proxy.scripts import config, hold_streams
+from tests.support.processes import wait_for
+from tests.support.proxy import CHAT, serving
+from tests.support.wire import DONE, event
+
+JAPAN = {"X-Driftmap-Country": "JP"}
+
+
+def chat_of(megabytes):
+    text = b"word " * (megabytes * MB // 5) + "😀".encode()
+    return b'{"model":"bot","messages":[{"role":"user","content":"%s"}]}' % text
+
+
+def peak_bytes(proxy):
+    status = Path(f"/proc/{proxy.process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
+
+@pytest.fixture
+def counting(wire):
+    """An upstream that keeps the size of each body, and not the body."""
+    sizes = []
+
+    def script(visit):
+        sizes.append(len(visit.body))
+        visit.body = b""
+        visit.answer()
+
+    wire.script = script
+    return sizes
+
+
+def test_large_bodies_take_their_own_size_and_together_the_budget(tmp_path, wire, counting):
+    lines = "proxy: {max_buffered_mb: 45}"
+    with serving(tmp_path, config(wire, lines, "policy: cultural")) as proxy:
+        proxy.chat()
+        wait_for(proxy.rows)
+        before, body = peak_bytes(proxy), chat_of(50)
+        assert proxy.send(body, JAPAN).status == 200
+        assert len(body) < counting[-1] < len(body) + 1000
+        body = chat_of(10)
+        with ThreadPoolExecutor(20) as pool:
+            replies = list(pool.map(lambda _: proxy.send(body, JAPAN), range(20)))
+        # On a slow machine the last may wait too long, and be told to come again.
+        assert {reply.status for reply in replies} in ({200}, {200, 503})
+        assert peak_bytes(proxy) - before < 70 * MB
+
+
+def test_small_chats_go_on_while_a_large_one_waits_for_the_budget(tmp_path, wire, counting):
+    body = chat_of(1)
+    expect = {"Content-Length": len(body), "Expect": "100-continue"}
+    with (
+        serving(tmp_path, config(wire, "proxy: {max_buffered_mb: 1.5}")) as proxy,
+        closing(proxy.begin(None, expect)) as holder,
+    ):
+        assert holder.sock.recv(100).startswith(b"HTTP/1.1 100")  # it has its share
+        with closing(proxy.begin(None, expect)) as waiter:
+            wait_for(lambda: proxy.metric("requests_in_flight") == 2)
+            assert proxy.chat().status == 200
+            waiter.sock.setblocking(False)
+            with pytest.raises(BlockingIOError):
+                waiter.sock.recv(100)
+            waiter.sock.settimeout(60)
+            holder.close()
+            waiter.send(body)
+            assert waiter.getresponse().status == 200
+    assert counting[-1] == len(body)
+
+
+def test_a_body_that_has_been_sent_leaves_the_budget_before_its_reply(tmp_path, wire):
+    both = threading.Barrier(2, timeout=60)
+    wire.script = lambda visit: (both.wait(), visit.answer())
+    with (
+        serving(tmp_path, config(wire, "proxy: {max_buffered_mb: 1}")) as proxy,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        assert [*pool.map(lambda _: proxy.send(chat_of(1)).status, range(2))] == [200, 200]
+
+
+def test_a_body_of_unknown_length_gains_the_policy(proxy, wire):
+    body = chat_of(2)
+    with closing(proxy.begin(None, path="/healthz", method="GET")) as connection:
+        connection.getresponse().read()
+        headers = {"Authorization": f"Bearer {proxy.key}"}
+        connection.request("POST", CHAT, iter([body[:MB], body[MB:]]), headers)
+        assert connection.getresponse().status == 200
+    assert wire.last.json["messages"][1:] == json.loads(body)["messages"]
+
+
+def test_streams_that_open_together_all_finish(proxy, wire):
+    release = hold_streams(wire)
+    with ExitStack() as stack:
+        opened = [stack.enter_context(closing(proxy.begin_chat(stream=True))) for _ in range(200)]
+        assert proxy.chat().status == 200
+        release.set()
+        assert {one.getresponse().read() for one in opened} == {event("Hel") + DONE}
+
+
+async def test_of_5000_openings_a_turn_of_the_loop_takes_only_a_few():
+    pacer, opened, most = pacing.Pacer(), [], 0
+
+    async def open_stream(number):
+        await pacer.next_slice()
+        opened.append(number)
+
+    tasks = [asyncio.create_task(open_stream(number)) for number in range(5000)]
+    await asyncio.sleep(0)
+    tasks.pop(2500).cancel()
+    while len(opened) < len(tasks):
+        before = len(opened)
+        await asyncio.sleep(0)
+        most = max(most, len(opened) - before)
+    assert most <= pacing.MAX_SLICES
+    assert opened == [*range(2500), *range(2501, 5000)]
