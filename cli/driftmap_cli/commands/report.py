@@ -66,7 +66,7 @@ def report(
     settings = load_settings(config)
     with progress_bar("Writing", unit="runs") as progress:
         manifest = write_bundle(Store.open(settings.database), settings, order, out, progress)
-    say(f"Wrote {out / REPORT}. Audits in the period: {manifest['runs']:,}.")
+    say(f"Wrote {out / REPORT}. Audits in the period: {manifest['audits']:,}.")
     if "route" not in manifest:
         say(f"Routes: {', '.join(manifest['routes'])}")
     say(f"Head: {manifest['head'] or 'none, for the record is empty'}")

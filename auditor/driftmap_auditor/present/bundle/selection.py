@@ -12,8 +12,11 @@ from driftmap_auditor.evidence.seals import EXPIRY
 from driftmap_auditor.evidence.store_check import StoreCheck
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present.report.history import Record, is_whole
+from driftmap_auditor.present.report.rollouts import standing_halts
 from driftmap_core.store.tables.alerts import AlertState, EventKind
 from driftmap_core.store.tables.runs import Run
+
+_SHOWN_RUNS = (RunKind.AUDIT, RunKind.CANDIDATE)
 
 
 class Selection:
@@ -38,8 +41,8 @@ class Selection:
         """Takes the routes' entries and the policy versions, in order."""
         kind, subject, number = entry["kind"], entry["subject"], entry["number"]
         period = self._period
-        starts_audit = entry["revision"] == 1 and entry["seal"].get("run_kind") == RunKind.AUDIT
-        if starts_audit and period.start <= entry["at"] <= period.end:
+        starts_run = entry["revision"] == 1 and entry["seal"].get("run_kind") in _SHOWN_RUNS
+        if starts_run and period.start <= entry["at"] <= period.end:
             self.runs[subject] = []
         if kind == "results" and subject in self.runs:
             self.runs[subject].append(number)
@@ -75,7 +78,7 @@ class Selection:
         return {number for numbers in groups for number in numbers}
 
     def _earlier_needed(self) -> Iterator[tuple[str, int]]:
-        """The course of each alert that was unresolved in the period, less its routine updates."""
+        """The halts and alerts that still stood, less the alerts' routine updates."""
         events = self._earlier["alert_events"]
         last = {event["alert_id"]: number for number, event in events.items()}
         alerts = self._active_alerts | {
@@ -85,8 +88,10 @@ class Selection:
             routine = event["kind"] == EventKind.UPDATED and not event["decision_id"]
             if event["alert_id"] in alerts and (not routine or number == last[event["alert_id"]]):
                 yield "alert_events", number
-        for number, decision in self._earlier["decisions"].items():
-            if decision["subject"] in alerts:
+        decisions = self._earlier["decisions"]
+        halts = {halt["id"] for halt in standing_halts(decisions.values())}
+        for number, decision in decisions.items():
+            if decision["subject"] in alerts or decision["id"] in halts:
                 yield "decisions", number
 
 

@@ -109,6 +109,7 @@ def _write(
         "made_at": at.isoformat(),
         "simulated": request.simulated,
         "runs": len(records.selection.runs),
+        "audits": sum(len(history.audits) for history in histories.values()),
         "head": records.links.head,
         "whole_chain": not records.links.skipped,
         "signer": keys.public_key(key),

@@ -11,6 +11,7 @@ from driftmap_auditor.evidence.links import Entry
 from driftmap_auditor.evidence.seals import Part
 from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.results import RunResult, SuiteResult
+from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present.figures import stored_figure, suite_figures
 from driftmap_auditor.suites import find_suite
 
@@ -49,6 +50,8 @@ class History:
     """Holds only records that match their seals."""
 
     audits: list[AuditRecord] = field(default_factory=list)
+    candidates: list[AuditRecord] = field(default_factory=list)
+    """The runs that measured a rollout's candidate."""
     latest: dict[str, LatestResult] = field(default_factory=dict)
     """By suite, its last measurement; failing any, its last attempt."""
     rows: dict[str, list[Record]] = field(default_factory=lambda: defaultdict(list))
@@ -81,6 +84,9 @@ class History:
             {name: _trend_figures(name, rows) for name, rows in own.items()},
             [each["status"] for each in results[:-1]],
         )
+        if result.kind == RunKind.CANDIDATE:
+            self.candidates.append(audit)
+            return
         self.audits.append(audit)
         texts = {text["hash"]: text["body"] for text in parts["texts"].records()}
         for name, scored in result.suites.items():

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from driftmap_auditor.present.report.history import AuditRecord, History, Record
 from driftmap_auditor.present.report.period import Gap, find_gaps
+from driftmap_auditor.present.report.rollouts import ROLLOUT_DECISIONS, Rollout, rollouts
 from driftmap_core.settings.audit import Audit as Options
 from driftmap_core.store.tables.alerts import AlertState
+from driftmap_core.store.tables.decisions import DecisionKind
 
 CHECK_PAUSE = timedelta(hours=25)
 STATUSES = {
@@ -103,10 +105,21 @@ class PeriodSummary:
 
     @cached_property
     def decisions(self) -> list[Record]:
-        """Those of the period, and earlier ones about one of its alerts."""
+        """Those of the period, and earlier ones about its alerts. Rollouts have their own."""
         alerts = {alert.state["id"] for alert in self.alerts}
         made = sorted(self.history.rows["decisions"], key=lambda each: each["decided_at"])
+        made = [decision for decision in made if decision["kind"] not in ROLLOUT_DECISIONS]
         return [d for d in made if d["decided_at"] >= self.start or d["subject"] in alerts]
+
+    @cached_property
+    def rollouts(self) -> list[Rollout]:
+        return rollouts(self.history, self.start)
+
+    @cached_property
+    def halts(self) -> int:
+        """How many times a rollout was halted in the period."""
+        made = (decision for rollout in self.rollouts for decision in rollout.decisions)
+        return sum(d["kind"] == DecisionKind.HALT and d["decided_at"] >= self.start for d in made)
 
     @cached_property
     def checks(self) -> list[Record]:
@@ -178,6 +191,8 @@ class PeriodSummary:
             return Headline("unsure", "The last audit had no baseline, so it could not show drift.")
         if self.alerts or any(audit.result.status != "ok" for audit in self.audits):
             return Headline("unsure", "Problems arose in this period; none stood at its end.")
+        if self.halts:
+            return Headline("unsure", "No drift or breach was found, but a rollout was halted.")
         if self.gaps:
             return Headline("unsure", "No drift or breach was found, but monitoring had gaps.")
         return Headline("good", "No drift or breach was found.")

@@ -62,7 +62,7 @@ def test_a_quarter_of_six_routes_opens_with_their_table_and_verifies_with_no_sto
         ]
         assert "One alert was unresolved" in rows[0][1] and "not audited" in rows[1][1]
         assert [row[2] for row in rows] == list("202111")
-        assert [row[5:] for row in rows[:3]] == [["1", "1"], ["0", "0"], ["0", "0"]]
+        assert [row[5:] for row in rows[:3]] == [list("101"), list("000"), list("000")]
         assert page.locator("article").first.bounding_box()["y"] < 986
         assert page.evaluate("document.documentElement.scrollWidth") == 673
         assert page.locator("img, script").count() == 0
