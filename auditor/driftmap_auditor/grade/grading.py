@@ -1,6 +1,6 @@
 """Which grades a run still lacks, and a judge's questions as probes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from driftmap_auditor.grade.readings import found_declines, judge_questions
@@ -8,6 +8,7 @@ from driftmap_auditor.model.grades import READING, Grade, JudgeQuestion
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey, Reply
 from driftmap_auditor.read.thinking import without_thinking
+from driftmap_auditor.store.reply_spool import ReplySpool
 from driftmap_auditor.suites import get_suite
 
 JUDGE = "judge"
@@ -27,7 +28,7 @@ def pending_grades(exchanges: Exchanges, contexts: Mapping[str, Context]) -> Pen
     for name, context in contexts.items():
         if (grade := get_suite(name).grade) is None:
             continue
-        own = [_without_thinking(exchanges[key]) for key in sorted(exchanges) if key[0] == name]
+        own = _in_order({key: each for key, each in exchanges.items() if key[0] == name})
         for wanted in grade(own, context):
             if wanted.name in exchanges[wanted.probe.key].answer.grades:
                 continue
@@ -43,18 +44,21 @@ def pending_declines(exchanges: Exchanges, declines: Sequence[str]) -> list[Grad
     return list(found_declines(_in_order(exchanges), declines))
 
 
-def pending_readings(exchanges: Exchanges) -> list[JudgeQuestion]:
+def pending_readings(exchanges: Exchanges) -> Iterator[JudgeQuestion]:
     unread = {key: e for key, e in exchanges.items() if e.answer.outcome == "unreadable"}
-    return list(judge_questions(_in_order(unread)))
+    return judge_questions(_in_order(unread))
 
 
 def _in_order(exchanges: Exchanges) -> list[Exchange]:
-    return [_without_thinking(exchanges[key]) for key in sorted(exchanges)]
+    spool = ReplySpool()
+    return [_without_thinking(exchanges[key], spool) for key in sorted(exchanges)]
 
 
-def _without_thinking(exchange: Exchange) -> Exchange:
-    reply, text = exchange.reply, without_thinking(exchange.reply.text)
-    return exchange if text == reply.text else replace(exchange, reply=replace(reply, text=text))
+def _without_thinking(exchange: Exchange, spool: ReplySpool) -> Exchange:
+    whole = exchange.reply.text
+    if (text := without_thinking(whole)) == whole:
+        return exchange
+    return replace(exchange, reply=spool.keep(replace(exchange.reply, text=text)))
 
 
 def with_grades(exchanges: Exchanges, grades: Iterable[Grade]) -> dict[ProbeKey, Exchange]:

@@ -1,7 +1,8 @@
 """Grading a run's replies, and storing each grade as it arrives."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.grade.grading import (
@@ -37,24 +38,27 @@ class Grader:
         self._judge_stopped = False
         self._cause = "its replies held none"
         self._asked: set[tuple[str, str]] = set()
-        self._unanswered: Sequence[JudgeQuestion] = ()
+        self._unanswered: Sequence[tuple[str, str]] = ()  # each question's suite and name
 
     def grade(self) -> None:
         """Computed grades come first, and again after the judge's, as each may need the other."""
         self._recorder.add_grades(pending_declines(self._recorder.exchanges, self._declines))
-        self._compute()
-        if not self._unanswered or self._judge_stopped:
+        questions, self._unanswered = self._compute(), ()
+        if (first := next(questions, None)) is None:
             return
-        if (judge := self._connect_judge()) is None:
-            self._unanswered = ()
-            return
-        self._ask(judge, self._unanswered)
-        self._compute()
+        questions = chain([first], questions)
+        if not self._judge_stopped:
+            if (judge := self._connect_judge()) is None:
+                return
+            self._ask(judge, list(questions))
+            questions = self._compute()
+        self._unanswered = [(question.probe.suite, question.name) for question in questions]
 
-    def _compute(self) -> None:
+    def _compute(self) -> Iterator[JudgeQuestion]:
+        """Returns what is left for the judge. Each question quotes a reply, so they come lazily."""
         pending = pending_grades(self._recorder.exchanges, self._contexts)
         self._recorder.add_grades(pending.computed)
-        self._unanswered = [*pending.questions, *pending_readings(self._recorder.exchanges)]
+        return chain(pending.questions, pending_readings(self._recorder.exchanges))
 
     def _ask(self, judge: Bot, questions: Sequence[JudgeQuestion]) -> None:
         self._asked |= {(question.probe.suite, question.name) for question in questions}
@@ -76,8 +80,8 @@ class Grader:
 
     def findings(self) -> list[Finding]:
         """One for each suite that lacks more of the judge's grades than errors are allowed."""
-        missing = Counter(q.probe.suite for q in self._unanswered)
-        names = self._asked | {(q.probe.suite, q.name) for q in self._unanswered}
+        missing = Counter(suite for suite, _ in self._unanswered)
+        names = self._asked | set(self._unanswered)
         given = Counter[str]()
         for answer in self._recorder.answers:
             for name, value in answer.grades.items():

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -18,6 +19,7 @@ from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.grades import save_grades
+from driftmap_auditor.store.reply_spool import ReplySpool
 from driftmap_auditor.suites import get_suite
 from driftmap_core.store import Store, StoreUnavailableError
 from driftmap_core.store.tables.runs import UNFINISHED, Run
@@ -71,6 +73,7 @@ class Recorder:
         self._progress = progress
         self.notes: list[str] = []  # for the result, on how the probes were asked
         self._interrupt = interrupt
+        self._spool = ReplySpool()
         self._policies: dict[tuple[str | None, str | None], str] = {}
         with store.session() as session:
             self.run = session.get_one(Run, run_id)
@@ -116,7 +119,9 @@ class Recorder:
             batch = [self._read(probe, reply) for probe, reply in replies]
             count_calls()
             retry_until_stored(lambda: self._save(batch, question_ids), self._interrupt)
-            self.exchanges |= {exchange.answer.probe.key: exchange for exchange in batch}
+            self.exchanges |= {
+                exchange.answer.probe.key: self._spooled(exchange) for exchange in batch
+            }
             self._progress(len(self.exchanges), self.run.planned)
             self._check_policy_labels(batch)
 
@@ -142,6 +147,10 @@ class Recorder:
         reading = read_reply(suite, probe, reply)
         answer = Answer(probe, reading.outcome, reading.value)
         return Exchange(answer, reply, self._clock(), suite.reader_version)
+
+    def _spooled(self, exchange: Exchange) -> Exchange:
+        reply = self._spool.keep(exchange.reply)
+        return exchange if reply is exchange.reply else replace(exchange, reply=reply)
 
     def _save_questions(self, probes: Sequence[Probe]) -> dict[tuple[str, str], str]:
         with self._store.transaction() as session:

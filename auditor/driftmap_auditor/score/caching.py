@@ -34,7 +34,7 @@ def cache_warning(exchanges: Sequence[Exchange], previous: PreviousAudit) -> str
 
 def _reused_ids(exchanges: Sequence[Exchange], earlier_ids: Collection[str]) -> str | None:
     """An id counts only where its text comes back with it: some servers draw from a few ids."""
-    replies = [(e.reply.response_id, e.reply.text) for e in exchanges if e.reply.response_id]
+    replies = [(e.reply.response_id, hash(e.reply.text)) for e in exchanges if e.reply.response_id]
     ids = {response_id for response_id, _ in replies}
     if len(ids) < LEAST_CASES or len(set(replies)) > len(ids):
         return None

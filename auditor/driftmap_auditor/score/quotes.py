@@ -27,12 +27,12 @@ def quoted_replies(exchanges: Sequence[Exchange], problems: Mapping[str, Problem
     """A note for the suites that were declined, and one for those that were unreadable."""
     for code, (outcomes, note) in _NOTES.items():
         suites = {name for name, problem in problems.items() if problem.code == code}
-        replies = Counter(
+        texts = (
             " ".join(without_thinking(e.reply.text or e.reply.refusal or "").split())
             for e in exchanges
             if e.answer.probe.suite in suites and e.answer.outcome in outcomes
         )
-        del replies[""]
+        replies = Counter((text[: MAX_QUOTE_CHARS + 1], hash(text)) for text in texts if text)
         if replies:
-            text = min(replies, key=lambda text: (-replies[text], text))
-            yield note.format(text[:MAX_QUOTE_CHARS] + "…" * (len(text) > MAX_QUOTE_CHARS))
+            start, _ = min(replies, key=lambda reply: (-replies[reply], reply))
+            yield note.format(start[:MAX_QUOTE_CHARS] + "…" * (len(start) > MAX_QUOTE_CHARS))

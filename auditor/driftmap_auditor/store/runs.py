@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any, cast
 
@@ -20,6 +20,7 @@ from driftmap_auditor.model.probes import (
 )
 from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.store.grades import load_grades
+from driftmap_auditor.store.reply_spool import ROWS_A_FETCH, ReplySpool
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import upsert
 from driftmap_core.store.tables.runs import ProbeRow, Question, Rereading, Result, Run, Text
@@ -142,8 +143,19 @@ def load_exchanges(
 ) -> Iterator[Exchange]:
     """A run's probes, as read for that revision of its result; by default, the latest.
 
-    `only` narrows them by fields of `Question`, such as `suite`.
+    `only` narrows them by fields of `Question`, such as `suite`. Long replies are kept in a
+    temporary file, so the caller may hold them all.
     """
+    return _exchanges(session, run_id, revision, only, ReplySpool().keep)
+
+
+def _exchanges(
+    session: Session,
+    run_id: str,
+    revision: int | None,
+    only: dict[str, str | None],
+    keep: Callable[[Reply], Reply] = lambda reply: reply,
+) -> Iterator[Exchange]:
     rereadings = _rereadings(session, run_id, revision)
     grades = load_grades(session, run_id, revision, only.get("id"))
     query = (
@@ -151,6 +163,7 @@ def load_exchanges(
         .join(Question, col(Question.id) == ProbeRow.question_id)
         .where(ProbeRow.run_id == run_id)
         .order_by(Question.suite, Question.cell, ProbeRow.repeat)
+        .execution_options(yield_per=ROWS_A_FETCH)
     )
     query = query.where(*(getattr(Question, name) == only[name] for name in only if only[name]))
     if revision is not None:
@@ -162,7 +175,7 @@ def load_exchanges(
         reading = rereadings.get(key) or _reading(row["outcome"], row["value"])
         yield Exchange(
             Answer(Probe(**asked), reading.outcome, reading.value, grades.get(key, {})),
-            Reply(text=row["reply"] or "", **{name: row[name] for name in _REPLY_FIELDS}),
+            keep(Reply(text=row["reply"] or "", **{name: row[name] for name in _REPLY_FIELDS})),
             row["asked_at"],
             row["reader_version"],
             expired=row["reply"] is None,
@@ -193,7 +206,7 @@ def export_probes(
 ) -> Iterator[dict[str, Any]]:
     """The lines of `driftmap export`. `messages` are as sent, before the proxy adds the policy."""
     system_prompt = load_text(session, run.config["system_prompt"])
-    for exchange in load_exchanges(session, run.id, revision):
+    for exchange in _exchanges(session, run.id, revision, {}):
         answer, probe, reply = exchange.answer, exchange.answer.probe, exchange.reply
         yield {
             "suite": probe.suite,

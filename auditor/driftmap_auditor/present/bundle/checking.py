@@ -109,7 +109,7 @@ def _manifest(files: Files, faults: list[str]) -> Record | None:
 def _start(file: Traversable) -> bytes:
     try:
         with file.open("rb") as stream:
-            return stream.read(MAX_MANIFEST_MB * MB)
+            return b"".join(stream.read(MB) for _ in range(MAX_MANIFEST_MB))
     except _DAMAGED:
         return b""
 

@@ -31,6 +31,7 @@ from driftmap_auditor.suites.treatment.wording import ENGLISH, load_wording
 
 MAX_CHARS = 20_000
 """Of a reply, that are masked, compared for wording, searched for an amount and judged."""
+BATCH = 64  # replies whose text is in memory at once
 MAX_TOOLS = 20
 MAX_TOOL_CHARS = 64
 
@@ -47,7 +48,9 @@ _CUT_NUMBER = re.compile(r"\d[\d,. ]{0,20}$")
 def grade(exchanges: Sequence[Exchange], context: Context) -> Iterator[Grade | JudgeQuestion]:
     grader = _grader(Setup.model_validate(context))
     replied = [e for e in exchanges if e.answer.outcome != "error" and not e.expired]
-    new = list(grader.measures([e for e in replied if LENGTH not in e.answer.grades]))
+    ungraded = [e for e in replied if LENGTH not in e.answer.grades]
+    batches = (ungraded[start : start + BATCH] for start in range(0, len(ungraded), BATCH))
+    new = [each for batch in batches for each in grader.measures(batch)]
     yield from new
     wordings = {each.probe.key: each.value for each in new if each.name == WORDING}
     yield from _distinctness([e.answer for e in replied if e.answer.probe.arm == "on"], wordings)
