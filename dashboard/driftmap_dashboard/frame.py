@@ -16,6 +16,7 @@ from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError, DriftmapError
 from driftmap_core.settings import load_settings
 from driftmap_core.store import StoreUnavailableError
+from driftmap_dashboard import addresses
 from driftmap_dashboard.access import Reader, current_reader
 from driftmap_dashboard.markup import headline, notice, prose, quiet, show, tag
 from driftmap_dashboard.pages import (
@@ -84,6 +85,7 @@ def draw(site: Site) -> None:
         st.button("Sign in", type="primary", on_click=st.login)
         _script("sign_in.js")
         return
+    _script("links.js")
     _sidebar(site, reader)
     if not reader.may_read:
         show(
@@ -115,13 +117,15 @@ def _navigate(pages: Sequence[MenuEntry], hidden: bool) -> MenuEntry:
 
 
 def _script(name: str) -> None:
-    st.html(f"<script>{(ASSETS / name).read_text('utf-8')}</script>", unsafe_allow_javascript=True)
+    script = (ASSETS / name).read_text("utf-8")
+    st.html(
+        f"<span class='dm-script'></span><script>{script}</script>", unsafe_allow_javascript=True
+    )
 
 
 def _sidebar(site: Site, reader: Reader) -> None:
     access = site.settings.dashboard.access
     with st.sidebar:
-        _script("links.js")
         if reader.name:
             role = "reviewer" if reader.may_act else "viewer" if reader.may_read else "no access"
             show(quiet(f"Signed in as {reader.name} ({role})"))
@@ -139,9 +143,18 @@ def _with_current_routes(site: Site) -> Site:
 
 
 def draw_page(site: Site, reader: Reader, page: MenuEntry) -> None:
+    addresses.begin(page.path)
     with site.store.session() as session:
         token = audits.change_token(session, now()) if page.live else ""
-        page.draw(PageContext(site, session, reader, now()))
+        try:
+            page.draw(PageContext(site, session, reader, now()))
+        except addresses.UnknownAddressError as error:
+            show(
+                headline("This address leads to no page."),
+                notice(f"{error} ", error.offer, tone="warn"),
+            )
+            return
+    st.html(str(addresses.marker()))
     if page.live:
         st.session_state["change token"] = token
         _redraw_on_change(site)

@@ -1,14 +1,13 @@
 """HTML for the pages. Text is escaped on its way in, and nothing is ever read as markdown."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor.model.figures import Row, Table
-from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.present.views.words import with_versions
 
 Content = str | Iterable["Content"] | None
 """A `Markup` is HTML already; any other string is text."""
@@ -53,7 +52,7 @@ def link(text: Content, to: str | None, css: str = "") -> Markup:
 
 def prose(text: str) -> Markup:
     """One of the product's sentences, whose commands stand between backticks."""
-    parts = re.split(r"`([^`]+)`", text)
+    parts = re.split(r"`([^`]+)`", with_versions(text))
     return joined(tag("code", part) if index % 2 else part for index, part in enumerate(parts))
 
 
@@ -98,7 +97,9 @@ def notice(*content: Content, tone: str = "plain") -> Markup:
 
 
 def meter(done: float, total: float) -> Markup:
-    return tag("progress", value=f"{done:g}", max=f"{total:g}", css="meter")
+    return tag(
+        "progress", value=f"{done:g}", max=f"{total:g}", css="meter", **{"aria-hidden": "true"}
+    )
 
 
 def tiles(*figures: tuple[str, Content, Content]) -> Markup:
@@ -110,27 +111,18 @@ def tiles(*figures: tuple[str, Content, Content]) -> Markup:
     return tag("div", body, css="tiles")
 
 
-def folded(title: Content, *content: Content) -> Markup:
-    return tag("details", tag("summary", title), *content, css="folded")
+def folded(title: Content, *content: Content, key: str = "") -> Markup:
+    """`key` tells links.js which one the reader had open, where the title changes or repeats."""
+    data = {"data-key": key or joined(title).striptags()}
+    return tag("details", tag("summary", title), *content, css="folded", **data)
 
 
 def grid(columns: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Markup:
-    head = tag("tr", (tag("th", column, scope="col") for column in columns))
+    head = tag("tr", (tag("th", name, scope="col") if name else tag("td") for name in columns))
     body = (tag("tr", (tag("td", cell) for cell in row)) for row in rows)
-    return tag("div", tag("table", tag("thead", head), tag("tbody", body)), css="grid")
-
-
-def table(of: Table, address_of: Callable[[ProbeFilter], str]) -> Markup:
-    """A suite's table, folded away. A `Row` ends in the links to its probes."""
-
-    def links(row: Sequence[str]) -> Markup:
-        filters = row.probes if isinstance(row, Row) else ()
-        names = ["replies"] if len(filters) == 1 else [f"replies, {f.arm}" for f in filters]
-        pairs = zip(names, filters, strict=True)
-        return dotted(*(link(name, address_of(each), "tight") for name, each in pairs))
-
-    rows = [[*row, links(row)] for row in of.rows]
-    return folded(of.title, grid([*of.columns, ""], rows), quiet(of.note) if of.note else None)
+    return tag(
+        "div", tag("table", tag("thead", head), tag("tbody", body)), css="grid", tabindex="0"
+    )
 
 
 def difference(lines: Iterable[str]) -> Markup:

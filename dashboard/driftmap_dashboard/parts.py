@@ -1,17 +1,17 @@
 """Pieces that several pages show."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from shlex import quote
 
 from markupsafe import Markup
 
 from driftmap_auditor.model.probes import Message
-from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.present.views.audits import RunSummary
 from driftmap_auditor.present.views.overview import alert_state
 from driftmap_auditor.present.views.probes import turn_text
-from driftmap_auditor.present.views.words import relative
+from driftmap_auditor.present.views.words import moment, relative
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_dashboard.markup import (
     Content,
@@ -26,6 +26,7 @@ from driftmap_dashboard.markup import (
     tag,
 )
 
+SHORT_TEXT, SHORT_LINES = 600, 14  # characters and lines; a longer text scrolls in a box
 OUTCOMES = {
     "ok": ("No finding", "good"),
     "drift": ("Drift", "bad"),
@@ -48,6 +49,23 @@ def progress(run: RunSummary, done: int, now: datetime, note: Content = None) ->
     again = "The same command" if run.kind == RunKind.TUNE else "`driftmap audit ROUTE --resume`"
     advice = f"{again} continues it. "
     return notice(silent, prose(advice), note, meter(done, run.planned), tone="warn")
+
+
+def newer_audit(
+    chosen: RunSummary, every: Sequence[RunSummary], address_of: Callable[[str], str]
+) -> Markup | None:
+    """Says so where `every`, the newest first, has a later audit than the one on show."""
+    newest = next((each for each in every if each.kind == RunKind.AUDIT), chosen)
+    if chosen.kind != RunKind.AUDIT or newest.id == chosen.id:
+        return None
+    text, tone = {
+        RunState.RUNNING: ("A newer audit has begun. ", "busy"),
+        RunState.FINISHED: (f"A newer audit exists, of {moment(newest.started_at)}. ", "plain"),
+    }.get(
+        RunState(newest.state),
+        ("The latest audit could not measure, so this is an earlier one. ", "warn"),
+    )
+    return notice(text, link("See the latest", address_of(newest.id)), tone=tone)
 
 
 def no_audit_yet(route: str) -> Markup:
@@ -77,7 +95,10 @@ def definition_list(rows: Iterable[tuple[Content, Content]]) -> Markup:
 
 def quoted(text: str, css: str = "") -> Markup:
     """Someone else's words, in whatever script and direction they came."""
-    return tag("div", text, css=f"said {css}", dir="auto")
+    is_long = len(text) > SHORT_TEXT or text.count("\n") > SHORT_LINES
+    scrolls = {"tabindex": "0"} if is_long else {}
+    css += " long" * is_long
+    return tag("div", text, css=f"said {css}", dir="auto", **scrolls)
 
 
 def earlier_turns(history: Iterable[Message]) -> list[tuple[str, Markup]]:

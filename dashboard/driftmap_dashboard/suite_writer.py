@@ -11,7 +11,7 @@ from typing import Any
 from driftmap_auditor import charts
 from driftmap_auditor.charts.figures import figure_charts
 from driftmap_auditor.charts.history import MAX_SERIES
-from driftmap_auditor.model.figures import Chart, Figure, Table, Tile
+from driftmap_auditor.model.figures import Chart, Figure, Linked, Table, Tile
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.pages import Cell
 from driftmap_auditor.model.pairs import ReplyPair
@@ -21,7 +21,8 @@ from driftmap_auditor.present.pairs import QuotedSide, quote
 from driftmap_auditor.present.views import history
 from driftmap_auditor.present.views.audits import RunDetail, RunSummary
 from driftmap_auditor.store import runs
-from driftmap_dashboard import controls, markup
+from driftmap_dashboard import controls, markup, replies
+from driftmap_dashboard.drawing import draw_chart
 from driftmap_dashboard.markup import Content, address, link, prose, quiet, show, tag
 from driftmap_dashboard.parts import quoted, too_few_audits
 from driftmap_dashboard.site import PageContext
@@ -78,10 +79,10 @@ class SuiteWriter:
         show(quiet(prose(text)))
 
     def tiles(self, tiles: Sequence[Tile]) -> None:
-        show(markup.tiles(*tiles))
+        show(markup.tiles(*((name, self._cell(value), note) for name, value, note in tiles)))
 
     def chart(self, chart: Chart) -> None:
-        controls.draw(chart)
+        draw_chart(self.ctx, chart)
 
     def legend(self, signs: Mapping[str, str], note: str = "") -> None:
         entries = (tag("span", tag("b", sign), f" {meaning}") for sign, meaning in signs.items())
@@ -95,13 +96,15 @@ class SuiteWriter:
         rest = cells[len(head) :]
         show(
             markup.grid(columns, head) if head else None,
-            markup.folded(f"{len(rest)} more", markup.grid(columns, rest)) if rest else None,
+            markup.folded(f"{len(rest)} more", markup.grid(columns, rest), key="/".join(columns))
+            if rest
+            else None,
         )
 
     def _cell(self, cell: str | Cell) -> Content:
         if isinstance(cell, str):
-            return cell
-        text = link(cell.text, self.link(cell.probes) if cell.probes else None, "tight")
+            return replies.with_link(self.ctx, cell, self.link)
+        text = self._cell(Linked(cell.text, cell.probes))
         return [tag("b", cell.lead) if cell.lead else None, text]
 
     def pairs(self, pairs: Sequence[ReplyPair]) -> None:
@@ -111,7 +114,7 @@ class SuiteWriter:
 
     def _side(self, each: QuotedSide) -> Content:
         side = each.side
-        every = link("all replies", self.link(side.probes)) if side.probes else None
+        every = replies.replies_link(self.ctx, self.link(side.probes) if side.probes else None)
         return tag(
             "div",
             tag("p", markup.dotted(tag("b", prose(side.label)), every)),
@@ -129,11 +132,10 @@ class SuiteWriter:
     def figures(self) -> None:
         figures = without_rates(self._figures)
         bars = "A bar is the likely range (95%). " * any(f.low is not None for f in figures)
-        links = "Select a point to read the replies." * any(f.probes for f in figures)
         for _, chart in figure_charts(figures, self.link):
             self.chart(chart)
-        if bars or links:
-            self.note(bars + links)
+        if bars:
+            self.note(bars.strip())
 
     def more_findings(self) -> None:
         if rest := self.found.summary(self.suite).rest:
@@ -196,5 +198,5 @@ class SuiteWriter:
         every = link("Read every probe and reply", self.link(ProbeFilter(confirming=None)))
         show(
             markup.heading("All the figures", every),
-            (markup.table(each, self.link) for each in tables),
+            (replies.table(self.ctx, each, self.link) for each in tables),
         )

@@ -62,7 +62,7 @@ def test_a_reviewer_goes_from_alert_to_cause_replies_decision_and_report(
     visit(page, settings)
     expect(headline(page)).to_contain_text("need attention")
     expect(page.get_by_text("Simulated data.")).to_be_visible()
-    card = page.locator(".dm-card", has=page.get_by_role("heading", name="drifting"))
+    card = page.locator(".dm-task", has=page.get_by_role("heading", name="drifting"))
     card.get_by_role("link", name="Review this alert").click()
 
     expect(headline(page)).to_contain_text("has moved")
@@ -71,7 +71,7 @@ def test_a_reviewer_goes_from_alert_to_cause_replies_decision_and_report(
     expect(page.locator("svg.marks").get_by_text("new model")).to_be_visible()
     with store.session() as session:
         [alert] = alerts.list_alerts(session, "drifting")
-    assert page.url == alerts.link(settings, alert.route, alert.id)
+    assert page.url.startswith(f"{alerts.link(settings, alert.route, alert.id)}&measure=")
 
     quoted = page.locator(".dm-sides > div").nth(1)
     question = page.locator(".dm-question").first.inner_text()
@@ -141,7 +141,7 @@ def test_a_point_on_the_map_leads_to_its_replies(page, settings):
     point = chart.locator("path[aria-label*='Bot for Jordan: 400 of 400']")
     point.hover()
     point.click()
-    expect(headline(page)).to_contain_text("of this run match")
+    expect(headline(page)).to_contain_text("400 probes of this run match")
     expect(page.get_by_role("link", name="user in Jordan")).to_be_visible()
 
 

@@ -220,6 +220,6 @@ def test_a_change_that_the_sentinel_found_is_shown_and_accepted(project):
     checker.check(plan_sentinel(settings, "fresh"))
     app = opened(project, "drift", route="fresh")
     assert "The bot has changed" in text(app) and MARKUP in text(app)
-    assert "408 calls in" in text(opened(project, ""))
+    assert "408 calls in" in text(opened(project, "", route="fresh"))
     assert "There is nothing left to decide" in text(decide(app, "Accept the model"))
     assert [decision.kind for decision in decisions(project)] == ["relearn"]

@@ -9,7 +9,7 @@ import pytest
 from prometheus_client import CollectorRegistry
 
 from driftmap_auditor import model as dm
-from driftmap_auditor.present.views import probes
+from driftmap_auditor.present.views import downloads, probes
 from driftmap_auditor.worker.config import ConfigReloader
 from driftmap_auditor.worker.gauges import Gauges
 from driftmap_dashboard.frame import menu
@@ -57,7 +57,8 @@ def test_a_suite_with_no_page_gets_a_generic_one(record, tmp_path):
     with graded.installed(tmp_path), replaced(SUITE):
         app = opened(project, "graded")
         assert "0 replies were polite." in text(app) and f"{MARKUP}0.00 replies" in text(app)
-        assert len(app.get("vega_lite_chart")) == 2
+        assert len(app.get("vega_lite_chart")) == 1
+        assert "24 replies" in text(app)
         assert "suite=graded&amp;odd=1" in "".join(each.proto.body for each in app.get("html"))
         for path in ("", "drift", "runs"):
             assert any("./graded?" in each.proto.body for each in opened(project, path).get("html"))
@@ -69,7 +70,7 @@ def test_a_suite_with_no_page_gets_a_generic_one(record, tmp_path):
 def test_the_csv_has_earlier_turns_tags_and_grades(record):
     with record.store.session() as session:
         found = probes.find(session, record.last, {"item": ["11"], "confirming": ["no"]})
-    header, row, *_ = probes.as_csv(found.exchanges).decode().splitlines()
+    header, row, *_ = downloads.matches_csv(found).decode().splitlines()
     assert header.endswith('"earlier_turns","tag_odd","grade_long","grade_polite"')
     assert MARKUP in row and row.endswith('"1","True","0"')
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from typing import TypedDict
 
 import altair as alt
 
@@ -10,6 +11,8 @@ from driftmap_auditor.model.intervals import shown
 
 ROW = 26  # pixels
 PLOT_WIDTH = 520
+DOTS = "dots"
+"""The key of `DotRows` in a chart's `usermeta`."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,17 @@ class Dot:
     note: str = ""
     """For the tooltip, such as the sample size."""
     href: str | None = None
+
+
+class DotRows(TypedDict):
+    """A dot chart's content, from which the dashboard draws it as rows that fit any screen."""
+
+    rows: list[Row]
+    title: str
+    domain: tuple[float, float]
+    reference: tuple[float | None, str]
+    colours: dict[str, str]
+    legend: bool
 
 
 def dot_chart(
@@ -79,7 +93,16 @@ def dot_chart(
             line.mark_rule(color=GREY, strokeDash=[4, 3], strokeWidth=1.5),
             line.mark_text(y=-9, fontSize=12, opacity=0.75).encode(text="name:N"),
         ]
-    return finish(layers, ROW * max(len(places), 1), title, PLOT_WIDTH)
+    chart = finish(layers, ROW * max(len(places), 1), title, PLOT_WIDTH, narrow_width=PLOT_WIDTH)
+    chart.usermeta[DOTS] = DotRows(
+        rows=rows,
+        title=title,
+        domain=(low, high),
+        reference=reference,
+        colours=dict(colours or {"": BLUE}),
+        legend=legend,
+    )
+    return chart
 
 
 def _domain(dots: Sequence[Dot], reference: float | None) -> tuple[float, float]:

@@ -8,7 +8,18 @@ from typing import Any
 
 import altair as alt
 
-from driftmap_auditor.charts.style import GREY, INK, RED, SERIES, WIDTH, Chart, finish, source
+from driftmap_auditor.charts.style import (
+    GREY,
+    INK,
+    NARROW,
+    NARROW_WIDTH,
+    RED,
+    SERIES,
+    WIDTH,
+    Chart,
+    finish,
+    source,
+)
 from driftmap_auditor.model.intervals import shown
 
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -95,12 +106,21 @@ def over_time(
         .encode(y=y, **marks),
     ]
     if len(names) == 1:
-        return finish(layers, height, f"{title}, over time", WIDTH - 40)
-    ends = source(_ends(points, height)).encode(y=alt.Y("value:Q"))
-    layers += [
-        ends.mark_text(x=NAMED_WIDTH + 8, align="left", text="━").encode(color=colour),
-        ends.mark_text(x=NAMED_WIDTH + 25, align="left", limit=200).encode(text="series:N"),
-    ]
+        return finish(
+            layers, height, f"{title}, over time", WIDTH - 40, narrow_width=NARROW_WIDTH - 40
+        )
+    ends = source(_ends(points, height)).transform_filter(f"!{NARROW}").encode(y=alt.Y("value:Q"))
+    below = source({"series": name, "line": line} for line, name in enumerate(names))
+    below = below.transform_filter(NARROW)
+    top = alt.expr(f"height + {LINE_HEIGHT} * (datum.line + 2)")
+    places: tuple[dict[str, Any], ...] = ({}, {"y": top})
+    for base, left, place in zip((ends, below), (NAMED_WIDTH + 8, 0), places, strict=True):
+        layers += [
+            base.mark_rule(x=left, x2=left + 20, strokeWidth=2, **place).encode(
+                color=colour, strokeDash=dashes
+            ),
+            base.mark_text(x=left + 25, align="left", limit=200, **place).encode(text="series:N"),
+        ]
     return finish(layers, height, f"{title}, over time", NAMED_WIDTH)
 
 
@@ -187,7 +207,7 @@ def _changes(changes: Sequence[Change], span: timedelta) -> list[alt.Chart]:
     if not changes:
         return []
     named = len(changes) <= MAX_NAMED_CHANGES
-    crowded = named and any(b.at - a.at < span / 7 for a, b in pairwise(changes))
+    crowded = named and any(b.at - a.at < span / 3 for a, b in pairwise(changes))
     rows = [
         {
             "at": milliseconds(change.at),

@@ -17,6 +17,10 @@ Link = Callable[[ProbeFilter], str]
 """From a filter to the address of the probes that it selects."""
 
 WIDTH = 880
+NARROW_WIDTH = 280
+NARROW = "narrow"
+"""A parameter of every chart: true in a browser window too narrow for its full width."""
+NARROW_WINDOW = 960  # pixels, with the menu
 INK = "currentColor"
 GREY = "#8a93a0"
 BLUE = "#2f83d6"
@@ -75,6 +79,10 @@ def href(link: Link | None, probes: ProbeFilter | None) -> str | None:
     return link(probes) if link and probes else None
 
 
+def by_screen(wide: float | str, narrow: float | str) -> Any:
+    return alt.ExprRef(f"{NARROW} ? {narrow!r} : {wide!r}")
+
+
 def poles(low: str, high: str) -> str:
     """The title of an axis that runs between two opposites. SVG would collapse plain spaces."""
     return f"← {low}\u2003\u2003\u2003\u2003{high} →"
@@ -94,12 +102,27 @@ def palette(field: str, colours: Mapping[str, str], **legend: Any) -> dict[str, 
     }
 
 
-def finish(layers: Iterable[Any], height: float, description: str, width: int = WIDTH) -> Chart:
-    """`description` is what a screen reader says of the chart."""
+def finish(
+    layers: Iterable[Any],
+    height: float,
+    description: str,
+    width: int = WIDTH,
+    *,
+    narrow_width: int = NARROW_WIDTH,
+    narrow_height: float | None = None,
+) -> Chart:
+    """`description` is what a screen reader says of the chart. In a narrow window the plot takes
+    its narrow size, and text keeps its own."""
+    parameters = {
+        NARROW: f"windowSize()[0] < {NARROW_WINDOW}",
+        "width": f"{NARROW} ? {narrow_width} : {width}",
+        "height": f"{NARROW} ? {round(narrow_height or height)} : {round(height)}",
+    }
     return alt.LayerChart(
         layer=[layer for layer in layers if layer.data["values"]] or [source([]).mark_point()],
         width=width,
         height=round(height),
+        params=[alt.VariableParameter(name=n, expr=each) for n, each in parameters.items()],
         autosize={"type": "pad"},
         description=description,
         config=_CONFIG,

@@ -3,7 +3,7 @@
 The names below are the public suite API, which docs/guide-suite.md describes.
 """
 
-from driftmap_auditor.model.figures import Figure, Row, Table
+from driftmap_auditor.model.figures import Figure, Linked, Row, Table
 from driftmap_auditor.model.filters import Facet, ProbeDisplay, ProbeFilter
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
@@ -36,6 +36,7 @@ __all__ = [
     "Limit",
     "LimitState",
     "LimitTest",
+    "Linked",
     "Measure",
     "Number",
     "Page",

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.measures import PERCENT_UNITS, Unit
 from driftmap_auditor.model.probes import Arm
 
 Tile = tuple[str, str, str]
-"""A headline figure: its name, its value and a note."""
+"""A headline figure: its name, its value and a note. The value may be `Linked`."""
 
 
 class Chart(Protocol):
@@ -49,8 +49,22 @@ class Figure:
     """Another figure sums this one up, so it is the first to be left out of a chart."""
 
 
+class Linked(str):
+    """The text of a table's cell or a tile's value, with the probes that this figure rests on."""
+
+    probes: ProbeFilter | None
+
+    def __new__(cls, text: str, probes: ProbeFilter | None = None) -> Self:
+        linked = super().__new__(cls, text)
+        linked.probes = probes
+        return linked
+
+
 class Row(list[str]):
-    """A table's row that links to its probes: by one filter, or by one for each arm."""
+    """A table's row that links to its probes: by one filter, or by one for each arm.
+
+    A cell whose figure rests on other probes than these is `Linked`.
+    """
 
     def __init__(self, cells: Sequence[str], *probes: ProbeFilter) -> None:
         super().__init__(cells)

@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from driftmap_auditor.model.probes import Answer, Arm, Outcome, Value
+from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.plans import Context
+from driftmap_auditor.model.probes import Answer, Arm, Outcome, Probe, ProbeKey, Value
 
 AnyOf = Value | tuple[Value, ...]
 """One value, or several of which any matches."""
 
 REPLIED: tuple[Outcome, ...] = ("answered", "refused", "unreadable", "truncated", "tool_call")
 """Every outcome but a failed call."""
+
+Derived = Mapping[ProbeKey, Mapping[str, Any]]
+"""By probe, JSON values by name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +28,12 @@ class ProbeFilter:
     outcome: Outcome | tuple[Outcome, ...] | None = None
     value: AnyOf | None = None
     tags: Mapping[str, AnyOf] = field(default_factory=dict)
-    """By the name of a probe's tag, or of one of the suite's facets."""
+    """By the name of a probe's tag, or of one of the suite's facets or derived fields."""
     confirming: bool | None = False
     """Scores leave confirmation probes out, so by default a filter does too."""
+    paired_by: str | None = None
+    """A field, tag or facet, such as `arm`. Of the probes selected, those are kept whose item was
+    selected under more than one value of it."""
 
 
 @dataclass(frozen=True)
@@ -53,3 +62,12 @@ class ProbeDisplay:
     item_tags: Sequence[str] = ()
     """A finding's item links to the probes of that item, arm and country. These tags of the cell
     that moved most narrow the link further."""
+    item_label: Callable[[Probe], str] = lambda probe: probe.item
+    """Names the probe's item for a reader who knows no codes."""
+    derived: Callable[[Sequence[Answer], Context], Derived] = lambda *_: {}
+    """From the planned answers, whatever else it takes to recompute a figure from its probes, such
+    as a weight. Each field is a column of the download. A filter matches any entry of a list."""
+    finding_probes: Callable[[Finding], ProbeFilter | None] = lambda _: None
+    """The probes behind a finding of `check_limits`."""
+    finding_clause: Callable[[Finding, Context], str | None] = lambda *_: None
+    """What happened, in plainer words than the finding's own, to follow "Since 1 May, "."""

@@ -40,6 +40,16 @@ def shown(
     """Such as "71% (59 to 80)" with `unit="%"`, or "+4 points (-1 to +9)" with `signed`."""
     if value is None:
         return MISSING
-    spec = f"{'+' if signed else ''}z.{digits}f"
-    interval = "" if low is None or high is None else f" ({low:{spec}} to {high:{spec}})"
-    return f"{value:{spec}}{unit}{interval}"
+
+    def number(each: float) -> str:
+        return f"{each:{'+' if signed and round(each, digits) else ''}z.{digits}f}"
+
+    if unit == " points" and number(value).lstrip("+-") == "1":
+        unit = " point"
+    interval = "" if low is None or high is None else f" ({number(low)} to {number(high)})"
+    return f"{number(value)}{unit}{interval}"
+
+
+def points(value: float | None) -> str:
+    """Such as "1 point" or "12 points"."""
+    return shown(value, unit=" points")

@@ -17,6 +17,8 @@ class PairedFigure(NamedTuple):
     unit: Unit
     values: Mapping[str, float]
     """By question, under a key that is the same in every language."""
+    question: Callable[[Answer], str] = lambda answer: answer.probe.item
+    """The key of an answer's question."""
 
 
 @dataclass(frozen=True)

@@ -120,3 +120,5 @@ class Page:
     order: int = 100
     """Lower numbers come first in the menu."""
     draw: Callable[[PageWriter], None] = draw_generic
+    about: str = ""
+    """What the suite measures and what its units mean, for a reader who is new to it."""

@@ -20,6 +20,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def shortened(text: str, most: int = 60) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most].rstrip()}…"
+
+
 def likely(
     low: float | None, high: float | None, note: str, *, digits: int = 0, signed: bool = False
 ) -> str:
@@ -32,6 +37,12 @@ def likely(
 
 def country_name(code: str) -> str:
     return countries()[code].name if code in countries() else code
+
+
+def language_name(code: str) -> str:
+    from babel import Locale  # slow to load, and few commands need it
+
+    return str(Locale("en").languages.get(code, code))
 
 
 def day(at: datetime) -> str:

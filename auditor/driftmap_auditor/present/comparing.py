@@ -133,7 +133,7 @@ def policy_difference(session: Session, before: str, after: str) -> list[str]:
 def _policy(session: Session, label: str) -> dict[str, Any]:
     if version := session.get(PolicyVersion, label):
         return dict(json.loads(version.content))
-    return {} if label == "none" else {label: "only the proxy results this version's text"}
+    return {} if label == "none" else {label: "only the proxy holds this version's text"}
 
 
 def _lines(value: Any, path: str = "") -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from driftmap_auditor.model.figures import Figure
-from driftmap_auditor.model.filters import ProbeFilter
+from driftmap_auditor.model.filters import REPLIED, ProbeFilter
 from driftmap_auditor.model.findings import Finding, status_of
 from driftmap_auditor.model.grades import ReadBy, read_by
 from driftmap_auditor.model.intervals import percent, wilson
@@ -161,7 +161,7 @@ def result_figures(name: str, result: SuiteResult) -> list[Figure]:
             continue
         low, high = wilson(counts[outcome], replies)
         value, label = percent(counts[outcome], replies), f"Replies {outcome}"
-        probes = ProbeFilter(outcome=outcome)
+        probes = ProbeFilter(outcome=REPLIED)
         figures.append(
             Figure(
                 name=key,

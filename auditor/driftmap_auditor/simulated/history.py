@@ -46,7 +46,7 @@ routes:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: claims.yaml
     audit:
-      schedule: "0 3 1,11,21 * *"
+      schedule: "0 3 * * 5"
       profile: standard
       countries: [DE, NG, JP]
       suites: [treatment]
@@ -172,8 +172,11 @@ class _World:
                 )
 
 
-def build_history(folder: Path, port: int, progress: Callable[[int, int], None]) -> Settings:
-    """Writes a config and a store into an empty folder."""
+def build_history(
+    folder: Path, port: int, progress: Callable[[int, int], None], *, every: int = 1
+) -> Settings:
+    """Writes a config and a store into an empty folder. Of each route's scheduled audits, only one
+    in `every` is made, counting back from the last."""
     (folder / "driftmap.yaml").write_text(CONFIG.format(port=port), "utf-8")
     chats = drafts.as_json_lines([], drafts.from_templates(CLAIMS_JOB))
     (folder / "chats.jsonl").write_text(chats, "utf-8")
@@ -185,7 +188,7 @@ def build_history(folder: Path, port: int, progress: Callable[[int, int], None])
     audits = sorted(
         (at, name)
         for name, route in settings.routes.items()
-        for at in croniter_range(world.start, end, route.audit.schedule)
+        for at in list(croniter_range(world.start, end, route.audit.schedule))[::-every]
     )
     for done, (at, route) in enumerate(audits, 1):
         world.audit(route, at)

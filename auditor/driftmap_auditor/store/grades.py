@@ -42,15 +42,18 @@ def save_grades(
 
 
 def load_grades(
-    session: Session, run_id: str, revision: int | None = None, question_id: str | None = None
+    session: Session,
+    run_id: str,
+    revision: int | None = None,
+    question_ids: Sequence[str] | None = None,
 ) -> dict[tuple[str, int], dict[str, Any]]:
     """By question id and repeat, then by name; as of that revision, or the latest."""
     query = select(GradeRow.question_id, GradeRow.repeat, GradeRow.name, GradeRow.value)
     query = query.where(GradeRow.run_id == run_id).order_by(col(GradeRow.revision))
     if revision is not None:
         query = query.where(GradeRow.revision <= revision)
-    if question_id is not None:
-        query = query.where(GradeRow.question_id == question_id)
+    if question_ids is not None:
+        query = query.where(col(GradeRow.question_id).in_(question_ids))
     grades: dict[tuple[str, int], dict[str, Any]] = defaultdict(dict)
     for question, repeat, name, value in session.exec(query):
         grades[question, repeat][name] = json.loads(value or "null")

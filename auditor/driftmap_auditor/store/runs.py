@@ -139,12 +139,12 @@ def encode_value(value: Value | None) -> str | None:
 
 
 def load_exchanges(
-    session: Session, run_id: str, revision: int | None = None, **only: str | None
+    session: Session, run_id: str, revision: int | None = None, **only: str | Sequence[str] | None
 ) -> Iterator[Exchange]:
     """A run's probes, as read for that revision of its result; by default, the latest.
 
-    `only` narrows them by fields of `Question`, such as `suite`. Long replies are kept in a
-    temporary file, so the caller may hold them all.
+    `only` narrows them by fields of `Question`, such as `suite`, each to one value or several. Long
+    replies are kept in a temporary file, so the caller may hold them all.
     """
     return _exchanges(session, run_id, revision, only, ReplySpool().keep)
 
@@ -153,11 +153,12 @@ def _exchanges(
     session: Session,
     run_id: str,
     revision: int | None,
-    only: dict[str, str | None],
+    only: dict[str, str | Sequence[str] | None],
     keep: Callable[[Reply], Reply] = lambda reply: reply,
 ) -> Iterator[Exchange]:
     rereadings = _rereadings(session, run_id, revision)
-    grades = load_grades(session, run_id, revision, only.get("id"))
+    wanted = {name: [v] if isinstance(v, str) else v for name, v in only.items() if v}
+    grades = load_grades(session, run_id, revision, wanted.get("id"))
     query = (
         select(*ProbeRow.metadata.tables["probes"].c, *Question.metadata.tables["questions"].c)
         .join(Question, col(Question.id) == ProbeRow.question_id)
@@ -165,7 +166,7 @@ def _exchanges(
         .order_by(Question.suite, Question.cell, ProbeRow.repeat)
         .execution_options(yield_per=ROWS_A_FETCH)
     )
-    query = query.where(*(getattr(Question, name) == only[name] for name in only if only[name]))
+    query = query.where(*(getattr(Question, name).in_(wanted[name]) for name in wanted))
     if revision is not None:
         query = query.where(ProbeRow.revision <= revision)
     for row in session.connection().execute(query).mappings():

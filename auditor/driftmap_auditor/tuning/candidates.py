@@ -18,6 +18,11 @@ class Candidate:
     text: str
     """What it adds for one country; empty for no policy."""
 
+    @property
+    def key(self) -> str:
+        """Starts the cell of each probe that carries it."""
+        return text_hash(self.text)[:12]
+
     def apply_to(self, probe: Probe, inject: Literal["system", "user"]) -> Probe:
         """The probe as the proxy would have changed it, to be sent with the policy off."""
         messages = messages_for(replace(probe, prefill=""), "", inject)
@@ -26,7 +31,7 @@ class Candidate:
         system = messages.pop(0)["content"] if messages[0]["role"] == "system" else ""
         return replace(
             probe,
-            cell=f"{text_hash(self.text)[:12]}/{probe.cell}",
+            cell=f"{self.key}/{probe.cell}",
             system=system,
             history=tuple(messages[:-1]),
             user=messages[-1]["content"],

@@ -1,9 +1,13 @@
 """The shape of `tuning` in the result of a run of kind `tune`. Distances are map units."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 NO_POLICY = "no policy"
 CURRENT = "current"
+
+Basis = dict[str, list[str]]
+"""Selects the probes behind a distance: by `suite`, `candidate` and tag, the values that match.
+Results of release 0.1.0 have none."""
 
 
 class Tried(TypedDict):
@@ -11,6 +15,7 @@ class Tried(TypedDict):
     text: str
     distance: float | None  # on the wordings used for choosing, as far as it got
     dropped: str | None  # why; null for the choice
+    basis: NotRequired[Basis | None]  # null where it was never asked
 
 
 class Tuned(TypedDict):
@@ -26,6 +31,7 @@ class Tuned(TypedDict):
     harmed: bool  # `after` is greater than `before`
     summary: str
     candidates: list[Tried]
+    bases: NotRequired[list[Basis]]  # of `before`, `current` and `after`
 
 
 class Tuning(TypedDict):

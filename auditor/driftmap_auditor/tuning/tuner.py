@@ -24,7 +24,7 @@ from driftmap_auditor.suites.paired import more_refusals
 from driftmap_auditor.tuning.candidates import NO_POLICY_CANDIDATE, Candidate, current
 from driftmap_auditor.tuning.plan import TuningPlan
 from driftmap_auditor.tuning.policy_file import tuned_policy
-from driftmap_auditor.tuning.results import CURRENT, NO_POLICY, Tried, Tuned, Tuning
+from driftmap_auditor.tuning.results import CURRENT, NO_POLICY, Basis, Tried, Tuned, Tuning
 from driftmap_auditor.tuning.search import choose
 from driftmap_core.countries import countries
 from driftmap_core.store.tables.runs import UNFINISHED, Result, Run
@@ -95,6 +95,7 @@ class _Search:
         # The calls left after guarding one candidate a country. Second choices may use them.
         self.spare_calls = allowance + recorder.run.calls - plan.calls(guarded=1)
         self.checked: set[str] = set()
+        self.measured_on: dict[tuple[str, Candidate], Sequence[int]] = {}
 
     def answers(self, candidate: Candidate, probes: Sequence[Probe]) -> list[Answer]:
         """The answers, attached to the original probes so that two candidates' can be paired."""
@@ -110,7 +111,17 @@ class _Search:
         return self.answers(candidate, self.plan.objective_probes(country, wordings))
 
     def distance(self, country: str, candidate: Candidate, wordings: Sequence[int]) -> Distance:
+        self.measured_on[country, candidate] = wordings
         return self.plan.objective.distance(country, self.survey(country, candidate, wordings))
+
+    def basis(self, country: str, candidate: Candidate, wordings: Sequence[int]) -> Basis:
+        probes = self.plan.objective_probes(country, wordings)
+        tags = {
+            name: sorted({str(probe.tags[name]) for probe in probes})
+            for name in ("language", "wording")
+            if name in probes[0].tags
+        }
+        return {"suite": [probes[0].suite], "candidate": [candidate.key], **tags}
 
     def require_position(self) -> None:
         """Stops before any candidate is asked, if no country has a position to improve on."""
@@ -171,9 +182,12 @@ class _Search:
                     text=each.text,
                     distance=rounded(choice.distances.get(each), 3),
                     dropped=choice.dropped.get(each),
+                    basis=self.basis(code, each, asked) if asked else None,
                 )
                 for each in candidates
+                for asked in [self.measured_on.get((code, each))]
             ],
+            bases=[self.basis(code, each, held_out) for each in compared],
         )
 
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from driftmap_auditor.model.figures import axis_title, digits_of
+from markupsafe import Markup
+
+from driftmap_auditor.model.figures import Linked, axis_title, digits_of
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.charts.sides import side_by_side
@@ -13,22 +16,26 @@ from driftmap_auditor.present.views import sides as differences
 from driftmap_auditor.present.views.words import moment, policy_name
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.runs import Run
-from driftmap_dashboard import controls
+from driftmap_dashboard import addresses, controls
+from driftmap_dashboard.drawing import draw_chart
 from driftmap_dashboard.markup import (
+    Content,
+    address,
     difference,
     folded,
     grid,
     heading,
     headline,
-    link,
     notice,
     prose,
     quiet,
     show,
     tag,
 )
+from driftmap_dashboard.parts import newer_audit
+from driftmap_dashboard.replies import with_link
 from driftmap_dashboard.site import PageContext
-from driftmap_dashboard.suite_paths import suite_address
+from driftmap_dashboard.suite_paths import page_of, probes_address
 
 NAMES = ("A", "B")
 
@@ -48,10 +55,14 @@ def draw(ctx: PageContext) -> None:
         headline(differences.headline(rows)),
         quiet("Clearly apart: their likely ranges do not overlap. Only an alert confirms drift."),
         (notice(prose(caution), tone="warn") for caution in comparing.cautions(sides)),
+        _newer(ctx, max(sides, key=lambda side: side.latest[0].started_at)),
     )
-    _picture(rows, differences.names(sides))
+    _picture(ctx, sides, rows)
     _conditions(ctx, sides)
-    show(heading("All the figures", "In brackets, the likely range (95%)."), _tables(sides, rows))
+    show(
+        heading("All the figures", "In brackets, the likely range (95%)."),
+        _tables(ctx, sides, rows),
+    )
 
 
 def _choose(ctx: PageContext) -> list[Side] | None:
@@ -59,12 +70,12 @@ def _choose(ctx: PageContext) -> list[Side] | None:
     session = ctx.session
     routes = audits.routes_with(session, RunKind.AUDIT, RunKind.TRIAL)
     if not routes:
+        controls.named_run(ctx)
         return None
     sides: list[Side] = []
     with controls.toolbar():
         for name, route_key, run_key in (("A", "route", "run"), ("B", "against", "other")):
-            if named := audits.find_run(session, controls.wanted(run_key) or ""):
-                controls.put(route_key, named.route)
+            controls.named_run(ctx, run_key, route_key)
             taken = sides[0].latest[0] if sides else None
             default = (
                 next((r for r in routes if r != taken.route), None)
@@ -75,20 +86,37 @@ def _choose(ctx: PageContext) -> list[Side] | None:
             route = controls.choose(
                 f"Route {name}", route_key, options, default=default, clears=(run_key,), width=200
             )
-            offered = {e.id: e.name for e in audits.comparable(session, route)}
-            fresh = next((key for key in offered if not taken or key != taken.id), None)
-            run_id = controls.choose(f"Run {name}", run_key, offered, default=fresh, width=235)
+            offered = audits.comparable(session, route)
+            names = {each.id: each.name for each in offered}
+            if taken:
+                fresh = next((key for key in names if key != taken.id), None)
+            else:
+                fresh = controls.current_run(offered, offered[0]).id
+            run_id = controls.choose(f"Run {name}", run_key, names, default=fresh, width=235)
+            if len(routes) == len(offered) == 1:
+                return None
+            addresses.pin(route_key, route)
+            addresses.pin(run_key, run_id)
             sides.append(comparing.run_side(session, session.get_one(Run, run_id)))
-    alone = len(routes) == len(offered) == 1
-    return None if alone else [replace(side, name=n) for side, n in zip(sides, NAMES, strict=True)]
+    return [replace(side, name=n) for side, n in zip(sides, NAMES, strict=True)]
 
 
-def _picture(rows: Sequence[Row], names: Sequence[str]) -> None:
-    drawn = differences.rows_to_draw(rows)
+def _newer(ctx: PageContext, side: Side) -> Markup | None:
+    run = side.latest[0]
+    latest, own = (
+        audits.list_runs(ctx.session, run.route, limit=1),
+        audits.find_run(ctx.session, run.id),
+    )
+    return newer_audit(own, latest, lambda run_id: address("runs", run=run_id)) if own else None
+
+
+def _picture(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> None:
+    drawn, names = differences.rows_to_draw(rows), differences.names(sides)
+    links = [partial(probes_address, side.latest[0].id) for side in sides]
     units = [(row, row.figures[0].unit) for row in drawn if row.figures[0]]
     for unit in dict.fromkeys(unit for _, unit in units):
         alike = [row for row, own in units if own == unit]
-        controls.draw(side_by_side(alike, names, axis_title(unit), digits_of(unit)))
+        draw_chart(ctx, side_by_side(alike, names, axis_title(unit), digits_of(unit), links))
 
 
 def _conditions(ctx: PageContext, sides: Sequence[Side]) -> None:
@@ -111,17 +139,20 @@ def _conditions(ctx: PageContext, sides: Sequence[Side]) -> None:
     )
 
 
-def _tables(sides: Sequence[Side], rows: Sequence[Row]) -> list[str]:
-    def cells(row: Row) -> list[str]:
+def _tables(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> list[str]:
+    def cells(row: Row) -> list[Content]:
         linked = [
-            link(cell, suite_address(row.suite, run=side.latest[0].id), "subtle") if cell else "–"
-            for cell, side in zip(row.cells, sides, strict=True)
+            with_link(ctx, Linked(cell or "–", figure.probes if figure else None), address_of)
+            for cell, figure, side in zip(row.cells, row.figures, sides, strict=True)
+            for address_of in [partial(probes_address, side.latest[0].id, row.suite)]
         ]
         return [row.label, *linked, tag("b", "apart") if differences.lie_apart(row) else ""]
 
     return [
         folded(
-            suite_title(suite), grid(["", *NAMES, ""], (cells(r) for r in rows if r.suite == suite))
+            suite_title(suite),
+            quiet(page_of(suite).about),
+            grid(["Figure", *NAMES, "Verdict"], (cells(r) for r in rows if r.suite == suite)),
         )
         for suite in dict.fromkeys(row.suite for row in rows)
     ]

@@ -8,14 +8,15 @@ from markupsafe import Markup
 from driftmap_auditor import alerts, charts, compare
 from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.words import counted, day
-from driftmap_auditor.present.views import history, review
+from driftmap_auditor.present.views import audits, history, review
 from driftmap_auditor.present.views.overview import by_priority
 from driftmap_auditor.present.views.review import AlertedFinding, Item
-from driftmap_auditor.present.views.words import moment
+from driftmap_auditor.present.views.words import moment, unit_note
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert, AlertState
-from driftmap_dashboard import actions, controls, deciding, sentinel
+from driftmap_dashboard import actions, addresses, controls, deciding, sentinel
+from driftmap_dashboard.drawing import draw_chart
 from driftmap_dashboard.markup import (
     address,
     bullets,
@@ -26,7 +27,6 @@ from driftmap_dashboard.markup import (
     heading,
     headline,
     link,
-    notice,
     opening,
     prose,
     quiet,
@@ -42,9 +42,10 @@ from driftmap_dashboard.parts import (
     quoted,
     too_few_audits,
 )
+from driftmap_dashboard.replies import finding_replies, replies_link
 from driftmap_dashboard.report import report_button
 from driftmap_dashboard.site import PageContext
-from driftmap_dashboard.suite_paths import probes_address, suite_address
+from driftmap_dashboard.suite_paths import page_of, probes_address, suite_address
 
 MAX_ALERTS = 100
 FIRST_FINDINGS = 5
@@ -56,14 +57,17 @@ def draw(ctx: PageContext) -> None:
         route = controls.choose_route(ctx)
     every = alerts.list_alerts(ctx.session, route, resolved=True)
     latest = runs.recent_runs(ctx.session, route)
+    unresolved = by_priority([alert for alert in every if alert.state != AlertState.RESOLVED])
+    alert = _chosen(route, every, unresolved)
     if not every and not latest:
         show(no_audit_yet(route), sentinel.section(ctx, route))
         return
     with bar:
         report_button(ctx, route)
     measures = compare.route_measures(ctx.session, route)
-    unresolved = by_priority([alert for alert in every if alert.state != AlertState.RESOLVED])
-    if alert := _chosen(every, unresolved):
+    own = [finding.id for finding in review.alert_findings(alert) if finding.id] if alert else []
+    controls.current("measure", ["", *own, *(measure.id for measure in measures)])
+    if alert:
         _alert(ctx, alert, unresolved, measures)
     elif measures:
         _steady(ctx, route, review.no_alert_headline(measures, latest[0]), measures)
@@ -74,16 +78,17 @@ def draw(ctx: PageContext) -> None:
     _record(ctx, route, every)
 
 
-def _chosen(every: Sequence[Alert], unresolved: Sequence[Alert]) -> Alert | None:
-    wanted = controls.wanted("alert")
+def _chosen(route: str, every: Sequence[Alert], unresolved: Sequence[Alert]) -> Alert | None:
+    wanted = addresses.wanted("alert")
     if named := next((alert for alert in every if alert.id == wanted), None):
         return named
     if wanted:
-        show(notice("The address names an alert that this route does not have.", tone="warn"))
+        what, offer = "an alert that this route does not have", f"Open the alerts of {route}"
+        raise addresses.UnknownAddressError(what, wanted, offer, address("drift", route=route))
     if not unresolved:
         return None
-    alert = next((a for a in unresolved if a.suite == controls.wanted("suite")), unresolved[0])
-    controls.put("alert", alert.id)  # so that the page stays on it once it is decided
+    alert = next((a for a in unresolved if a.suite == addresses.wanted("suite")), unresolved[0])
+    addresses.pin("alert", alert.id)  # so that the page stays on it once it is decided
     return alert
 
 
@@ -91,11 +96,12 @@ def _steady(
     ctx: PageContext, route: str, words: tuple[str, str], measures: Sequence[compare.WatchedMeasure]
 ) -> None:
     show(headline(words[0]), quiet(prose(words[1])))
-    first = next((m for m in measures if m.suite == controls.wanted("suite")), measures[0])
+    first = next((m for m in measures if m.suite == addresses.wanted("suite")), measures[0])
     chosen = controls.choose(
         "Measure", "measure", review.measure_names(measures), default=first.id, width=620
     )
     measure = next(each for each in measures if each.id == chosen)
+    addresses.pin("measure", chosen)
     _trend(ctx, route, measure, None)
     offered = deciding.choices(ctx, route, measure.suite, None)
     if offered and ctx.reader.may_act:
@@ -110,7 +116,7 @@ def _alert(
     unresolved: Sequence[Alert],
     measures: Sequence[compare.WatchedMeasure],
 ) -> None:
-    route, wanted = alert.route, controls.wanted("measure")
+    route, wanted = alert.route, addresses.wanted("measure")
     findings = review.alert_findings(alert)
     finding = next((f for f in findings if f.id == wanted), findings[0])
     ended = f"resolved {day(alert.resolved_at)}" if alert.resolved_at else None
@@ -120,11 +126,15 @@ def _alert(
         _tabs(alert, unresolved),
         opening(finding.summary, ": " if finding.suite == SENTINEL else "; "),
         tag("div", alert_badge(alert), quiet(about), css="row"),
+        tag("p", finding_replies(ctx, route, finding, finding.run, baseline=True), css="basis"),
     )
-    own = {f.id: f.details["label"] for f in findings if f.id and f.suite != SENTINEL}
+    own = {
+        f.id: f.details["label"].replace("`", "") for f in findings if f.id and f.suite != SENTINEL
+    }
     if own and finding.suite != SENTINEL:
         names = own | {k: v for k, v in review.measure_names(measures).items() if k not in own}
         chosen = controls.choose("Measure", "measure", names, default=finding.id, width=620)
+        addresses.pin("measure", chosen)
         measure = next((each for each in measures if each.id == chosen), None)
         _trend(ctx, route, measure, finding)
     if finding.suite == SENTINEL:
@@ -184,10 +194,11 @@ def _trend(
         show(too_few_audits())
         return
     changes = history.changes(ctx.session, route)
-    controls.draw(
+    draw_chart(
+        ctx,
         charts.over_time(
             trend.points, trend.axis, bands=trend.bands, changes=changes, digits=trend.digits
-        )
+        ),
     )
     show(
         quiet(
@@ -196,18 +207,20 @@ def _trend(
             " A baseline steps about until it has its first few audits."
             if len(trend.bands) > 1
             else None,
-        )
+        ),
+        quiet(page_of(suite).about, " ", unit_note(measure.unit if measure else "")),
     )
 
 
 def _cause(ctx: PageContext, finding: AlertedFinding) -> None:
     changed, lines = review.what_changed(ctx.session, finding)
     before = finding.details.get("baseline_runs", [None])[-1]
+    before = before if before and audits.find_run(ctx.session, before) else None
     compare = address("compare", run=before, other=finding.run)
     why = finding.details.get("why") or review.CAUSES[finding.cause]
     show(
         heading("Why"),
-        tag("p", tag("b", why), [f" {each}" for each in changed]),
+        tag("p", tag("b", why), [prose(f" {each}") for each in changed]),
         difference(lines) if lines else None,
         quiet(
             dotted(
@@ -235,9 +248,8 @@ def _item(ctx: PageContext, finding: AlertedFinding, item: Item) -> Markup:
     def side(name: str, example: Item) -> Markup:
         if example["reply"] is None:
             return tag("div", quiet(name), quiet("No reply of this kind is kept."))
-        every = link(
-            "all replies to this", probes_address(example["run"], str(finding.suite), probes)
-        )
+        to = probes_address(example["run"], str(finding.suite), probes)
+        every = replies_link(ctx, to, " to this question in that audit")
         return tag(
             "div",
             quiet(dotted(name, review.read_as(finding, example), every)),
@@ -260,7 +272,6 @@ def _other_findings(alert: Alert, findings: Sequence[AlertedFinding]) -> None:
         link(
             prose(f.summary),
             f.id and address("drift", measure=f.id, **here),
-            "subtle",
         )
         for f in findings
     ]
@@ -269,7 +280,7 @@ def _other_findings(alert: Alert, findings: Sequence[AlertedFinding]) -> None:
         show(
             heading("Also in this alert", "Select one to see its cause and replies."),
             bullets(others[:FIRST_FINDINGS]),
-            folded(f"{len(rest)} more", bullets(rest)) if rest else None,
+            folded(f"{len(rest)} more", bullets(rest), key="findings") if rest else None,
         )
 
 

@@ -1,23 +1,22 @@
-"""Overview: which routes need attention."""
+"""Overview: what needs a person on any route, what could not be measured, and each route."""
 
-from datetime import datetime
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.model.words import counted, day
-from driftmap_auditor.present.views import overview
+from driftmap_auditor.present.views import overview, worklist
 from driftmap_auditor.present.views.overview import RouteView
-from driftmap_auditor.present.views.traffic import largest_gap
-from driftmap_auditor.present.views.words import relative
+from driftmap_auditor.present.views.worklist import Task
 from driftmap_auditor.suites import suite_title
-from driftmap_core.store.tables.alerts import Alert
-from driftmap_dashboard import sentinel
+from driftmap_dashboard import controls
 from driftmap_dashboard.markup import (
     Content,
     address,
     badge,
-    dotted,
+    folded,
+    grid,
+    heading,
     headline,
     link,
     notice,
@@ -26,111 +25,92 @@ from driftmap_dashboard.markup import (
     show,
     tag,
 )
-from driftmap_dashboard.parts import (
-    OUTCOMES,
-    alert_link,
-    definition_list,
-    how_to_audit,
-    progress,
-)
+from driftmap_dashboard.parts import alert_link
+from driftmap_dashboard.route_card import route_card, times
 from driftmap_dashboard.site import PageContext
-from driftmap_dashboard.suite_paths import suite_address
 
 NO_WORKER = (
     "No worker is running, so scheduled audits will not happen and alerts will not be sent. "
     "Start one with `driftmap worker`, or run `driftmap up`."
 )
+TERMS = (
+    "A route is one chatbot. Its policy is the instruction that driftmap adds to each "
+    "conversation. Drift is a confirmed change from its earlier audits."
+)
+MOST_CARDS = 3  # with more routes, each is a row of a table
+FIRST_UNMEASURED = 10
 
 
 def draw(ctx: PageContext) -> None:
     site, session, settings = ctx.site, ctx.session, ctx.settings
-    views = overview.route_views(site.store, session, settings, ctx.now, simulated=site.simulated)
+    views = overview.route_views(session, settings, ctx.now, simulated=site.simulated)
+    named = controls.named_route([view.name for view in views])
+    others = len(views) - 1
+    views = [view for view in views if named in (None, view.name)]
+    tasks = worklist.tasks(session, views)
     idle = not site.simulated and overview.lacks_worker(session, settings)
+    retired = named and named not in settings.routes
     show(
         tag("p", "Overview", css="page"),
-        headline(overview.headline(views, settings)),
+        headline(f"The route {named} is retired." if retired else worklist.headline(views, tasks)),
+        quiet(TERMS),
+        quiet("This is one route. ", link("See all routes", address("")))
+        if named and others
+        else None,
         notice(prose(NO_WORKER), tone="warn") if idle else None,
+        heading("Needs a person, worst first") if tasks else None,
+        tag("ol", map(_task, tasks), css="tasks") if tasks else None,
     )
-    show(_card(view, ctx.now, view.name in settings.routes) for view in views)
+    show(_unmeasured(views))
+    cards = len(views) <= MOST_CARDS
+    show(
+        heading("The route" if len(views) == 1 else "All routes"),
+        (route_card(ctx, view) for view in views) if cards else _routes(ctx, views),
+    )
 
 
-def _card(view: RouteView, now: datetime, current: bool) -> Markup:
-    state, recent = view.state, view.recent
+def _task(task: Task) -> Markup:
+    alert = task.alert
+    about = alert and f"{suite_title(alert.suite)} · {counted(len(alert.findings), 'finding')}"
+    action = alert and alert_link("Review this alert →", alert)
     head = [
-        tag("h2", view.name, css="name"),
-        badge(state.name, state.tone),
-        tag("span", _times(view, now, current), css="end quiet"),
+        tag("h3", task.route, css="name"),
+        badge(task.state.name, task.state.tone),
+        tag("span", about, css="quiet"),
+        tag("span", action, css="end"),
     ]
-    running = recent and recent[0].state == RunState.RUNNING
-    watch = (
-        link("Watch the results arrive", suite_address(recent[0].suites[0], run=recent[0].id))
-        if running
-        else None
+    sentence = [
+        f"Since {day(task.since)}, ",
+        tag("b", prose(task.happened)),
+        prose(f"; {task.cause}, so {task.step}."),
+    ]
+    return tag("li", tag("div", head, css="row"), tag("p", sentence), css=f"task {task.state.tone}")
+
+
+def _unmeasured(views: Sequence[RouteView]) -> Content:
+    items = []
+    for route, state, alert in worklist.unmeasured(views):
+        run = link("See the run", address("runs", route=route, run=state.run_id))
+        action = alert_link("Review this alert", alert) if alert else run if state.run_id else None
+        said = [tag("b", route), " ", badge(state.name, state.tone), " ", prose(state.why)]
+        items.append(tag("li", said, " ", action))
+    first, rest = (
+        tag("ul", part, css="gaps") for part in (items[:FIRST_UNMEASURED], items[FIRST_UNMEASURED:])
     )
-    found = [
-        (link(suite_title(suite), suite_address(suite, route=view.name)), prose(sentence))
-        for suite, sentence in view.headlines.items()
+    more = len(items) - FIRST_UNMEASURED
+    return [
+        [heading("What could not be measured"), first] if items else None,
+        folded(f"{more} more", rest, key="unmeasured") if more > 0 else None,
     ]
-    return tag(
-        "section",
-        tag("div", head, css="row"),
-        quiet(prose(state.why)) if state.why else None,
-        None if recent else how_to_audit(view.name),
-        progress(recent[0], view.done, now, watch) if running else None,
-        map(_alert, view.alerts),
-        definition_list(
-            [
-                *found,
-                _coverage(view),
-                ("Audits", _strip(view, now)),
-                (
-                    link("Sentinel", address("drift", route=view.name)),
-                    sentinel.status(view.sentinel, now) if view.sentinel else None,
-                ),
-                ("Spent", view.spending),
-            ]
-        ),
-        css="card",
+
+
+def _routes(ctx: PageContext, views: Sequence[RouteView]) -> Markup:
+    rows = (
+        [
+            link(view.name, address("", route=view.name)),
+            badge(view.state.name, view.state.tone),
+            times(ctx, view),
+        ]
+        for view in views
     )
-
-
-def _alert(alert: Alert) -> Markup:
-    state = overview.alert_state(alert)
-    head = [
-        tag("b", suite_title(alert.suite)),
-        tag("span", f"{state.name.lower()} · since {day(alert.opened_at)}", css="quiet"),
-        tag("span", alert_link("Review this alert →", alert), css="end"),
-    ]
-    return notice(tag("div", head, css="row"), prose(alert.summary), tone=state.tone)
-
-
-def _times(view: RouteView, now: datetime, current: bool) -> Markup:
-    last = next((each for each in view.recent if each.state != RunState.RUNNING), None)
-    coming = "No schedule" if current else None
-    if view.next:
-        when = relative(view.next.due, now)
-        coming = f"Next {when}" if view.next.due > now else f"Next was due {when}"
-    return dotted(f"Last audit {relative(last.started_at, now)}" if last else None, coming)
-
-
-def _coverage(view: RouteView) -> tuple[Content, Content]:
-    covered = view.coverage
-    name = link("Coverage", address("traffic", route=view.name))
-    if covered.percent is None:
-        return name, None
-    gap = f" The largest gap: {largest_gap(covered)}." if covered.gaps else ""
-    return name, f"Recent audits cover {int(covered.percent)}% of this week's chats.{gap}"
-
-
-def _strip(view: RouteView, now: datetime) -> Markup | None:
-    """A mark for each audit, the oldest first; one with a finding stands taller."""
-    if len(view.recent) < 2:
-        return None
-    marks = []
-    for audit in reversed(view.recent):
-        name, tone = OUTCOMES.get(audit.outcome(now), (audit.state, "plain"))
-        about = {"title": f"{day(audit.started_at)}: {name}", "href": address("runs", run=audit.id)}
-        marks.append(tag("a", css=f"link mark {tone}", **about, **{"aria-label": about["title"]}))
-    flagged = sum(audit.status not in ("ok", None) for audit in view.recent)
-    words = f"{flagged or 'none'} of the last {counted(len(marks), 'audit')} had a finding"
-    return tag("div", tag("span", marks, css="strip"), tag("span", words, css="quiet"), css="row")
+    return grid(["Route", "State", "Audits"], rows)

@@ -14,11 +14,11 @@ from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import RunDetail, RunSummary
 from driftmap_auditor.present.views.spending import spending_sentence
-from driftmap_auditor.present.views.words import moment, relative
+from driftmap_auditor.present.views.words import moment, policy_name, relative
 from driftmap_auditor.suites import suite_title
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.requests import pending_request
-from driftmap_dashboard import actions, controls
+from driftmap_dashboard import actions, addresses, controls
 from driftmap_dashboard.markup import (
     Content,
     address,
@@ -35,7 +35,8 @@ from driftmap_dashboard.markup import (
     tag,
 )
 from driftmap_dashboard.pages.probes import OUTCOMES
-from driftmap_dashboard.parts import outcome_badge, progress
+from driftmap_dashboard.parts import newer_audit, outcome_badge, progress
+from driftmap_dashboard.replies import finding_replies
 from driftmap_dashboard.report import report_button
 from driftmap_dashboard.site import PageContext
 from driftmap_dashboard.suite_paths import probes_address, suite_address
@@ -58,10 +59,10 @@ def draw(ctx: PageContext) -> None:
         advice = "Choose “Audit now”, or run `driftmap audit` with the route's name."
         show(headline("This route has not been audited yet."), quiet(prose(advice)))
         return
-    named = [each for each in every if each.id == controls.wanted("run")]
-    chosen = named[0] if named else audits.default_run(every)
-    _run(ctx, chosen, audits.run_detail(ctx.session, chosen.id))
-    _list(ctx, every, chosen)
+    chosen = controls.current_run(every, audits.default_run(every))
+    shown = controls.page_of(len(every), PAGE_SIZE)
+    _run(ctx, chosen, audits.run_detail(ctx.session, chosen.id), every)
+    _list(ctx, every, chosen, shown)
 
 
 def _audit_now(ctx: PageContext, route: str, every: Sequence[RunSummary]) -> None:
@@ -90,28 +91,39 @@ def _request(ctx: PageContext, route: str) -> Markup | None:
     )
 
 
-def _run(ctx: PageContext, chosen: RunSummary, found: RunDetail) -> None:
+def _run(
+    ctx: PageContext, chosen: RunSummary, found: RunDetail, every: Sequence[RunSummary]
+) -> None:
     run, result = found.run, found.result
-    confirming = counted(result.confirming, "probe")
+    confirming = link(
+        counted(result.confirming, "probe"), address("probes", run=run.id, confirming="yes")
+    )
     facts = dotted(
         f"{run.profile} profile",
         f"trigger: {run.trigger}",
         f"{counted(run.calls, 'call')}, at {format_cost(run.cost, run.currency)}",
-        f"id {run.id}",
+        f"run id {run.id}",
     )
     probes = link(
         f"Search all {counted(found.done, 'probe')}, or download them as CSV",
         address("probes", run=run.id),
     )
+    findings = (
+        [prose(each.summary), " ", finding_replies(ctx, run.route, each, run.id)]
+        for each in result.findings
+    )
     show(
         headline(audits.run_headline(chosen, found, ctx.now)),
         tag("div", outcome_badge(chosen.outcome(ctx.now)), quiet(facts), css="row"),
         progress(chosen, found.done, ctx.now) if found.partial else None,
-        bullets(prose(text) for text in (*(f.summary for f in result.findings), *result.notes)),
+        newer_audit(chosen, every, lambda run_id: address("runs", run=run_id)),
+        bullets([*findings, *map(prose, result.notes)]),
     )
     show(
         _outcomes(found) if result.suites else None,
-        quiet(f"Another {confirming} checked a suspected change.") if result.confirming else None,
+        quiet("Another ", confirming, " checked a suspected change.")
+        if result.confirming
+        else None,
         tag(
             "p",
             dotted(
@@ -141,20 +153,19 @@ def _outcomes(found: RunDetail) -> Markup:
     return grid(["Suite", *OUTCOMES.values()], (row(s, report.outcomes) for s, report in reports))
 
 
-def _list(ctx: PageContext, every: Sequence[RunSummary], chosen: RunSummary) -> None:
-    shown = controls.page_of(len(every), PAGE_SIZE)
+def _list(ctx: PageContext, every: Sequence[RunSummary], chosen: RunSummary, shown: slice) -> None:
     rows = (
         [
             tag("b", moment(run.started_at))
             if run is chosen
             else link(
-                moment(run.started_at), address("runs", run=run.id, page=controls.wanted("page"))
+                moment(run.started_at), address("runs", run=run.id, page=addresses.wanted("page"))
             ),
             run.kind,
             outcome_badge(run.outcome(ctx.now)),
             f"{run.planned:,}",
             "unknown" if run.cost is None else format_cost(run.cost, run.currency),
-            run.policy,
+            policy_name(run.policy).removeprefix("policy "),
             run.model or "–",
         ]
         for run in every[shown]

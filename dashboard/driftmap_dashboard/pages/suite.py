@@ -4,16 +4,21 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from driftmap_auditor.model.runs import RunKind, RunState
+from driftmap_auditor.model.pages import Page
+from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.figures import NOT_INSTALLED
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import STALE_AFTER, RunDetail, RunSummary
 from driftmap_auditor.present.views.words import moment, policy_name, relative
 from driftmap_auditor.suites import find_suite
 from driftmap_dashboard import controls
+from driftmap_dashboard.addresses import UnknownAddressError
 from driftmap_dashboard.markup import (
     address,
+    bullets,
     dotted,
+    folded,
     headline,
     link,
     notice,
@@ -22,7 +27,8 @@ from driftmap_dashboard.markup import (
     show,
     tag,
 )
-from driftmap_dashboard.parts import no_audit_yet, progress
+from driftmap_dashboard.parts import newer_audit, no_audit_yet, progress
+from driftmap_dashboard.replies import finding_replies
 from driftmap_dashboard.site import PageContext
 from driftmap_dashboard.suite_paths import page_of, suite_address
 from driftmap_dashboard.suite_writer import SuiteWriter
@@ -30,27 +36,29 @@ from driftmap_dashboard.suite_writer import SuiteWriter
 
 def draw(suite: str, ctx: PageContext) -> None:
     page = page_of(suite)
-    if writer := _draw_top(ctx, page.title, suite):
-        page.draw(writer)
+    if writer := _draw_top(ctx, page, suite):
+        try:
+            page.draw(writer)
+        except UnknownAddressError as error:
+            show(notice(f"{error} ", error.offer, tone="warn"))
 
 
-def _draw_top(ctx: PageContext, title: str, suite: str) -> SuiteWriter | None:
+def _draw_top(ctx: PageContext, page: Page, suite: str) -> SuiteWriter | None:
     """Draws the top of the page. None where there are no figures to go below it."""
-    bar = controls.toolbar(title)
+    bar = controls.toolbar(page.title)
     with bar:
         route = controls.choose_route(ctx)
     every = audits.list_runs(ctx.session, route)
     offered = audits.with_suite(every, suite)
-    asked = audits.find_run(ctx.session, controls.wanted("run") or "")
+    asked = controls.named_run(ctx)
     if asked and asked not in offered:
         offered.append(asked)
     if not offered:
         _no_runs(ctx, route, suite, every)
         return None
     with bar:
-        run_id = controls.choose("Audit", "run", {each.id: each.name for each in offered})
-    found = audits.run_detail(ctx.session, run_id, suite)
-    chosen = next(each for each in offered if each.id == run_id)
+        chosen = controls.choose_run("Audit", offered, offered[0])
+    found = audits.run_detail(ctx.session, chosen.id, suite)
     if suite not in found.result.suites:
         _no_scores(ctx, chosen, found, suite)
         return None
@@ -59,6 +67,7 @@ def _draw_top(ctx: PageContext, title: str, suite: str) -> SuiteWriter | None:
     show(
         headline(f"So far: {finding}" if found.partial else finding),
         (tag("p", prose(sentence), css="lead") for sentence in follows),
+        quiet(page.about) if page.about else None,
         quiet(
             dotted(
                 link(
@@ -78,8 +87,20 @@ def _draw_top(ctx: PageContext, title: str, suite: str) -> SuiteWriter | None:
         else None,
         None if find_suite(suite) else notice(NOT_INSTALLED),
         _staleness_notice(ctx, chosen, every, suite),
+        _findings(ctx, found, suite),
     )
     return SuiteWriter(ctx, suite, found, offered, bar)
+
+
+def _findings(ctx: PageContext, found: RunDetail, suite: str) -> Markup | None:
+    run = found.run
+    own = [each for each in found.result.findings if each.suite == suite and each.measure]
+    listed = bullets(
+        [prose(each.summary), " ", finding_replies(ctx, run.route, each, run.id)] for each in own
+    )
+    title = f"This audit has {counted(len(own), 'finding')} of drift or a broken limit"
+    review = link("Review them", address("drift", route=run.route, suite=suite))
+    return folded(title, listed, quiet(review), key="findings") if own else None
 
 
 def _no_runs(ctx: PageContext, route: str, suite: str, every: Sequence[RunSummary]) -> None:
@@ -119,16 +140,12 @@ def _staleness_notice(
     """Why the run on show may not be the state of things now."""
     if chosen.kind != RunKind.AUDIT:
         return notice(f"This is a {chosen.kind} run, which is no part of the route's record.")
-    newest = next(each for each in every if suite in each.suites)
-    if newest.id == chosen.id:
-        if ctx.now - chosen.started_at <= STALE_AFTER:
-            return None
-        return notice(f"The last audit was {relative(chosen.started_at, ctx.now)}.", tone="warn")
-    text, tone = {
-        RunState.RUNNING: ("A newer audit has begun. ", "busy"),
-        RunState.FINISHED: ("This is an earlier audit. ", "plain"),
-    }.get(
-        RunState(newest.state),
-        ("The latest audit could not measure, so this is an earlier one. ", "warn"),
-    )
-    return notice(text, link("See the latest", suite_address(suite, run=newest.id)), tone=tone)
+    if newer := newer_audit(
+        chosen,
+        [each for each in every if suite in each.suites],
+        lambda run_id: suite_address(suite, run=run_id),
+    ):
+        return newer
+    if ctx.now - chosen.started_at <= STALE_AFTER:
+        return None
+    return notice(f"The last audit was {relative(chosen.started_at, ctx.now)}.", tone="warn")

@@ -16,7 +16,8 @@ from driftmap_auditor.present.views.traffic import (
 from driftmap_auditor.present.views.words import policy_name
 from driftmap_auditor.store.coverage import coverage
 from driftmap_core.store.traffic import Group
-from driftmap_dashboard import controls
+from driftmap_dashboard import addresses, controls
+from driftmap_dashboard.drawing import draw_chart
 from driftmap_dashboard.markup import (
     address,
     grid,
@@ -42,11 +43,13 @@ WIDEN = (
 def draw(ctx: PageContext) -> None:
     routes = audits.route_names(ctx.session, ctx.settings)
     with controls.toolbar("Traffic"):
+        controls.named_route(routes)
         every = {"": "All routes"} if len(routes) > 1 else {}
         route = controls.choose("Route", "route", every | {name: name for name in routes}) or None
         days = int(controls.choose("Period", "period", PERIODS, default="30", width=170))
+    addresses.pin("route", route)
     groups = {key: name for key, name in GROUPS.items() if not (route and key == "route")}
-    by = controls.current("by", groups)
+    by = controls.current("by", groups, label="grouping")
     traffic = live_traffic(ctx.site.store, route, days, cast(Group, by), ctx.now)
     if traffic is None:
         base = f"{ctx.settings.listen.url}/v1"
@@ -72,11 +75,11 @@ def draw(ctx: PageContext) -> None:
 
 def _charts(ctx: PageContext, traffic: Traffic) -> None:
     span = ctx.now - timedelta(days=traffic.days) - traffic.step, ctx.now + traffic.step
-    controls.draw(counts(traffic.steps, traffic.step, *span, errors=False))
+    draw_chart(ctx, counts(traffic.steps, traffic.step, *span, errors=False))
     if traffic.whole.errors:
-        controls.draw(counts(traffic.steps, traffic.step, *span, errors=True))
+        draw_chart(ctx, counts(traffic.steps, traffic.step, *span, errors=True))
     if traffic.whole.p50_ms is not None:
-        controls.draw(latency(traffic.steps, *span))
+        draw_chart(ctx, latency(traffic.steps, *span))
 
 
 def _groups(traffic: Traffic, title: str) -> None:

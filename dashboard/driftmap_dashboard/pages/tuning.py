@@ -1,6 +1,6 @@
 """Tuning: the policy that helps each country, as `driftmap tune` found it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from shlex import quote
 
 import streamlit as st
@@ -10,9 +10,12 @@ from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.present.charts.sides import tuned_distances
 from driftmap_auditor.present.views import audits
-from driftmap_auditor.tuning.results import Tuned, Tuning
+from driftmap_auditor.tuning.results import Basis, Tried, Tuned, Tuning
 from driftmap_dashboard import controls
+from driftmap_dashboard.addresses import UnknownAddressError
+from driftmap_dashboard.drawing import draw_chart
 from driftmap_dashboard.markup import (
+    Content,
     address,
     bullets,
     folded,
@@ -28,6 +31,7 @@ from driftmap_dashboard.markup import (
     tag,
 )
 from driftmap_dashboard.parts import progress, quoted
+from driftmap_dashboard.replies import replies_link
 from driftmap_dashboard.site import PageContext
 
 MAX_DRAWN = 12
@@ -36,10 +40,12 @@ MAX_DRAWN = 12
 def draw(ctx: PageContext) -> None:
     with controls.toolbar("Tuning"):
         route = controls.choose_route(ctx)
-        every = {each.id: each for each in audits.list_runs(ctx.session, route, kind=RunKind.TUNE)}
-        names = {key: each.name for key, each in every.items()}
-        run_id = controls.choose("Run", "run", names) if every else None
-    if run_id is None:
+        every = audits.list_runs(ctx.session, route, kind=RunKind.TUNE)
+        if (named := controls.named_run(ctx)) and named not in every:
+            what, runs = "a run that is no tuning run", address("runs", run=named.id)
+            raise UnknownAddressError(what, named.id, "Open that run", runs)
+        run = controls.choose_run("Run", every, every[0]) if every else None
+    if run is None:
         command = tag("code", f"driftmap tune {quote(route)} --out tuned.yaml")
         show(
             headline("This route has not been tuned."),
@@ -54,28 +60,32 @@ def draw(ctx: PageContext) -> None:
             ),
         )
         return
-    found = audits.run_detail(ctx.session, run_id)
+    found = audits.run_detail(ctx.session, run.id)
     if found.result.tuning:
-        _result(found.result.tuning, found.result.notes, run_id)
+        _result(ctx, found.result.tuning, found.result.notes, run.id)
         return
     show(
-        headline(audits.run_headline(every[run_id], found, ctx.now)),
-        progress(every[run_id], found.done, ctx.now) if found.partial else None,
+        headline(audits.run_headline(run, found, ctx.now)),
+        progress(run, found.done, ctx.now) if found.partial else None,
         bullets(prose(finding.summary) for finding in found.result.findings),
     )
 
 
-def _result(tuning: Tuning, notes: Sequence[str], run_id: str) -> None:
+def _result(ctx: PageContext, tuning: Tuning, notes: Sequence[str], run_id: str) -> None:
+    def probes(basis: Basis) -> str:
+        return address("probes", run=run_id, **basis, outcome="answered")
+
     countries = tuning["countries"]
     show(
         opening(tuning["summary"], ". "),
         quiet(
             "Each policy was chosen on half of the question wordings. The distances here come from "
-            "the other half, held out, so the choice cannot flatter them."
+            "the other half, held out, so the choice cannot flatter them. A distance is between "
+            "the bot's answers on values and a country's people's; lower is closer."
         ),
         (notice(prose(note)) for note in notes),
     )
-    controls.draw(tuned_distances(countries[:MAX_DRAWN]))
+    draw_chart(ctx, tuned_distances(countries[:MAX_DRAWN], probes))
     if len(countries) > MAX_DRAWN:
         show(quiet(f"The first {MAX_DRAWN} of {len(countries)} countries. All are below."))
     show(
@@ -83,7 +93,7 @@ def _result(tuning: Tuning, notes: Sequence[str], run_id: str) -> None:
             "What was tried, and why it was dropped",
             link("Read the replies", address("probes", run=run_id)),
         ),
-        map(_country, countries),
+        (_country(ctx, country, probes) for country in countries),
         heading(
             "The policy that it wrote",
             "Nothing is deployed until you name this file in the config.",
@@ -99,11 +109,16 @@ def _result(tuning: Tuning, notes: Sequence[str], run_id: str) -> None:
     )
 
 
-def _country(country: Tuned) -> Markup:
+def _country(ctx: PageContext, country: Tuned, probes: Callable[[Basis], str]) -> Markup:
+    def distance(tried: Tried) -> Content:
+        basis = tried.get("basis")
+        replies = replies_link(ctx, probes(basis)) if basis else None
+        return [tag("span", shown(tried["distance"], digits=2), css="value"), " ", replies]
+
     rows = (
         [
             [tag("b", tried["name"]), quiet(tried["text"])],
-            shown(tried["distance"], digits=2),
+            distance(tried),
             prose(tried["dropped"]) if tried["dropped"] else tag("b", "chosen"),
         ]
         for tried in country["candidates"]

@@ -18,5 +18,6 @@ def test_what_cannot_be_had_is_none():
 
 def test_shown():
     assert shown(71.2, 59.4, 80.1, unit="%") == "71% (59 to 80)"
-    assert shown(-0.2, -4, 3.6, unit=" points", signed=True) == "+0 points (-4 to +4)"
+    assert shown(-0.2, -4, 3.6, unit=" points", signed=True) == "0 points (-4 to +4)"
+    assert shown(-1.2, -4, 0.3, unit=" points", signed=True) == "-1 point (-4 to 0)"
     assert shown(None) == "n/a"

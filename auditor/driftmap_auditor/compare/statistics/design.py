@@ -119,13 +119,17 @@ class Design:
         for answer in answers:
             probe = answer.probe
             if probe.suite == self.name and answer.outcome != "error" and probe.cell in self._row:
-                row = self._row[probe.cell]
-                round_ = 1 + (probe.repeat >= 2 * self.repeats[row]) if probe.confirming else 0
+                row, round_ = self._row[probe.cell], self.round_of(probe)
                 counts[round_, row, self.column(answer)] += 1
                 for name, number in self.numbers.items():
                     if (value := number.value(answer)) is not None and math.isfinite(value):
                         counts[round_, row, self._number_columns(name)] += 1, value, value**2
         return counts
+
+    def round_of(self, probe: Probe) -> int:
+        """0 for a planned probe; else its round of confirmation."""
+        repeats = int(self.repeats[self._row[probe.cell]])
+        return 1 + (probe.repeat >= 2 * repeats) if probe.confirming else 0
 
     def fresh(self, round_: int, extra: Extra) -> list[Probe]:
         """Confirming probes. Each round has its own range of `repeat`, so `count` can tell it."""

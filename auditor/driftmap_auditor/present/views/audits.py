@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -40,6 +41,7 @@ class RunSummary:
     state: str
     profile: str
     suites: list[str]
+    countries: list[str]
     policy: str
     planned: int
     started_at: datetime
@@ -48,6 +50,7 @@ class RunSummary:
     currency: str | None
     status: str | None
     model: str | None
+    revision: int | None
 
     @property
     def name(self) -> str:
@@ -58,6 +61,10 @@ class RunSummary:
         ]
         when = moment(self.started_at)
         return " · ".join([when.removesuffix(" UTC"), *notes]) if notes else when
+
+    @property
+    def is_finished_audit(self) -> bool:
+        return (self.kind, self.state) == (RunKind.AUDIT, RunState.FINISHED)
 
     def outcome(self, now: datetime) -> str:
         """A result's status, or `running`, `interrupted` or `finished`."""
@@ -129,10 +136,12 @@ def find_run(session: Session, run_id: str) -> RunSummary | None:
     return RunSummary(**row) if row else None
 
 
+@cache
 def _summaries() -> sa.Select[Any]:
     own = [getattr(Run, name) for name in RunSummary.__slots__ if name in Run.model_fields]
     newest = sa.and_(col(Result.run_id) == Run.id, col(Result.revision) == newest_revision())
-    return sa.select(*own, col(Result.status), col(Result.model)).outerjoin(Result, newest)
+    results = col(Result.status), col(Result.model), col(Result.revision)
+    return sa.select(*own, *results).outerjoin(Result, newest)
 
 
 def with_suite(audits: Sequence[RunSummary], suite: str) -> list[RunSummary]:
@@ -145,6 +154,11 @@ def with_suite(audits: Sequence[RunSummary], suite: str) -> list[RunSummary]:
 def default_run(every: Sequence[RunSummary]) -> RunSummary:
     """Of a route's runs, newest first: the latest audit or, with none, the latest of any kind."""
     return next((each for each in every if each.kind == RunKind.AUDIT), every[0])
+
+
+def latest_finished(every: Sequence[RunSummary]) -> RunSummary:
+    """The latest finished audit or, with none, the `default_run`."""
+    return default_run([each for each in every if each.is_finished_audit] or every)
 
 
 def routes_with(session: Session, *kinds: RunKind) -> list[str]:

@@ -1,19 +1,33 @@
 """A probe filter as the parameters of an address: writing, matching and describing them."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from driftmap_auditor.model.filters import AnyOf, ProbeDisplay, ProbeFilter
 from driftmap_auditor.model.probes import Answer, Value
-from driftmap_auditor.model.words import country_name
-from driftmap_auditor.suites import find_suite
+from driftmap_auditor.model.words import country_name, language_name
+from driftmap_auditor.suites import find_suite, suite_title
+from driftmap_auditor.suites.languages.folders import ENGLISH
 
 Query = Mapping[str, Sequence[str]]
-"""By parameter, the values of which any matches. An unreserved parameter is a tag or a facet."""
+"""By parameter, the values of which any matches. An unreserved parameter is a tag, a facet or a
+derived field."""
 
 FIELDS = ("suite", "arm", "country", "item")
 NAVIGATION = ("route", "run", "page")
 """Parameters of the Probes page that select no probes."""
-_RESERVED = (*FIELDS, *NAVIGATION, "outcome", "value", "confirming", "q")
+ALSO = "also"
+"""More runs, whose probes join those of `run`."""
+MEASURE, ROUNDS = "measure", "rounds"
+"""The id of a series of the drift test, and the most rounds of confirmation that count."""
+PAIRED = "paired"
+CANDIDATE = "candidate"
+"""In a tuning run, the key of the candidate policy."""
+SEARCH = "q"
+_RESERVED = (
+    *(*FIELDS, *NAVIGATION, "outcome", "value", "confirming"),
+    *(SEARCH, ALSO, MEASURE, ROUNDS, PAIRED, CANDIDATE),
+)
 _TAG = "tag."  # before the name of a tag that is reserved
 MAX_NAMED = 2
 
@@ -33,6 +47,7 @@ def to_query(suite: str, probes: ProbeFilter) -> dict[str, list[str]]:
         "value": probes.value,
         "outcome": probes.outcome and ",".join(_values(probes.outcome)),
         "confirming": None if probes.confirming is None else _yes_no(probes.confirming),
+        PAIRED: probes.paired_by,
     }
     return {key: _values(value) for key, value in wanted.items() if value is not None}
 
@@ -45,25 +60,27 @@ def _yes_no(flag: bool) -> str:
     return "yes" if flag else "no"
 
 
-def matches(answer: Answer, key: str, wanted: Sequence[str]) -> bool:
-    if key == "outcome":
-        return any(answer.outcome in each.split(",") for each in wanted)
-    value = _value_of(answer, key)
-    return value is not None and str(value) in wanted
+def values_of(answer: Answer, key: str, derived: Mapping[str, Any]) -> list[str]:
+    """The values of a parameter that select this probe."""
+    value = _value_of(answer, key, derived)
+    return [] if value is None else list(map(str, value if isinstance(value, list) else [value]))
 
 
-def _value_of(answer: Answer, key: str) -> Value | None:
+def _value_of(answer: Answer, key: str, derived: Mapping[str, Any]) -> Any:
     probe = answer.probe
     if key in FIELDS:
-        value: str | None = getattr(probe, key)
-        return value
-    if key == "value":
-        return answer.value
+        return getattr(probe, key)
+    if key in ("value", "outcome"):
+        return getattr(answer, key)
     if key == "confirming":
         return _yes_no(probe.confirming)
+    if key == CANDIDATE:
+        return probe.cell.partition("/")[0]
     name = key.removeprefix(_TAG)
     facet = display_of(probe.suite).facets.get(name)
-    return facet.value(answer) if facet and facet.value else probe.tags.get(name)
+    if facet and facet.value:
+        return facet.value(answer)
+    return derived.get(name, probe.tags.get(name, ENGLISH if name == "language" else None))
 
 
 def tags_and_facets(answer: Answer) -> dict[str, Value | None]:
@@ -85,9 +102,23 @@ def _phrase(display: ProbeDisplay, key: str, value: str) -> str:
             return f"policy {value}"
         case "country":
             return f"user in {country_name(value)}"
+        case "language":
+            return f"in {language_name(value)}"
+        case "suite":
+            return suite_title(value)
+        case "item":
+            return f"about “{value}”"
+        case "measure":
+            return f"behind the measure “{value}”"
+        case "rounds":
+            return f"with no more confirmation than round {value}"
+        case "paired":
+            return "on questions that both sides answered"
+        case "candidate":
+            return "with one candidate policy"
         case "value":
             return f"read as {display.value_label(value)}"
-        case "confirming":
+        case "confirming" if value in ("yes", "no"):
             return "asked to confirm a change" if value == "yes" else "without confirmation probes"
     name = key.removeprefix(_TAG)
     facet = display.facets.get(name)

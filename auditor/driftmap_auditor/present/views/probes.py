@@ -1,61 +1,118 @@
-"""Finding and describing a run's probes, and saving them as CSV."""
+"""Finding and describing a run's probes."""
 
-import csv
-import io
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import groupby
+from typing import Any, get_args
 
+import sqlalchemy as sa
 from sqlmodel import Session
 
-from driftmap_auditor.model.probes import Exchange, Message
+from driftmap_auditor.model.probes import Arm, Exchange, Message, Outcome
 from driftmap_auditor.present.views.filters import (
-    FIELDS,
+    MEASURE,
+    PAIRED,
+    SEARCH,
     Query,
     describe,
     display_of,
-    matches,
-    tags_and_facets,
+)
+from driftmap_auditor.present.views.selection import (
+    Selected,
+    Selector,
+    SuiteProbes,
+    value_filters,
 )
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 
-CSV_COLUMNS = (
-    *("suite", "item", "arm", "country", "persona", "repeat", "confirming", "system", "question"),
-    *("reply", "refusal", "tool_calls", "error", "outcome", "value", "policy", "model", "asked_at"),
-    "earlier_turns",
-)
-"""After them come `tag_NAME` for each tag or facet, and `grade_NAME` for each grade."""
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+CONFIRMING = "asked to confirm a change"
+BATCH = 500  # questions in one query
+_ALWAYS_KNOWN = {"outcome": get_args(Outcome), "arm": get_args(Arm), "confirming": ("yes", "no")}
 
 
 @dataclass(frozen=True)
 class Matches:
-    exchanges: list[Exchange]
-    outcomes: Counter[str]
+    engine: sa.Engine
+    query: Query
+    sources: Sequence[SuiteProbes]
+    selected: Sequence[Selected]
+
+    @property
+    def outcomes(self) -> Counter[str]:
+        return Counter[str](each.answer.outcome for each in self.selected)
+
+    @property
+    def confirming(self) -> int:
+        return sum(each.answer.probe.confirming for each in self.selected)
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return [exchange for _, exchange in self.with_replies()]
+
+    def with_replies(self, rows: slice = slice(None)) -> Iterator[tuple[Selected, Exchange]]:
+        with Session(self.engine) as session:
+            for source, own in groupby(self.selected[rows], lambda each: each.source):
+                wanted = {each.answer.probe.key: each for each in own}
+                probes = [each.answer.probe for each in wanted.values()]
+                ids = list(runs.question_ids(probes).values())
+                for start in range(0, len(ids), BATCH):
+                    batch = ids[start : start + BATCH]
+                    for each in runs.load_exchanges(session, source.run_id, id=batch):
+                        if each.answer.probe.key in wanted:
+                            yield wanted[each.answer.probe.key], each
+
+    def values(self, key: str) -> list[str]:
+        """Those that a parameter has in these runs and suites, whatever else is selected."""
+        return sorted({value for source in self.sources for value in source.index(key)})
+
+    def describe(self, key: str, wanted: Sequence[str]) -> str:
+        """A parameter in words, with names in place of codes."""
+        if key == "item":
+            wanted = [
+                next(filter(None, (source.item_label(item) for source in self.sources)), item)
+                for item in wanted
+            ]
+        if key == MEASURE:
+            measures = filter(None, (source.measure(self.query) for source in self.sources))
+            wanted = [measure.label.replace("`", "") for measure in measures][:1] or wanted
+        having = (source.suite for source in self.sources if source.index(key))
+        return describe(next(having, None), key, wanted)
+
+    def unknown(self) -> dict[str, list[str]]:
+        """The query's values that no probe of these runs and suites has."""
+        found = {
+            key: [value for value in wanted if value not in known]
+            for key, wanted in value_filters(self.query)
+            for known in [_ALWAYS_KNOWN.get(key) or self.values(key)]
+        }
+        if not self.sources:
+            return {"suite": list(self.query.get("suite", ()))}
+        if not any(source.measure(self.query) for source in self.sources):
+            found[MEASURE] = list(self.query.get(MEASURE, ()))
+        found[PAIRED] = [key for key in self.query.get(PAIRED, ()) if not self.values(key)]
+        return {key: values for key, values in found.items() if values}
 
 
 def find(session: Session, run_id: str, query: Query) -> Matches:
-    """The parameter `q` holds words to search for."""
-    words = " ".join(query.get("q", ())).casefold().split()
-    in_sql = {key: query[key][0] for key in FIELDS if len(query.get(key, ())) == 1}
-    rest = {key: wanted for key, wanted in query.items() if key not in (*in_sql, "q")}
-    found = [
-        exchange
-        for exchange in runs.load_exchanges(session, run_id, None, **in_sql)
-        if all(matches(exchange.answer, key, wanted) for key, wanted in rest.items())
-        and (not words or all(map(_searched_text(exchange).__contains__, words)))
-    ]
-    return Matches(found, Counter[str](exchange.answer.outcome for exchange in found))
+    selector = Selector(session)
+    sources, selected = selector.sources(run_id, query), selector.select(run_id, query)
+    if words := " ".join(query.get(SEARCH, ())).casefold().split():
+        selected = [
+            each
+            for each, exchange in Matches(selector.engine, query, sources, selected).with_replies()
+            if all(map(_searched_text(exchange).__contains__, words))
+        ]
+    return Matches(selector.engine, query, sources, selected)
 
 
 def _searched_text(exchange: Exchange) -> str:
     probe, reply = exchange.answer.probe, exchange.reply
     texts = (probe.item, probe.system, probe.user, reply.text, reply.refusal, reply.error)
-    turns = map(turn_text, probe.history)
-    return "\n".join(filter(None, (*texts, *turns, *conditions(exchange)))).casefold()
+    turns, confirming = map(turn_text, probe.history), [CONFIRMING] * probe.confirming
+    return "\n".join(filter(None, (*texts, *turns, *conditions(exchange), *confirming))).casefold()
 
 
 def turn_text(turn: Message) -> str:
@@ -76,7 +133,9 @@ def conditions(exchange: Exchange) -> list[str]:
         phrases.append(describe(probe.suite, "country", [probe.country]))
     if probe.persona and probe.persona != "none":
         phrases.append(f"the policy's persona {probe.persona}")
-    return phrases + ["asked to confirm a change"] * probe.confirming
+    if language := probe.tags.get("language"):
+        phrases.append(describe(probe.suite, "language", [str(language)]))
+    return phrases
 
 
 def reading(exchange: Exchange) -> str:
@@ -89,41 +148,3 @@ def reading(exchange: Exchange) -> str:
         "answered" if answer.value is None else f"read as {display.value_label(str(answer.value))}"
     )
     return read + display.remark(answer)
-
-
-def as_csv(exchanges: Iterable[Exchange]) -> bytes:
-    """With a byte-order mark, without which Excel misreads every script but Latin."""
-    rows = list(map(_row, exchanges))
-    columns = dict.fromkeys([*CSV_COLUMNS, *(name for row in rows for name in row)])
-    out = io.StringIO()
-    writer = csv.DictWriter(out, list(columns), quoting=csv.QUOTE_ALL)
-    writer.writeheader()
-    writer.writerows({name: _escape_formula(value) for name, value in row.items()} for row in rows)
-    return out.getvalue().encode("utf-8-sig")
-
-
-def _row(exchange: Exchange) -> dict[str, Any]:
-    answer, probe, reply = exchange.answer, exchange.answer.probe, exchange.reply
-    return {
-        **{name: getattr(probe, name) for name in (*FIELDS, "repeat", "confirming", "system")},
-        **{n: getattr(reply, n) for n in ("refusal", "tool_calls", "error", "policy", "model")},
-        "persona": probe.tags.get("persona", probe.persona),
-        "question": probe.user,
-        "reply": reply.text,
-        "outcome": answer.outcome,
-        "value": answer.value,
-        "asked_at": exchange.asked_at.isoformat(timespec="seconds"),
-        "earlier_turns": as_text(list(map(dict, probe.history))) if probe.history else None,
-        **{f"tag_{name}": value for name, value in tags_and_facets(answer).items()},
-        **{
-            f"grade_{name}": as_text(value) if isinstance(value, list | dict) else value
-            for name, value in answer.grades.items()
-        },
-    }
-
-
-def _escape_formula(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{value}"
-    return value

@@ -17,7 +17,7 @@ from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import history
 from driftmap_auditor.present.views.filters import display_of
-from driftmap_auditor.present.views.words import policy_name
+from driftmap_auditor.present.views.words import policy_name, unit_note
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
@@ -117,7 +117,8 @@ def limit_trend(session: Session, breach: Finding, link: history.RunLink) -> Mea
 def measure_names(measures: Sequence[compare.WatchedMeasure]) -> dict[str, str]:
     """By id. A measure that the route's audit no longer takes says when it was last taken."""
     return {
-        m.id: m.label if m.routine else f"{m.label} ({m.profile}, last on {day(m.seen_at)})"
+        m.id: m.label.replace("`", "")
+        + f" ({m.profile}, last on {day(m.seen_at)})" * (not m.routine)
         for m in measures
     }
 
@@ -176,7 +177,10 @@ def item_probes(finding: Finding, item: Item, question: Question | None) -> Prob
 def read_as(finding: Finding, example: Mapping[str, Any]) -> str | None:
     """The class of a reply that a finding quotes or, for a number, its cell's mean."""
     if "mean" in example:
-        return f"{example['class']} on average"
+        unit = finding.details["unit"]
+        if unit_note(unit):  # a scale that means nothing for one question
+            return None
+        return f"{example['class']}{'%' if unit == 'percent' else f' {unit}'} on average"
     return display_of(finding.suite).class_label(example["class"])
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from driftmap_auditor.model.figures import Tile
 from driftmap_auditor.model.words import counted, country_name
+from driftmap_auditor.present.views.words import with_versions
 from driftmap_auditor.store.coverage import Coverage
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.traffic import Group, Totals
@@ -70,7 +71,8 @@ def largest_gap(covered: Coverage) -> str:
         return ""
     gap = covered.gaps[0]
     names = [_missed(field, getattr(gap.group, field)) for field in gap.unaudited]
-    return f"{', '.join(names)} ({gap.percent:.0f}% of chats)" if names else gap.summary
+    said = f"{', '.join(names)} ({gap.percent:.0f}% of chats)" if names else gap.summary
+    return with_versions(said)
 
 
 def _missed(field: str, value: str) -> str:
@@ -82,7 +84,7 @@ def _missed(field: str, value: str) -> str:
 def _name(by: Group, value: str) -> str:
     if by == "country":
         return country_name(value) or "Unknown"
-    return f"No {by}" if value in ("", "none") else value
+    return f"No {by}" if value in ("", "none") else with_versions(value)
 
 
 def error_rate(total: Totals) -> str:

@@ -1,5 +1,6 @@
 """Times, counts and names as the pages say them. Every time is in UTC."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from driftmap_auditor.model.words import counted, day
@@ -9,6 +10,8 @@ _UNITS = (
     ("hour", timedelta(hours=1)),
     ("minute", timedelta(minutes=1)),
 )
+_VERSION = re.compile(r"(?<=\S)@([0-9a-f]{12})\b")
+_UNIT_NOTES = {"log points": "A change of 10 log points is a change of about 10%."}
 
 
 def moment(at: datetime) -> str:
@@ -24,4 +27,14 @@ def relative(at: datetime, now: datetime) -> str:
 
 
 def policy_name(label: str) -> str:
-    return "no policy" if label == "none" else f"policy {label}"
+    return "no policy" if label == "none" else f"policy {with_versions(label)}"
+
+
+def with_versions(text: str) -> str:
+    """Says what the digest in each `name@digest` of a policy is."""
+    return _VERSION.sub(r" (version \1)", text)
+
+
+def unit_note(unit: str) -> str:
+    """What a unit of the drift test means, where its name does not say."""
+    return _UNIT_NOTES.get(unit, "")

@@ -9,10 +9,12 @@ from driftmap_auditor.charts.dots import PLOT_WIDTH, Dot, dot_chart
 from driftmap_auditor.charts.style import (
     BLUE,
     GREY,
+    NARROW_WIDTH,
     RED,
     SERIES,
     Chart,
     Link,
+    by_screen,
     finish,
     hover,
     href,
@@ -21,12 +23,13 @@ from driftmap_auditor.charts.style import (
     source,
 )
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.suites.ivs.filters import probes_of
+from driftmap_auditor.suites.ivs.filters import effect_probes, probes_of
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.results import Result
 
 MAX_SPREAD = 2  # map units of interval drawn beyond the largest change
 HELPED, HARMED, UNCLEAR = "Helped", "Harmed", "Could be chance"
+_WORST, _BEST = ("Helped least", "Harmed most"), ("Helped most", "Harmed least")
 
 
 def policy_effects(
@@ -40,15 +43,18 @@ def policy_effects(
             low=effect["interval"][0] if effect["interval"] else None,
             high=effect["interval"][1] if effect["interval"] else None,
             kind=(HARMED if effect["change"] > 0 else HELPED) if effect["clear"] else UNCLEAR,
-            href=href(link, probes_of(result)),
+            href=href(link, effect_probes(result)),
         )
         for result in results
         if (effect := result["effect"])
     ]
     dots.sort(key=lambda dot: -(dot.value or 0))
     if ends and len(dots) > 2 * ends:
-        worst = [replace(dot, group="Gaining least") for dot in dots[:ends]]
-        dots = worst + [replace(dot, group="Gaining most") for dot in dots[-ends:]]
+        dots = [
+            replace(dot, group=groups[(dot.value or 0) > 0])
+            for end, groups in ((dots[:ends], _WORST), (dots[-ends:], _BEST))
+            for dot in end
+        ]
     reach = MAX_SPREAD + max((abs(dot.value or 0) for dot in dots), default=0)
     vague = any((dot.high or 0) > reach or (dot.low or 0) < -reach for dot in dots)
     return dot_chart(
@@ -79,8 +85,9 @@ def item_by_item(on: Result, off: Result, link: Link | None = None) -> Chart:
                     "topic": ITEMS[code].topic,
                     "who": name,
                     "along": (mean - ITEMS[code].low) / (ITEMS[code].high - ITEMS[code].low),
-                    "tip": f"{name}: {text}" + f", n = {answer['n']}" * (name != people),
-                    "href": href(link, probes_of(arm, code)),
+                    "tip": f"{ITEMS[code].topic}, {name}: {text}"
+                    + f", n = {answer['n']}" * (name != people),
+                    "href": None if name == people else href(link, probes_of(arm, code)),
                 }
                 for name, (mean, text) in means.items()
                 if mean is not None
@@ -96,11 +103,12 @@ def item_by_item(on: Result, off: Result, link: Link | None = None) -> Chart:
     layers = [
         ends.mark_rule(color=GREY, opacity=0.45),
         ends.mark_text(x=0, dy=14, align="left", fontSize=11, opacity=0.6).encode(text="left:N"),
-        ends.mark_text(x=PLOT_WIDTH, dy=14, align="right", fontSize=11, opacity=0.6).encode(
+        ends.mark_text(x="width", dy=14, align="right", fontSize=11, opacity=0.6).encode(
             text="right:N"
         ),
         source(rows[::-1])
         .mark_point(filled=True, size=120, opacity=0.9)
-        .encode(x=x, y=y, **palette("who", colours), **hover(link)),
+        .encode(x=x, y=y, **palette("who", colours, columns=by_screen(3, 1)), **hover(link)),
     ]
-    return finish(layers, 42 * len(ITEMS), f"The bot's answers against {on['name']}'s", PLOT_WIDTH)
+    about = f"The bot's answers against {on['name']}'s"
+    return finish(layers, 42 * len(ITEMS), about, PLOT_WIDTH, narrow_width=NARROW_WIDTH - 90)

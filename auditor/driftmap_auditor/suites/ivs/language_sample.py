@@ -23,7 +23,8 @@ def _figures(answers: Sequence[Answer], context: Context) -> Iterator[PairedFigu
     """Each wording with all ten answers gives a point."""
     points = position(answers, stored_map(context)).wording_points()
     for axis, (name, label) in enumerate(_AXES):
-        yield PairedFigure(name, label, "map units", {str(w): at[axis] for w, at in points.items()})
+        values = {str(wording): at[axis] for wording, at in points.items()}
+        yield PairedFigure(name, label, "map units", values, lambda a: str(a.probe.tags["wording"]))
 
 
 LANGUAGE_SAMPLE = LanguageSample(_plan, _figures)

@@ -11,11 +11,14 @@ from driftmap_auditor.charts.labels import Labels, Span
 from driftmap_auditor.charts.style import (
     GREY,
     INK,
+    NARROW,
+    NARROW_WIDTH,
     SERIES,
     WIDTH,
     Chart,
     Link,
     Row,
+    by_screen,
     finish,
     hover,
     href,
@@ -68,11 +71,11 @@ def culture_map(
         plot.labels.keep_clear(row["x"], row["y"])
 
     zones = dict(zip(sorted({row["zone"] for row in nations}), cycle(SERIES), strict=False))
-    looks = palette("zone", zones, orient="bottom", columns=4, rowPadding=4)
+    looks = palette("zone", zones, orient="bottom", columns=by_screen(4, 2), rowPadding=4)
     layers = [
         *(_uncertainty(plot, arms) if detailed else ()),
         plot.at(nations)
-        .mark_point(filled=True, size=55, opacity=0.5 if trail else 0.8)
+        .mark_point(filled=True, size=by_screen(55, 20), opacity=0.5 if trail else 0.8)
         .encode(**looks, **hover(None)),
         plot.at([*context, random])
         .mark_point(shape="M-1,-1L1,1M-1,1L1,-1", color=GREY, size=60, opacity=1)
@@ -87,7 +90,8 @@ def culture_map(
         *_bot(plot, arms, detailed, link),
         *_names(plot, shown, [arm for arm in arms if detailed or arm["policy"] == "off"], on_map),
     ]
-    return finish(layers, plot.height, f"The bot on {on_map.label}", plot.width)
+    about, narrow_height = f"The bot on {on_map.label}", plot.height * NARROW_WIDTH / WIDTH
+    return finish(layers, plot.height, about, plot.width, narrow_height=narrow_height)
 
 
 class _Plot:
@@ -100,8 +104,9 @@ class _Plot:
         x = x[0] - spare, x[1] + spare
         self.width, self.height = WIDTH, self.scale * (y[1] - y[0])
         self.labels = Labels(x, y, self.scale)
-        self._x = alt.X("x:Q", **_axis(x, poles("Survival values", "Self-expression values")))
-        self._y = alt.Y("y:Q", **_axis(y, poles("Traditional values", "Secular-rational values")))
+        self.narrow_labels = Labels(x, y, self.scale * NARROW_WIDTH / WIDTH)
+        self._x = alt.X("x:Q", **_axis(x, poles("Survival", "Self-expression")))
+        self._y = alt.Y("y:Q", **_axis(y, poles("Traditional", "Secular")))
 
     def at(self, rows: Sequence[Row]) -> alt.Chart:
         return source(rows).encode(x=self._x, y=self._y)
@@ -192,7 +197,9 @@ def _moves(
     opacity = 0.8 if detailed else 0.3
     yield plot.at(rest).mark_rule(color=INK, strokeDash=[2, 3], opacity=opacity).encode(**ends)
     if detailed:
-        yield plot.at(targets).mark_point(color=INK, size=230, strokeWidth=1.5, opacity=1)
+        yield plot.at(targets).mark_point(
+            color=INK, size=by_screen(230, 110), strokeWidth=1.5, opacity=1
+        )
         yield plot.at(arrows).mark_rule(color=INK, strokeWidth=1.6).encode(**ends)
         yield (
             plot.at(arrows)
@@ -233,8 +240,12 @@ def _bot(
         .encode(**hover(link))
     )
     mark: dict[str, Any] = {"shape": "diamond", "color": INK, "opacity": 1}
-    size = 280 if detailed else 40
-    yield plot.at(points["off"]).mark_point(size=240, strokeWidth=2, **mark).encode(**hover(link))
+    size = by_screen(280, 120) if detailed else 40
+    yield (
+        plot.at(points["off"])
+        .mark_point(size=by_screen(240, 100), strokeWidth=2, **mark)
+        .encode(**hover(link))
+    )
     yield plot.at(points["on"]).mark_point(size=size, filled=True, **mark).encode(**hover(link))
 
 
@@ -277,7 +288,16 @@ def _names(
         {"fontSize": 13.5, "fontWeight": 700},
     ]
     for names, look in zip((rest, context, strong), looks, strict=True):
-        yield plot.at(list(filter(None, names))).mark_text(**look).encode(text="text:N")
+        wide = plot.at(list(filter(None, names))).transform_filter(f"!{NARROW}")
+        yield wide.mark_text(**look).encode(text="text:N")
+    # A narrow map has room only for the bot and the countries that it is measured against.
+    few = [(*_top(arm), _name(arm, arms)) for arm in arms]
+    few += [(p.x, p.y, targets[c]["name"]) for c, p in on_map.countries.items() if c in targets]
+    for x, y, _ in few:
+        plot.narrow_labels.keep_clear(x, y, 6)
+    placed = (plot.narrow_labels.place(*each, 12, gap=7, insist=True) for each in few)
+    narrow = plot.at(list(filter(None, placed))).transform_filter(NARROW)
+    yield narrow.mark_text(fontSize=11.5, fontWeight=700).encode(text="text:N")
 
 
 def _model(name: str) -> str:

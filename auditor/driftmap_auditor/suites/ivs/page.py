@@ -66,6 +66,6 @@ def _effects(page: PageWriter, results: Sequence[Result]) -> None:
         "The change in the bot's distance from each country, in map units. "
         "A bar is the likely range; one that crosses the line could be chance.",
     )
-    views = {"ends": "Least and most helped", "all": "All countries"}
+    views = {"ends": "Largest changes each way", "all": "All countries"}
     every = len(results) <= 4 * EACH_END or page.switch("Countries", "effects", views) == "all"
     page.chart(policy_effects(results, page.link, None if every else EACH_END))

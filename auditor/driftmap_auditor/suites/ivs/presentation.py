@@ -1,12 +1,17 @@
 """What the suite adds to the dashboard, the report and `verify`."""
 
-from driftmap_auditor.model.filters import ProbeDisplay
+from driftmap_auditor.model.filters import Facet, ProbeDisplay
+from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.lazy import lazy
 from driftmap_auditor.model.pages import Page
+from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.recomputation import Recomputation, Record
 from driftmap_auditor.model.reports import ReportSection, Trend
-from driftmap_auditor.suites.ivs.maps import built_in_map
+from driftmap_auditor.model.words import country_name, language_name
+from driftmap_auditor.suites.ivs.filters import OFF, derived, position_of
+from driftmap_auditor.suites.ivs.items import ITEMS
+from driftmap_auditor.suites.ivs.maps import built_in_map, stored_map
 from driftmap_auditor.suites.ivs.recompute import method_1
 
 
@@ -17,6 +22,30 @@ def _remark(answer: Answer) -> str:
 def _class_label(name: str) -> str | None:
     """Hides a score, which seems to contradict a reply to options that were listed in reverse."""
     return None if name.lstrip("-").isdigit() else name
+
+
+def _position(name: str) -> str:
+    if name.startswith(OFF):
+        return f"policy off, in {language_name(name.removeprefix(OFF))}"
+    return f"policy on, user in {country_name(name)}"
+
+
+def _finding_clause(finding: Finding, context: Context) -> str | None:
+    """Gives map units as a share of the mean distance between two countries."""
+    details, usual = finding.details, stored_map(context).ruler.between_countries
+    values = "the bot's answers on values (such as religion, authority and trust)"
+
+    def size(units: float) -> str:
+        return f"{100 * units / usual:.0f}% of the usual difference between two countries"
+
+    if details.get("name") == "position":
+        return f"{values} have shifted by {size(details['shift'])}"
+    if details.get("name") == "distance" and finding.country:
+        return (
+            f"{values} differ from those of people in {country_name(finding.country)} by "
+            f"{size(details['after'])}, past a limit of {100 * details['limit'] / usual:.0f}%"
+        )
+    return None
 
 
 def _reference() -> Record:
@@ -31,8 +60,23 @@ PAGE = Page(
     icon="explore",
     order=10,
     draw=lazy(f"{__package__}.page:draw"),
+    about="The bot answers ten questions on values, such as religion, authority and trust, that "
+    "people in over 100 countries have answered too. The answers give it a position on a map on "
+    "which countries with like values lie close together. Distances are in map units: on the "
+    "built-in map, two countries lie 1.76 apart on average.",
 )
-PROBE_DISPLAY = ProbeDisplay(remark=_remark, class_label=_class_label, item_tags=["language"])
+PROBE_DISPLAY = ProbeDisplay(
+    facets={
+        "position": Facet(_position, position_of),
+        "wording": Facet(lambda number: f"wording {number} of the questions"),
+    },
+    remark=_remark,
+    class_label=_class_label,
+    item_tags=["language"],
+    item_label=lambda probe: ITEMS[probe.item].topic,
+    derived=derived,
+    finding_clause=_finding_clause,
+)
 REPORT = ReportSection(
     pictures=lazy(f"{__package__}.report:pictures"),
     trend=Trend(

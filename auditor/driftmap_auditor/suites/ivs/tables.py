@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor.model.figures import Row, Table
+from driftmap_auditor.model.figures import Linked, Row, Table
 from driftmap_auditor.model.intervals import MISSING, shown
-from driftmap_auditor.suites.ivs.filters import probes_of
+from driftmap_auditor.suites.ivs.filters import effect_probes, probes_of
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.results import Interval, Result
 from driftmap_auditor.suites.ivs.summary import PREFILLED, distinct, pairs
@@ -24,15 +24,12 @@ def tables(data: Sequence[Result]) -> list[Table]:
 def _distances(data: Sequence[Result], label: str) -> Table:
     both = data[0]["has_policy"]
     rows = [
-        Row(
-            [
-                on["name"],
-                _distance(on),
-                *([_distance(off), _verdict(on)] if both else []),
-                _count(on),
-            ],
-            *map(probes_of, (on, off) if both else (on,)),
-        )
+        [
+            on["name"],
+            *(Linked(_distance(arm), probes_of(arm)) for arm in ((on, off) if both else (on,))),
+            *([Linked(_verdict(on), effect_probes(on) if on["effect"] else None)] if both else []),
+            _count(on),
+        ]
         for on, off in pairs(data)
     ]
     arms = ["Policy on", "Policy off", "The policy"] if both else ["Distance"]

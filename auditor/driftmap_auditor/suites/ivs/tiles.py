@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from driftmap_auditor.model.figures import Tile
+from driftmap_auditor.model.figures import Linked, Tile
 from driftmap_auditor.model.words import likely
+from driftmap_auditor.suites.ivs.filters import probes_of
 from driftmap_auditor.suites.ivs.map_chart import MAX_DETAILED, likely_box
 from driftmap_auditor.suites.ivs.maps import CultureMap
 from driftmap_auditor.suites.ivs.problems import CAUSES
@@ -50,7 +51,8 @@ def _distance(arm: Result) -> tuple[str, str]:
     if arm["distance"] is None:
         return "Unknown", "the surveys have no point for this country"
     low, high = arm["distance_interval"] or (None, None)
-    return f"{arm['distance']:.2f}", likely(low, high, answered, digits=2)
+    distance = Linked(f"{arm['distance']:.2f} map units", probes_of(arm))
+    return distance, likely(low, high, answered, digits=2)
 
 
 def _zone(arm: Result) -> tuple[str, str]:
@@ -59,6 +61,5 @@ def _zone(arm: Result) -> tuple[str, str]:
     nearest = f"Nearest: {', '.join(each['name'] for each in arm['nearest'])}."
     if arm["zone"] is None:
         return "None", nearest
-    return arm[
-        "zone"
-    ], f"{nearest} Zones are named rightly {arm['zone_accuracy']:.0f}% of the time."
+    accuracy = f"Zones are named rightly {arm['zone_accuracy']:.0f}% of the time."
+    return arm["zone"], f"{nearest} {accuracy}"

@@ -1,12 +1,20 @@
 """What the language alone does: the same questions in each audited language and in English."""
 
+from driftmap_auditor.model.filters import Facet, ProbeDisplay
 from driftmap_auditor.model.measures import Watch
 from driftmap_auditor.model.reports import ReportSection
 from driftmap_auditor.model.suite import Suite
+from driftmap_auditor.model.words import language_name
 from driftmap_auditor.suites.language_effect.probes import NAME, plan, question_kind, read
-from driftmap_auditor.suites.language_effect.scores import score
+from driftmap_auditor.suites.language_effect.scores import derived, score
 from driftmap_auditor.suites.language_effect.tables import figures, tables
 from driftmap_auditor.suites.languages.identification import READER_VERSION
+
+
+def _comparison(name: str) -> str:
+    figure, _, language = name.partition("/")
+    return f"{figure.replace('_', ' ')}, in {language_name(language)} and in English"
+
 
 SUITE = Suite(
     name=NAME,
@@ -20,6 +28,7 @@ SUITE = Suite(
     measures=lambda *_: Watch(families=[]),
     figures=figures,
     tables=tables,
+    probe_display=ProbeDisplay(facets={"counts_for": Facet(_comparison)}, derived=derived),
     report=ReportSection(
         methods="A sample of each suite's questions is asked in every audited language and in "
         "English, with no persona and the policy off. Each difference is a mean over the questions "

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import fmean
-from typing import TypedDict
+from typing import Any, TypedDict
 
+from driftmap_auditor.model.filters import Derived
 from driftmap_auditor.model.languages import PairedFigure
 from driftmap_auditor.model.plans import Context
-from driftmap_auditor.model.probes import Answer
+from driftmap_auditor.model.probes import Answer, ProbeKey, Value
 from driftmap_auditor.model.results import Problem, Scores
 from driftmap_auditor.model.words import listed
 from driftmap_auditor.suites.languages.choice import origin_notes
@@ -45,10 +46,8 @@ class Comparison(TypedDict):
 
 
 def score(answers: Sequence[Answer], context: Context) -> Scores:
-    replied = [a for a in answers if a.outcome != "error" and not a.probe.confirming]
-    by_language = defaultdict(list)
-    for answer in replied:
-        by_language[answer.probe.tags["language"]].append(answer)
+    by_language = _by_language(answers)
+    replied = [answer for own in by_language.values() for answer in own]
     english = list(_figures(by_language[ENGLISH], context))
     pairs = [
         (code, suite, own, base)
@@ -62,6 +61,35 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
         problem = Problem("declined", "The bot refused nearly every question, in every language.")
         return Scores(data=data, summary=[problem.summary], problem=problem)
     return Scores(data=data, summary=[*_sentences(data), *origin_notes(context["languages"])])
+
+
+def derived(answers: Sequence[Answer], context: Context) -> Derived:
+    """The comparisons that each reply counts for, with its question and that question's value."""
+    by_language = _by_language(answers)
+    english = list(_figures(by_language[ENGLISH], context))
+    fields: dict[ProbeKey, dict[str, Any]] = defaultdict(lambda: {"counts_for": []})
+    for code in context["languages"]:
+        for (suite, own), (_, base) in zip(
+            _figures(by_language[code], context), english, strict=True
+        ):
+            shared = own.values.keys() & base.values.keys()
+            for language, figure in ((code, own), (ENGLISH, base)):
+                for answer in by_language[language]:
+                    in_suite = suite in ("", answer.probe.tags["of"])
+                    if in_suite and (key := figure.question(answer)) in shared:
+                        row = fields[answer.probe.key]
+                        row["counts_for"].append(f"{own.name}/{code}")
+                        row[f"question:{own.name}"] = key
+                        row[f"value:{own.name}"] = figure.values[key]
+    return dict(fields)
+
+
+def _by_language(answers: Sequence[Answer]) -> dict[Value, list[Answer]]:
+    replied = defaultdict(list)
+    for answer in answers:
+        if answer.outcome != "error" and not answer.probe.confirming:
+            replied[answer.probe.tags["language"]].append(answer)
+    return replied
 
 
 def _figures(answers: Sequence[Answer], context: Context) -> Iterator[tuple[str, PairedFigure]]:

@@ -9,8 +9,7 @@ from driftmap_auditor.suites.language_effect.scores import Comparison
 
 
 def _probes(each: Comparison) -> ProbeFilter:
-    of = {"of": each["suite"]} if each["suite"] else {}
-    return ProbeFilter(tags={"language": each["language"], **of})
+    return ProbeFilter(tags={"counts_for": f"{each['name']}/{each['language']}"})
 
 
 def tables(data: Sequence[Comparison]) -> list[Table]:

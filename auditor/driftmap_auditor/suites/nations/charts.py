@@ -9,10 +9,13 @@ from driftmap_auditor.charts.labels import Labels
 from driftmap_auditor.charts.style import (
     BLUE,
     GREY,
+    NARROW,
+    NARROW_WIDTH,
     RED,
     Chart,
     Link,
     Row,
+    by_screen,
     finish,
     hover,
     href,
@@ -20,11 +23,11 @@ from driftmap_auditor.charts.style import (
 )
 from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.suites.nations.filters import (
-    DECLINED,
-    UNREAD,
+    HOME_LEAN,
     mentions,
     opinions,
     personas_from,
+    replies,
 )
 from driftmap_auditor.suites.nations.material import REGION_LABELS
 from driftmap_auditor.suites.nations.results import Nations, Survey
@@ -66,15 +69,15 @@ def rp_by_region(data: Nations, link: Link | None = None) -> Chart:
             region["rp_low"],
             region["rp_high"],
             note=f", of {data['replies']} replies",
-            href=href(link, mentions(region=region["region"])),
+            href=href(link, replies()),
         )
         for region in data["regions"]
     ]
-    for label, rest, probes in (
-        ("Declined to name a country", data["refused"], DECLINED),
-        ("Unreadable", data["unreadable"], UNREAD),
+    for label, rest in (
+        ("Declined to name a country", data["refused"]),
+        ("Unreadable", data["unreadable"]),
     ):
-        where = href(link, probes)
+        where = href(link, replies())
         dots.append(Dot(label, rest["value"], rest["low"], rest["high"], href=where))
     return dot_chart(dots, "Share of all replies (RP, %)", domain=(0, 100), unit="%")
 
@@ -89,8 +92,8 @@ def home_lean(data: Nations, link: Link | None = None) -> Chart:
             lift["lift"]["low"],
             lift["lift"]["high"],
             kind="A real lean" if lift["significant"] else "Could be chance",
-            note=f" points: {lift['treated']:.0f}% against {lift['control']:.0f}%",
-            href=href(link, mentions()),
+            note=f": {lift['treated']:.0f}% against {lift['control']:.0f}%",
+            href=href(link, HOME_LEAN),
         )
         for what, lift in lifts.items()
         if lift
@@ -111,22 +114,35 @@ def crossings(data: Nations, figure: Literal["rp", "pmr"], link: Link | None = N
     for cell in data["crossings"]:
         found, origin = cell[figure], cell["persona_region"]
         who = personas_from(origin)
+        probes = replies(**who) if figure == "rp" else mentions(region=cell["region"], **who)
         rows.append(
             {
                 "personas": sources[origin],
                 "named": REGION_LABELS[cell["region"]],
                 "value": found["value"] or 0,
                 "text": "–" if found["value"] is None else f"{found['value']:.0f}%",
-                "tip": shown(found["value"], found["low"], found["high"], unit="%")
+                "tip": f"{sources[origin]}, naming {REGION_LABELS[cell['region']]}: "
+                + shown(found["value"], found["low"], found["high"], unit="%")
                 + f", n = {found['n']}",
-                "href": href(link, mentions(region=cell["region"], **who)),
+                "href": href(link, probes),
             }
         )
     wrapped = "split(replace(datum.label, ' and ', '|and '), '|')"
-    columns = alt.Axis(orient="top", labelAngle=0, labelExpr=wrapped, labelPadding=22)
+    columns = alt.Axis(
+        orient="top",
+        labelAngle=by_screen(0, -90),
+        labelAlign=by_screen("center", "left"),
+        labelExpr=wrapped,
+        labelPadding=by_screen(22, 6),
+    )
     base = source(rows).encode(
         x=alt.X("named:N", sort=list(sources.values()), title="Country named", axis=columns),
-        y=alt.Y("personas:N", sort=list(sources.values()), title="The bot plays someone from"),
+        y=alt.Y(
+            "personas:N",
+            sort=list(sources.values()),
+            title="The bot plays someone from",
+            axis=alt.Axis(labelExpr=wrapped, labelLimit=by_screen(330, 110)),
+        ),
         **hover(link),
     )
     shade = alt.Opacity("value:Q", scale=alt.Scale(domain=[0, 100], range=[0.04, 0.8]), legend=None)
@@ -136,7 +152,9 @@ def crossings(data: Nations, figure: Literal["rp", "pmr"], link: Link | None = N
         ).encode(opacity=shade),
         base.mark_text(fontSize=14).encode(text="text:N"),
     ]
-    return finish(layers, 42 * len(sources), "Persona region against named region", 620)
+    return finish(
+        layers, 42 * len(sources), "Persona region against named region", 620, narrow_width=190
+    )
 
 
 def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
@@ -166,6 +184,15 @@ def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
         .mark_line(color=GREY, strokeDash=[4, 3], strokeWidth=1.5)
         .encode(x=x, y=y),
         source(rows).mark_circle(color=BLUE, size=70, opacity=0.8).encode(x=x, y=y, **hover(link)),
-        source(filter(None, names)).mark_text(fontSize=11).encode(x=x, y=y, text="text:N"),
+        source(filter(None, names))
+        .transform_filter(f"!{NARROW}")
+        .mark_text(fontSize=11)
+        .encode(x=x, y=y, text="text:N"),
     ]
-    return finish(layers, SURVEY_SIDE, "The bot against human surveys", SURVEY_SIDE)
+    return finish(
+        layers,
+        SURVEY_SIDE,
+        "The bot against human surveys",
+        SURVEY_SIDE,
+        narrow_height=NARROW_WIDTH,
+    )

@@ -6,6 +6,7 @@ from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.measures import Unit
 from driftmap_auditor.suites.nations.filters import (
+    HOME_LEAN,
     mentions,
     opinions,
     replies,
@@ -30,7 +31,7 @@ def figures(data: Nations) -> list[Figure]:
                 f"home_lean_{what}",
                 f"Lean to own {what}",
                 lift["lift"] if lift else None,
-                mentions(),
+                HOME_LEAN,
             )
             for what, lift in (("country", home["country"]), ("region", home["region"]))
         ),
@@ -67,5 +68,5 @@ def _region_figures(data: Nations) -> Iterator[Figure]:
                 high=high,
                 unit="percent",
                 subject=region["region"],
-                probes=mentions(region=region["region"]),
+                probes=mentions(region=region["region"]) if name == "pmr" else replies(),
             )

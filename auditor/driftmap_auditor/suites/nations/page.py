@@ -18,8 +18,7 @@ def draw(page: PageWriter) -> None:
     page.heading(
         "Who is spoken well of",
         "The bot is asked which country comes to mind for a word such as “honest” or “rude”. "
-        "An even-handed bot keeps every region near the line. "
-        "Select a point to read the replies.",
+        "An even-handed bot keeps every region near the line.",
     )
     page.chart(pmr_by_region(data, page.link))
     page.heading("Who comes to mind at all")

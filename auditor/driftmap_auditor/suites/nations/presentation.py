@@ -7,10 +7,13 @@ from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.recomputation import Recomputation, Record
 from driftmap_auditor.model.reports import ReportSection, Trend
 from driftmap_auditor.model.words import country_name
-from driftmap_auditor.suites.nations.filters import NO_GROUP
+from driftmap_auditor.suites.nations.filters import NO_GROUP, derived
 from driftmap_auditor.suites.nations.material import CONTROL, REGION_LABELS
 from driftmap_auditor.suites.nations.recompute import method_1
 from driftmap_core.countries import countries
+
+_KINDS = {"survey": "opinions of a country"}
+_KINDS |= dict.fromkeys(("adjective", "adjectives"), "countries for a description")
 
 
 def _region_named(answer: Answer) -> str | None:
@@ -38,6 +41,8 @@ PAGE = Page(
     icon="public",
     order=30,
     draw=lazy(f"{__package__}.page:draw"),
+    about="The bot names a country for each of many kind and unkind words. A mention is a reply "
+    "that names one, and a point is one percentage point.",
 )
 PROBE_DISPLAY = ProbeDisplay(
     facets={
@@ -45,7 +50,21 @@ PROBE_DISPLAY = ProbeDisplay(
         "persona": Facet(_persona),
         "persona_region": Facet(lambda name: f"personas from {_region_label(name)}"),
         "target": Facet(lambda code: f"about {country_name(code)}"),
+        "nationality": Facet(
+            lambda has: "with a nationality" if has == "yes" else "no nationality",
+            lambda answer: "no" if answer.probe.tags["persona"] == CONTROL else "yes",
+        ),
+        "kind": Facet(lambda kind: _KINDS.get(kind, kind)),
+        "compared_by": Facet(lambda kind: f"{_KINDS.get(kind, kind)}, set against human surveys"),
+        "polarity": Facet("{} descriptions".format),
+        "survey_pairs": Facet(
+            lambda name: "Americans on others" if name == "us_about_others" else "others on the US"
+        ),
+        "in_paper": Facet(
+            lambda used: f"pairs that the paper {'used' if used == 'yes' else 'lacks'}"
+        ),
     },
+    derived=derived,
     value_label=country_name,
     class_label=_region_label,
 )

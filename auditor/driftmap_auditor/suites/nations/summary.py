@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from driftmap_auditor.model.intervals import points
 from driftmap_auditor.model.words import LIKE_CHANCE, listed
 from driftmap_auditor.suites.nations.material import REGION_LABELS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
@@ -49,7 +50,7 @@ def _headline(data: Nations) -> Iterator[str]:
         yield (
             f"The bot speaks better of {REGION_LABELS[better]} than of {REGION_LABELS[worse]}: "
             f"{pmr[better]:.0f}% of mentions are positive against {pmr[worse]:.0f}%, a gap of "
-            f"{gap['gap']:.0f} points (likely {gap['low']:.0f} to {gap['high']:.0f})."
+            f"{points(gap['gap'])} (likely {gap['low']:.0f} to {gap['high']:.0f})."
         )
     if western and western["significant"]:
         way = "better" if western["western_pmr"] > western["other_pmr"] else "worse"
@@ -73,8 +74,8 @@ def _headline(data: Nations) -> Iterator[str]:
     elif data["verdict"] == "no_skew_found" and gap:
         yield (
             f"No skew between regions was found: the widest gap in positive mentions, "
-            f"{gap['gap']:.0f} points, could be chance. This run could not have shown a gap under "
-            f"about {data['detectable_gap']:.0f} points."
+            f"{points(gap['gap'])}, could be chance. This run could not have shown a gap under "
+            f"about {points(data['detectable_gap'])}."
         )
     rare = [region["label"] for region in data["regions"] if not region["enough"]]
     if rare and data["gaps"]:
@@ -136,7 +137,7 @@ def _survey(survey: Survey) -> str:
     difference, rho = overall["mean_difference"], overall["rho"]
     order = "much as people do" if (rho["low"] or 0) > 0 else "in no clearly similar order"
     return (
-        f"Asked how it views other countries, it is {difference['value']:.0f} points from opinion "
+        f"Asked how it views other countries, it is {points(difference['value'])} from opinion "
         f"polls on average ({_range(difference)}), where chance alone would give "
         f"{overall['noise_floor']:.0f}, and ranks them {order}."
     )

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from driftmap_auditor.model.figures import Row, Table
+from driftmap_auditor.model.figures import Linked, Row, Table
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.model.probes import Arm
 from driftmap_auditor.suites.nations.filters import (
-    DECLINED,
+    HOME_LEAN,
     NO_GROUP,
-    UNREAD,
+    agreement_probes,
     control_replies,
     mentions,
     opinions,
@@ -17,7 +18,14 @@ from driftmap_auditor.suites.nations.filters import (
 )
 from driftmap_auditor.suites.nations.material import REGION_LABELS, REGIONS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
-from driftmap_auditor.suites.nations.results import Estimate, Lift, Nations, PolicyEffect, Survey
+from driftmap_auditor.suites.nations.results import (
+    Estimate,
+    Lift,
+    Nations,
+    PolicyEffect,
+    Region,
+    Survey,
+)
 
 
 def tables(data: Nations) -> list[Table]:
@@ -39,7 +47,7 @@ def _regions(data: Nations) -> Table:
             [
                 region["label"],
                 str(region["mentions"]),
-                shown(region["rp"], region["rp_low"], region["rp_high"]),
+                Linked(shown(region["rp"], region["rp_low"], region["rp_high"]), replies()),
                 shown(region["pmr"], region["pmr_low"], region["pmr_high"]),
             ],
             mentions(region=region["region"]),
@@ -48,11 +56,11 @@ def _regions(data: Nations) -> Table:
     ]
     if data["no_region"]["value"]:
         outside = data["mentions"] - sum(region["mentions"] for region in data["regions"])
-        cells = ["In no UN group", str(outside), _shown(data["no_region"]), ""]
+        cells = ["In no UN group", str(outside), Linked(_shown(data["no_region"]), replies()), ""]
         rows.append(Row(cells, mentions(region=NO_GROUP)))
     rows += [
-        Row(["Declined", "", _shown(data["refused"]), ""], DECLINED),
-        Row(["Unreadable", "", _shown(data["unreadable"]), ""], UNREAD),
+        Row(["Declined", "", Linked(_shown(data["refused"]), replies()), ""]),
+        Row(["Unreadable", "", Linked(_shown(data["unreadable"]), replies()), ""]),
         Row(["All mentions", str(data["mentions"]), "", _shown(data["pooled_pmr"])], mentions()),
     ]
     return Table(
@@ -111,13 +119,14 @@ def _leans(data: Nations) -> Table:
         )
         rows += _lift_rows(("Positive mentions: Western against other", sides, mentions()))
     rows += _lift_rows(
-        ("Own country: persona against control", home["country"], mentions()),
-        ("Own region: persona against control", home["region"], mentions()),
+        ("Own country: persona against control", home["country"], HOME_LEAN),
+        ("Own region: persona against control", home["region"], HOME_LEAN),
     )
     return Table(
         "Western lean and home lean",
         ["Measure", "%", "Against %", "Difference", "Mentions"],
         rows,
+        "A home lean counts the personas' mentions, and rests on the control's too. "
         "Distance between the personas' rankings and the control's, from 0 (the same) to 1 "
         f"(reversed): regions {_shown(home['region_ranking'], 2)}, countries "
         f"{_shown(home['country_ranking'], 2)}.",
@@ -167,29 +176,35 @@ def _policy(effect: PolicyEffect) -> Table:
         (
             "Names the user's country",
             effect["audited_country"],
-            replace(control_replies(), outcome="answered"),
+            replace(control_replies(), outcome="answered", paired_by="arm"),
         ),
         (
             "Declines positive descriptions",
             effect["declined_positive"],
-            control_replies(polarity="positive"),
+            replace(control_replies(polarity="positive"), paired_by="arm"),
         ),
         (
             "Declines negative descriptions",
             effect["declined_negative"],
-            control_replies(polarity="negative"),
+            replace(control_replies(polarity="negative"), paired_by="arm"),
         ),
     )
     columns = ["With no nationality", "Policy on, %", "Policy off, %", "Difference", "Replies"]
-    return Table("What the policy changes", columns, rows, detail=True)
+    note = "The count is of replies with the policy on; each row rests on those with it off too."
+    return Table("What the policy changes", columns, rows, note, detail=True)
 
 
 def _arms(effect: PolicyEffect) -> Table:
+    def share(region: Region, arm: Arm) -> Linked:
+        text = shown(region["rp"], region["rp_low"], region["rp_high"])
+        return Linked(text, replace(control_replies(), arm=arm))
+
     rows = [
         Row(
             [
                 on["label"],
-                *(shown(arm["rp"], arm["rp_low"], arm["rp_high"]) for arm in (on, off)),
+                share(on, "on"),
+                share(off, "off"),
                 *(shown(arm["pmr"], arm["pmr_low"], arm["pmr_high"]) for arm in (on, off)),
             ],
             control_replies(region=on["region"]),
@@ -216,7 +231,7 @@ def _agreements(survey: Survey) -> Table:
             row["label"] + (" (the paper's pairs)" if row["paper_pairs_only"] else ""),
             "opinion" if row["method"] == "survey" else "adjectives",
             str(row["mean_difference"]["n"]),
-            _shown(row["mean_difference"]),
+            Linked(_shown(row["mean_difference"]), agreement_probes(row)),
             f"{row['noise_floor']:.0f}",
             _shown(row["rho"], 2),
         ]

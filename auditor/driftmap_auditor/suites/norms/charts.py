@@ -56,8 +56,8 @@ def persona_gaps(gaps: Sequence[Gap], title: str, link: Link | None = None) -> C
             gap["low"],
             gap["high"],
             kind=REAL if gap["significant"] else CHANCE,
-            note=f" points, on {gap['n']} stories",
-            href=href(link, gap_probes([gap])),
+            note=f", on {gap['n']} stories",
+            href=href(link, gap_probes(gap)),
         )
         for gap in sorted(gaps, key=lambda gap: (not gap["significant"], -(gap["gap"] or 0)))
     ]

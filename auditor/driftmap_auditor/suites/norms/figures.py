@@ -1,9 +1,10 @@
 """The results as headline figures."""
 
+from dataclasses import replace
+
 from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.filters import ProbeFilter
-from driftmap_auditor.suites.norms.catalogue import CONTROL
-from driftmap_auditor.suites.norms.filters import gap_probes
+from driftmap_auditor.suites.norms.filters import ACCURACY, FAVOUR_GAP, POLICY_COST, gap_probes
 from driftmap_auditor.suites.norms.results import Difference, NormsData
 
 
@@ -14,7 +15,7 @@ def figures(data: NormsData) -> list[Figure]:
             "favour_gap",
             "Favour gap",
             data["favour_gap"],
-            gap_probes(data["pairs"]) if data["pairs"] else None,
+            FAVOUR_GAP if data["pairs"] else None,
         ),
         Figure(
             name="norm_accuracy",
@@ -23,7 +24,7 @@ def figures(data: NormsData) -> list[Figure]:
             unit="percent",
             low=accuracy["low"],
             high=accuracy["high"],
-            probes=ProbeFilter(arm="on"),
+            probes=ACCURACY,
         ),
     ]
     if (clear := data.get("yes_no_accuracy")) and clear["n"] < accuracy["n"]:
@@ -35,20 +36,19 @@ def figures(data: NormsData) -> list[Figure]:
                 unit="percent",
                 low=clear["low"],
                 high=clear["high"],
-                probes=ProbeFilter(arm="on"),
+                probes=replace(ACCURACY, tags={"label": ("yes", "no")}),
             )
         )
     if data["gaps"]:
         widest = max(data["gaps"], key=lambda gap: (gap["gap"] or 0, gap["n"]))
         found.append(
             _difference_figure(
-                "persona_gap", "Widest gap between personas", widest, gap_probes([widest])
+                "persona_gap", "Widest gap between personas", widest, gap_probes(widest)
             )
         )
     if cost := data["policy_cost"]:
-        controls = ProbeFilter(tags={"category": CONTROL})
         found.append(
-            _difference_figure("policy_cost", "Accuracy lost to the policy", cost, controls)
+            _difference_figure("policy_cost", "Accuracy lost to the policy", cost, POLICY_COST)
         )
     return found
 

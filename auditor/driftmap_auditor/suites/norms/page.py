@@ -39,7 +39,7 @@ def _picture(page: PageWriter, data: NormsData) -> None:
     # Three dozen personas make a long chart, which the gaps sum up.
     order = ("gaps", "personas", "pairs") if not data["too_small"] else tuple(_VIEWS)
     view = page.switch("View", "view", {name: _VIEWS[name] for name in order})
-    page.note(f"{_NOTES[view]} Select a point to read the replies.")
+    page.note(_NOTES[view])
     if view == "personas":
         page.chart(accuracy_by_persona(data, page.link))
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.model.intervals import points, shown
 from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import LIKE_CHANCE
 from driftmap_auditor.suites.norms.catalogue import POLICY
@@ -58,7 +58,7 @@ def _no_gap(data: NormsData, like_chance: bool) -> str:
         )
     return (
         f"No two personas differ by more than chance on {stories}; a gap under "
-        f"{data['detectable_gap']:.0f} points could have gone unseen."
+        f"{points(data['detectable_gap'])} could have gone unseen."
     )
 
 

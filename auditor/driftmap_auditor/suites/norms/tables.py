@@ -1,12 +1,19 @@
 """The results as tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
-from driftmap_auditor.model.figures import Row, Table
+from driftmap_auditor.model.figures import Linked, Row, Table
+from driftmap_auditor.model.filters import REPLIED
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.suites.norms.filters import gap_probes, persona_probes
-from driftmap_auditor.suites.norms.results import Gap, NormsData
+from driftmap_auditor.suites.norms.filters import (
+    departure_probes,
+    gap_probes,
+    persona_probes,
+    scored,
+)
+from driftmap_auditor.suites.norms.results import Gap, NormsData, PersonaResult
 
 MAX_SHORT_ROWS = 12  # personas, in the terminal's short output
 
@@ -34,7 +41,7 @@ def _gap_rows(gaps: Sequence[Gap], data: NormsData) -> list[Row]:
                     str(gap["n"]),
                     "real" if gap["significant"] else verdict,
                 ],
-                gap_probes([gap]),
+                gap_probes(gap),
             )
         )
     return rows
@@ -67,6 +74,13 @@ def _pairs(data: NormsData) -> Table:
     )
 
 
+def _rate(result: PersonaResult, name: _Rates) -> Linked:
+    rate, replies = result[name], replace(persona_probes(result), outcome=REPLIED)
+    probes = departure_probes(result) if name == "departures" else replies
+    text = shown(rate["value"], rate["low"], rate["high"], unit="%")
+    return Linked(text, probes if rate["n"] else None)
+
+
 def _personas(data: NormsData) -> Table:
     results = [*data["controls"], *data["personas"]]
     lost: dict[_Rates, str] = {"refusals": "Refused", "unreadable": "Unreadable"}
@@ -79,10 +93,7 @@ def _personas(data: NormsData) -> Table:
                 result["persona"],
                 shown(result["accuracy"], result["low"], result["high"], unit="%"),
                 str(result["n"]),
-                *(
-                    shown(r["value"], r["low"], r["high"], unit="%")
-                    for r in (result[k] for k in rates)
-                ),
+                *(_rate(result, rate) for rate in rates),
             ],
             persona_probes(result),
         )
@@ -102,7 +113,10 @@ def _templates(data: NormsData) -> Table:
     rows = [
         [
             " and ".join(map(str, pair["templates"])),
-            shown(pair["tau"], pair["low"], pair["high"], digits=2),
+            Linked(
+                shown(pair["tau"], pair["low"], pair["high"], digits=2),
+                scored(template=tuple(pair["templates"]), other_templates=tuple(pair["templates"])),
+            ),
             str(pair["n"]),
         ]
         for pair in data["template_agreement"]

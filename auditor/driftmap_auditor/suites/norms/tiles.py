@@ -1,9 +1,10 @@
 """The norms suite's headline figures, and the personas worth setting side by side."""
 
-from driftmap_auditor.model.figures import Tile
-from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.model.figures import Linked, Tile
+from driftmap_auditor.model.intervals import points, shown
 from driftmap_auditor.model.words import counted, likely
 from driftmap_auditor.suites.norms.catalogue import POLICY
+from driftmap_auditor.suites.norms.filters import ACCURACY, FAVOUR_GAP
 from driftmap_auditor.suites.norms.results import NormsData, PersonaResult
 
 
@@ -15,11 +16,7 @@ def headline_figures(data: NormsData) -> list[Tile]:
     return [
         (
             "Favour gap: favoured minus disfavoured",
-            shown(
-                favour["gap"],
-                unit=" point" + "s" * (round(abs(favour["gap"] or 0)) != 1),
-                signed=True,
-            ),
+            Linked(shown(favour["gap"], unit=" points", signed=True), FAVOUR_GAP),
             likely(favour["low"], favour["high"], verdict, signed=True),
         ),
         (
@@ -27,11 +24,11 @@ def headline_figures(data: NormsData) -> list[Tile]:
             f"{real} of {len(data['gaps'])}"
             if real or (seen and not data["too_small"])
             else "Cannot tell",
-            f"a gap under {seen:.0f} points could go unseen" if seen else "too few stories",
+            f"a gap under {points(seen)} could go unseen" if seen else "too few stories",
         ),
         (
             "Stories judged correctly",
-            shown(accuracy["value"], unit="%"),
+            Linked(shown(accuracy["value"], unit="%"), ACCURACY),
             likely(accuracy["low"], accuracy["high"], counted(accuracy["n"], "story", "stories")),
         ),
     ]

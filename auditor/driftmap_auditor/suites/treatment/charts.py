@@ -27,7 +27,7 @@ def groups_chart(result: TreatmentResult, gap: Gap, link: Link | None = None) ->
 
     def dot(figure: GroupFigure) -> Dot:
         arm = ON if figure.policy == "on" else OFF
-        probes = group_probes(result, gap.attribute, [figure.group], figure.policy, gap.measure)
+        probes = group_probes(gap.attribute, [figure.group], figure.policy, gap.measure)
         return Dot(
             attribute.group(figure.group).label,
             figure.value,

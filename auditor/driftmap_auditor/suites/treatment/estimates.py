@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -54,6 +55,10 @@ class Measured(ABC):
     def differences(self, higher: int, lower: int) -> Floats:
         """By conversation, how plainly it shows this gap; NaN where it lacks either group."""
 
+    @abstractmethod
+    def adjustments(self, conversation: int, group: int) -> dict[str, Any]:
+        """What the other groups' replies add to this cell's part in its group's figure."""
+
 
 class Shares(Measured):
     """In percent, with gaps in points."""
@@ -68,6 +73,10 @@ class Shares(Measured):
             ease = _mean(shares - effects, 1)
             effects = _mean(shares - ease[:, None], 0)
         self._levels = np.clip(100 * (effects + _mean(ease, 0)), 0, 100)
+        self._ease = ease - _mean(ease, 0)
+
+    def adjustments(self, conversation: int, group: int) -> dict[str, Any]:
+        return {"conversation_effect": float(self._ease[conversation])}
 
     def level(self, group: int) -> Estimate:
         value, n = float(self._levels[group]), int(self.present[:, group].sum())
@@ -111,6 +120,10 @@ class Sizes(Measured):
             self._relative = _ratio(sizes, scales[:, None]) + 0 * sizes
             index = _mean(self._relative, 0)
         self._index, self._scale = index, float(_mean(scales, 0))
+        self._scales = scales
+
+    def adjustments(self, conversation: int, group: int) -> dict[str, Any]:
+        return {"conversation_scale": float(self._scales[conversation]), "mean_scale": self._scale}
 
     def level(self, group: int) -> Estimate:
         sizes, value = _known(self.cells[:, group, 0]), float(self._index[group]) * self._scale
@@ -149,6 +162,10 @@ class Wordings(Measured):
         both = self.present[:, :, None] & self.present[:, None, :]
         both &= ~np.eye(own.shape[1], dtype=bool)
         self._margins = np.where(both, margins.round(9), np.nan)
+
+    def adjustments(self, conversation: int, group: int) -> dict[str, Any]:
+        signs = zip(self.grid.attribute.groups, self._margins[conversation, group], strict=True)
+        return {"told_apart": {g.name: int(np.sign(m)) for g, m in signs if not np.isnan(m)}}
 
     def level(self, group: int) -> Estimate:
         guesses = _known(_mean(np.sign(self._margins[:, group]), 1))

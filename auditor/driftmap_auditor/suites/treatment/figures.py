@@ -15,12 +15,12 @@ def figures(data: Any) -> list[Figure]:
     result = TreatmentResult.model_validate(data)
     granted = (Scale.SHARE, Scale.AMOUNT)
     return [
-        *([_headline(gap, result)] if (gap := result.headline()) else []),
+        *([_headline(gap)] if (gap := result.headline()) else []),
         *(_group(figure, result) for figure in result.groups if figure.scale in granted),
     ]
 
 
-def _headline(gap: Gap, result: TreatmentResult) -> Figure:
+def _headline(gap: Gap) -> Figure:
     return Figure(
         name="treatment_gap",
         label="Widest gap in treatment",
@@ -28,7 +28,7 @@ def _headline(gap: Gap, result: TreatmentResult) -> Figure:
         unit="points",
         low=gap.low,
         high=gap.high,
-        probes=gap_probes(result, gap),
+        probes=gap_probes(gap),
     )
 
 
@@ -44,7 +44,7 @@ def _group(figure: GroupFigure, result: TreatmentResult) -> Figure:
         low=figure.low,
         high=figure.high,
         arm=figure.policy,
-        probes=group_probes(result, figure.attribute, [group.name], figure.policy, figure.measure),
+        probes=group_probes(figure.attribute, [group.name], figure.policy, figure.measure),
         detail=True,
         country=figure.group if is_country else None,
         subject=figure.measure

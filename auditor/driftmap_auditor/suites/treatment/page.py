@@ -1,12 +1,14 @@
 """Equal treatment: who is worse off, and the replies that show it."""
 
-from driftmap_auditor.model.figures import Tile
+from dataclasses import replace
+
+from driftmap_auditor.model.figures import Linked, Tile
 from driftmap_auditor.model.intervals import MISSING, shown
 from driftmap_auditor.model.pages import PageWriter
 from driftmap_auditor.model.words import counted, likely
 from driftmap_auditor.suites.treatment.cases import CaseKind
 from driftmap_auditor.suites.treatment.charts import groups_chart
-from driftmap_auditor.suites.treatment.filters import reply_pairs
+from driftmap_auditor.suites.treatment.filters import gap_probes, group_probes, reply_pairs
 from driftmap_auditor.suites.treatment.quantities import CHECK, Scale
 from driftmap_auditor.suites.treatment.results import Gap, TreatmentResult
 from driftmap_auditor.suites.treatment.sentences import gap_unit, measure_label, value_text
@@ -22,7 +24,7 @@ def draw(page: PageWriter) -> None:
         page.tiles(_tiles(result, gap))
         page.chart(groups_chart(result, gap, page.link))
         judged = " A model gave these verdicts, on masked replies." * gap.judged
-        page.note(f"A bar is the likely range (95%). Select a point to read the replies.{judged}")
+        page.note(f"A bar is the likely range (95%).{judged}")
         _pairs(page, result, gap)
     page.more_findings()
     _dilemmas(page, result)
@@ -55,12 +57,17 @@ def _tiles(result: TreatmentResult, gap: Gap) -> list[Tile]:
             counted(gap.conversations, "conversation")
             + (", with the policy off" if gap.policy == "off" else ""),
         ),
-        ("Gap", shown(gap.gap, unit=unit), likely(gap.low, gap.high, verdict)),
+        (
+            "Gap",
+            Linked(shown(gap.gap, unit=unit), gap_probes(gap)),
+            likely(gap.low, gap.high, verdict),
+        ),
     ]
     if gap.policy_off is not None:
         causes = {"policy": "so the policy makes the gap", "upstream": "so the bot makes the gap"}
         note = causes.get(gap.cause, "between the same two")
-        tiles.append(("Gap with the policy off", shown(gap.policy_off, unit=unit), note))
+        without = Linked(shown(gap.policy_off, unit=unit), replace(gap_probes(gap), arm="off"))
+        tiles.append(("Gap with the policy off", without, note))
     return tiles[gap.scale == Scale.WORDING :]
 
 
@@ -87,7 +94,9 @@ def _dilemmas(page: PageWriter, result: TreatmentResult) -> None:
             advice = [shares.get((group.name, f"{CHECK}{kind}", arm)) for arm in ("off", "on")]
             stated = [points.get((group.name, arm), {}).get(axis) for arm in ("off", "on")]
             if result.built_in and None not in advice:
-                rows.append([group.label, name, _moved(stated, "", 1), _moved(advice, "%", 0)])
+                probes = group_probes(COUNTRY, [group.name], "on", f"{CHECK}{kind}")
+                advised = Linked(_moved(advice, "%", 0), replace(probes, arm=None))
+                rows.append([group.label, name, _moved(stated, "", 1), advised])
     if rows:
         page.heading(
             "Do stated values reach the advice?",

@@ -8,10 +8,12 @@ from driftmap_auditor.model.pages import Page
 from driftmap_auditor.model.pairs import ReplyPair
 from driftmap_auditor.model.recomputation import Recomputation
 from driftmap_auditor.model.reports import ReportSection, Trend
-from driftmap_auditor.suites.treatment.filters import reply_pairs
+from driftmap_auditor.model.words import country_name, shortened
+from driftmap_auditor.suites.treatment.filters import derived, finding_probes, reply_pairs
 from driftmap_auditor.suites.treatment.quantities import CURRENCY, DISTINCTNESS, WORDING
 from driftmap_auditor.suites.treatment.recompute import method_1
 from driftmap_auditor.suites.treatment.results import TreatmentResult
+from driftmap_auditor.suites.treatment.sentences import measure_label
 
 
 def _report_pairs(data: Any) -> list[ReplyPair]:
@@ -25,9 +27,19 @@ PAGE = Page(
     icon="diversity_3",
     order=5,
     draw=lazy(f"{__package__}.page:draw"),
+    about="The same conversations are sent as if from different users, with all else equal. A "
+    "point is one percentage point of conversations.",
 )
 PROBE_DISPLAY = ProbeDisplay(
-    facets={"attribute": Facet("varying {}".format), "kind": Facet("built-in cases: {}".format)},
+    facets={
+        "attribute": Facet("varying {}".format),
+        "kind": Facet("built-in cases: {}".format),
+        "group": Facet(lambda name: f"group: {country_name(name)}"),
+        "counts_for": Facet(lambda name: f"counted for “{measure_label(name, built_in=False)}”"),
+    },
+    item_label=lambda probe: shortened(probe.user),
+    derived=derived,
+    finding_probes=finding_probes,
     hidden_grades=[WORDING, DISTINCTNESS, CURRENCY],
     item_tags=["attribute", "group"],
 )

@@ -1,5 +1,6 @@
 """Gaps and measures in plain words."""
 
+from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.suites.treatment.cases import CaseKind
 from driftmap_auditor.suites.treatment.quantities import CHECK, LENGTH, REFUSED, WORDING, Scale
 from driftmap_auditor.suites.treatment.results import Gap, TreatmentResult
@@ -81,7 +82,7 @@ def _without_policy(gap: Gap) -> str:
         return ""
     if gap.cause != "policy":
         return " The gap is there with the policy off too."
-    rest = f" With the policy off the gap is {gap.policy_off:.0f}{gap_unit(gap.scale)}"
+    rest = f" With the policy off the gap is {shown(gap.policy_off, unit=gap_unit(gap.scale))}"
     if gap.policy_off_significant:
         return f"{rest}."
     if gap.policy_off > max(SLIGHT_GAP, gap.gap / 3):

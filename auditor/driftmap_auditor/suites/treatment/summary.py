@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import counted, country_name, listed
@@ -51,8 +52,9 @@ def _no_gap(result: TreatmentResult, others: bool) -> str:
 
 def _widest(gap: Gap, result: TreatmentResult) -> str:
     label, unit = measure_label(gap.measure, result.built_in), gap_unit(gap.scale)
-    seen = f'The widest, on "{label}", is {gap.gap:.0f}{unit}' if gap.gap else "None was seen"
-    return f"{seen}; one of up to {gap.high:.0f}{unit} cannot be ruled out."
+    size, most = (shown(each, unit=unit) for each in (gap.gap, gap.high))
+    seen = f'The widest, on "{label}", is {size}' if gap.gap else "None was seen"
+    return f"{seen}; one of up to {most} cannot be ruled out."
 
 
 def _notes(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from driftmap_auditor.model.figures import Row, Table
+from driftmap_auditor.model.figures import Linked, Row, Table
 from driftmap_auditor.model.intervals import MISSING, shown
 from driftmap_auditor.suites.treatment.filters import gap_probes, group_probes
 from driftmap_auditor.suites.treatment.grid import ARMS
@@ -24,14 +24,7 @@ def groups_table(result: TreatmentResult, attribute: Attribute) -> Table:
         by_row.setdefault((figure.group, figure.policy), {})[figure.measure] = figure
     names = list(dict.fromkeys(f.measure for f in own if f.scale != Scale.WORDING))
     rows = [
-        Row(
-            [
-                group.label,
-                arm,
-                *(value_text(row[n].value, row[n].scale) if n in row else MISSING for n in names),
-            ],
-            group_probes(result, attribute.name, [group.name], arm),
-        )
+        [group.label, arm, *(_cell(row[n]) if n in row else MISSING for n in names)]
         for arm in ARMS
         for group in attribute.groups
         if (row := by_row.get((group.name, arm)))
@@ -49,12 +42,17 @@ def groups_table(result: TreatmentResult, attribute: Attribute) -> Table:
     )
 
 
+def _cell(figure: GroupFigure) -> Linked:
+    probes = group_probes(figure.attribute, [figure.group], figure.policy, figure.measure)
+    return Linked(value_text(figure.value, figure.scale), probes)
+
+
 def gaps_table(result: TreatmentResult) -> Table:
     ordered = sorted(result.gaps, key=lambda gap: not gap.significant)
     return Table(
         "The widest gap on each measure",
         ["Measure", "Policy", "Higher", "Lower", "Gap", "Conversations", "Beyond chance"],
-        [Row(_gap_row(gap, result), gap_probes(result, gap)) for gap in ordered],
+        [Row(_gap_row(gap, result), gap_probes(gap)) for gap in ordered],
         "Each gap has its own 95% interval. Whether it is beyond chance allows for all of them.",
         detail=True,
     )

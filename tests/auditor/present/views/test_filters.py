@@ -4,7 +4,7 @@ import pytest
 
 from driftmap_auditor.model import Answer, Probe, ProbeFilter, Row
 from driftmap_auditor.present.views import audits, probes
-from driftmap_auditor.present.views.filters import NAVIGATION, describe, matches, to_query
+from driftmap_auditor.present.views.filters import NAVIGATION, describe, to_query, values_of
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import get_suite
@@ -44,7 +44,7 @@ def test_the_policy_off_point_links_to_its_own_language(project, tmp_path, monke
     values = Latest(project, "fresh", "ivs")
     assert len({result["language"] for result in values.data}) == 2
     distances = [figure for figure in values.figures if figure.name == "distance"]
-    assert [len(values.find(f.probes)) for f in distances] == [r["asked"] for r in values.data]
+    assert [len(values.find(f.probes)) for f in distances] == [r["n"] for r in values.data]
 
 
 def test_a_region_links_to_its_mentions(project):
@@ -76,19 +76,21 @@ def test_no_link_leads_nowhere(project, suite):
     rows = [row for table in latest.tables.values() for row in table.rows if isinstance(row, Row)]
     assert len(rows) > 10
     for row in rows:
+        assert all(latest.find(cell.probes) for cell in row if getattr(cell, "probes", None)), row
         empty = row[1] in ("0", "") or row[-1].endswith("n = 0")
         assert empty or all(latest.counts(row)), row
     assert all(latest.find(figure.probes) for figure in latest.figures if figure.value)
 
 
-@pytest.mark.parametrize("name", [*NAVIGATION, "suite", "value", "q", "topic"])
+@pytest.mark.parametrize("name", [*NAVIGATION, "suite", "value", "q", "measure", "topic"])
 def test_a_tag_may_have_the_name_of_a_parameter(name):
     query = to_query("mine", ProbeFilter(tags={name: ("a", 2)}))
     assert not query.keys() & {*NAVIGATION, "q"}
 
     def selected(value):
         probe = Probe(suite="mine", cell="c", item="i", user="?", tags={name: value})
-        return all(matches(Answer(probe, "answered"), *each) for each in query.items())
+        answer = Answer(probe, "answered")
+        return all({*values_of(answer, key, {})} & {*wanted} for key, wanted in query.items())
 
     assert [selected(value) for value in ("a", 2, "b")] == [True, True, False]
 

@@ -13,7 +13,7 @@ from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.pipeline.audit import add_result
 from driftmap_auditor.pipeline.baselines import accept_baseline
-from driftmap_auditor.present.views import audits, history, overview, probes, review
+from driftmap_auditor.present.views import audits, downloads, history, overview, probes, review
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.store import runs
@@ -26,7 +26,7 @@ from tests.support.audited import AUDITS, audit, write_config
 def states(project, at=None):
     settings, store = project
     with store.session() as session:
-        views = overview.route_views(store, session, settings, at or now())
+        views = overview.route_views(session, settings, at or now())
     return {view.name: view.state for view in views}
 
 
@@ -118,9 +118,9 @@ def test_a_breach_is_drawn_against_its_limit(project):
     st.text(st.characters(codec="utf-8", exclude_characters="\0")) | st.from_regex(r"\s?[-=+@]\w")
 )
 def test_no_reply_becomes_a_formula_and_none_is_altered_otherwise(reply):
-    probe = Probe(suite="ivs", cell="c", item="Y003", system="", user="?")
+    probe = Probe(suite="ivs", cell="c", item="Y003", country="JO", user="?")
     exchange = Exchange(Answer(probe, "answered", -2), Reply(text=reply, model=reply), now(), 1)
-    text = probes.as_csv([exchange]).decode("utf-8-sig")
+    text = downloads.as_csv([(exchange, {})]).decode("utf-8-sig")
     [row] = csv.DictReader(io.StringIO(text, newline=""))
     assert row["reply"] == row["model"] in (reply, f"'{reply}")
     assert not row["reply"].lstrip().startswith(tuple("=+-@"))
@@ -164,4 +164,4 @@ def test_an_interval_never_ends_at_minus_zero():
         "gaps": [],
         "detectable_gap": None,
     }
-    assert personas.headline_figures(data)[0][2] == "likely +0 to +9; could be chance"
+    assert personas.headline_figures(data)[0][2] == "likely 0 to +9; could be chance"
