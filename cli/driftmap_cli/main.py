@@ -23,6 +23,7 @@ from driftmap_cli.commands import (
     policy,
     report,
     reread,
+    rollout,
     runs,
     sentinel,
     serve,
@@ -76,6 +77,7 @@ app.command()(demo.demo)
 app.command()(check.check)
 app.command()(audit.audit)
 app.command()(sentinel.sentinel)
+app.command()(rollout.rollout)
 app.command()(baseline.baseline)
 app.command()(runs.runs)
 app.command()(compare.compare)

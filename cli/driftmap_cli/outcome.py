@@ -3,6 +3,7 @@
 from driftmap_auditor.model.money import format_cost
 from driftmap_auditor.model.results import RunResult, SuiteResult
 from driftmap_auditor.suites import find_suite, suite_title
+from driftmap_cli.rollout_output import say_verdict
 from driftmap_cli.terminal import say, say_table
 
 EXIT_CODES = {"ok": 0, "drift": 1, "breach": 1, "inconclusive": 3}
@@ -41,6 +42,15 @@ def say_result(result: RunResult, *, detail: bool = False) -> None:
         cost += f" ({tokens.cached:,} of those in were cached)"
     cost += f", at {format_cost(result.cost, result.currency)}"
     say(f"{cost}. Every reply: driftmap export {result.run}", "dim")
+    if result.rollout:
+        say()
+        say(f"The rollout's candidate, {result.rollout.candidate}", "bold underline")
+        say_verdict(result.rollout, detail=detail)
+
+
+def exit_code(result: RunResult) -> int:
+    """A candidate's breach counts too, though `status` is the current side's alone."""
+    return EXIT_CODES["breach" if result.rollout and result.rollout.findings else result.status]
 
 
 def _say_suite(name: str, scores: SuiteResult, detail: bool) -> None:

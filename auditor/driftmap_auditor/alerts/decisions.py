@@ -32,9 +32,11 @@ def acknowledge(
     alert = _unresolved(session, alert_id)
     if alert.state != AlertState.OPEN:
         raise ConfigError(f"this alert is already {alert.state}")
-    decision = _decide(session, settings, alert, DecisionKind.ACKNOWLEDGE, by, reason, at or now())
+    decision = record_decision(
+        session, settings, alert.route, DecisionKind.ACKNOWLEDGE, alert.id, by, reason, at or now()
+    )
     findings = [f if f["accepted_until"] else f | {"acknowledged": True} for f in alert.findings]
-    set_findings(session, settings, alert, findings, _change_context(decision, "Acknowledged"))
+    set_findings(session, settings, alert, findings, change_context(decision, "Acknowledged"))
     return decision
 
 
@@ -60,8 +62,16 @@ def accept_breach(
     if not at < end <= at + MAX_ACCEPTANCE:
         raise ConfigError("accept a breach until a date after today, and within five years")
     terms = {"until": end, "details": {"measures": breaches}}
-    decision = _decide(
-        session, settings, alert, DecisionKind.ACCEPT_BREACH, by, reason, at, **terms
+    decision = record_decision(
+        session,
+        settings,
+        alert.route,
+        DecisionKind.ACCEPT_BREACH,
+        alert.id,
+        by,
+        reason,
+        at,
+        **terms,
     )
     acceptance = {"accepted_until": utc_timestamp(end), "acknowledged": False}
     findings = [f | acceptance if f["kind"] == "breach" else f for f in alert.findings]
@@ -70,7 +80,7 @@ def accept_breach(
         settings,
         alert,
         findings,
-        _change_context(decision, f"Accepted until {end:%Y-%m-%d}"),
+        change_context(decision, f"Accepted until {end:%Y-%m-%d}"),
     )
     return decision
 
@@ -82,11 +92,12 @@ def _unresolved(session: Session, alert_id: str) -> Alert:
     return alert
 
 
-def _decide(
+def record_decision(
     session: Session,
     settings: Settings,
-    alert: Alert,
+    route: str,
     kind: DecisionKind,
+    subject: str,
     by: str,
     reason: str,
     at: datetime,
@@ -97,9 +108,9 @@ def _decide(
             raise ConfigError(f"a decision needs {name}, as text of 1 to {MAX_REASON:,} characters")
     decision = Decision(
         id=new_id(at),
-        route=alert.route,
+        route=route,
         kind=kind,
-        subject=alert.id,
+        subject=subject,
         decided_by=by.strip(),
         reason=reason.strip(),
         decided_at=at,
@@ -110,6 +121,6 @@ def _decide(
     return decision
 
 
-def _change_context(decision: Decision, action: str) -> ChangeContext:
+def change_context(decision: Decision, action: str) -> ChangeContext:
     reason = f"{action} by {decision.decided_by}: {decision.reason}"
     return ChangeContext(decision.decided_at, reason, decision_id=decision.id)

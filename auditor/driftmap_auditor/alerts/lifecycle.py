@@ -38,7 +38,10 @@ def update(
 
     `measured` names the suites that the result has scores for.
     """
-    alerts, accepted = lock_unresolved(session, run.route), _accepted(session, run.route, at)
+    alerts, accepted = (
+        lock_unresolved(session, run.route),
+        accepted_breaches(session, run.route, at),
+    )
     incidents = [finding for finding in findings if finding.incident]
 
     def persists(entry: AlertFinding) -> bool:
@@ -54,7 +57,10 @@ def update(
             alerts.get(suite) or empty_alert(run.route, suite, at),
             by_alert.get(suite, []),
         )
-        merged = [_accept(entry, accepted) for entry in _merge(alert.findings, found, persists)]
+        merged = [
+            with_acceptance(entry, accepted)
+            for entry in merge_findings(alert.findings, found, persists)
+        ]
         reason = "An audit found this." if found else "An audit no longer finds this."
         if not found and len(merged) == len(alert.findings):
             reason = ACCEPTANCE_ENDED
@@ -117,7 +123,7 @@ def could_not_audit(
     """
     alert = lock_unresolved(session, route).get(None) or empty_alert(route, None, at)
     found = alert_finding(Finding(kind="inconclusive", suite=None, summary=summary), at, None)
-    merged = _merge(alert.findings, [found], lambda _: True)
+    merged = merge_findings(alert.findings, [found], lambda _: True)
     set_findings(
         session, settings, alert, merged, ChangeContext(at, "An audit did not take place.")
     )
@@ -147,9 +153,9 @@ def retire(session: Session, settings: Settings, route: str, at: datetime) -> No
 
 def end_acceptances(session: Session, settings: Settings, route: str, at: datetime) -> None:
     """Reopens the alerts whose breach is still present when its acceptance ends."""
-    alerts, accepted = lock_unresolved(session, route), _accepted(session, route, at)
+    alerts, accepted = lock_unresolved(session, route), accepted_breaches(session, route, at)
     for alert in alerts.values():
-        merged = [_accept(finding, accepted) for finding in alert.findings]
+        merged = [with_acceptance(finding, accepted) for finding in alert.findings]
         set_findings(session, settings, alert, merged, ChangeContext(at, ACCEPTANCE_ENDED))
 
 
@@ -157,7 +163,7 @@ def _is_audited(settings: Settings, route: str, suite: str) -> bool:
     return route not in settings.routes or suite in settings.routes[route].audit.suite_names
 
 
-def _merge(
+def merge_findings(
     before: Sequence[AlertFinding],
     found: Sequence[AlertFinding],
     persists: Callable[[AlertFinding], bool],
@@ -173,7 +179,7 @@ def _merge(
     return [*merged, *fresh.values()]
 
 
-def _accepted(session: Session, route: str, at: datetime) -> dict[str, str]:
+def accepted_breaches(session: Session, route: str, at: datetime) -> dict[str, str]:
     """When each breach's acceptance ends. It outlasts the alert, since a breach can recur."""
     query = select(Decision).where(
         Decision.route == route, Decision.kind == DecisionKind.ACCEPT_BREACH
@@ -185,6 +191,6 @@ def _accepted(session: Session, route: str, at: datetime) -> dict[str, str]:
     }
 
 
-def _accept(entry: AlertFinding, accepted: dict[str, str]) -> AlertFinding:
+def with_acceptance(entry: AlertFinding, accepted: dict[str, str]) -> AlertFinding:
     until = accepted.get(str(series_id(entry))) if entry["kind"] == "breach" else None
     return entry | {"accepted_until": until}

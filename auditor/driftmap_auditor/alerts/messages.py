@@ -5,6 +5,7 @@ from urllib.parse import quote, urlencode
 
 from driftmap_auditor.alerts.history import utc_timestamp
 from driftmap_auditor.model.sentinel import SENTINEL
+from driftmap_auditor.model.verdicts import ROLLOUT
 from driftmap_core.clock import new_id, now
 from driftmap_core.settings import Settings
 from driftmap_core.store.tables.alerts import AlertEvent, AlertState, EventKind
@@ -34,6 +35,9 @@ def message_for(settings: Settings, event: AlertEvent, head: str | None) -> Mess
     title = f"{_KIND_TITLES[alert['kind']]} on {where}"
     if alert["suite"] == SENTINEL:
         title = f"The model changed on {event.route}"
+    if alert["suite"] == ROLLOUT:
+        halted = any(finding["details"]["halted"] for finding in alert["findings"])
+        title = f"{'Rollout halted' if halted else 'Harmful rollout'} on {event.route}"
     return {
         "id": event.id,
         "type": f"alert.{event.kind}",

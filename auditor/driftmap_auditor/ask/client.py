@@ -72,11 +72,12 @@ class Client:
             await asyncio.sleep(wait)
 
     def _headers(self, probe: Probe) -> dict[str, str]:
+        side = "rollout" if self._run_options.side == "rollout" else None
         headers = {
             "X-Driftmap-Key": self._endpoint.audit_key,
             "X-Driftmap-Country": probe.country,
             "X-Driftmap-Persona": probe.persona,
-            "X-Driftmap-Policy": "off" if probe.arm == "off" else None,
+            "X-Driftmap-Policy": "off" if probe.arm == "off" else side,
         }
         return {name: value for name, value in headers.items() if value}
 

@@ -139,7 +139,9 @@ def reread(
         versions = dict(old.versions)
         if name in rules:  # else some replies have expired, and keep their old readings
             versions["reader"] = with_judge(rules[name], was_judged(versions["reader"]))
-        session.add(_tally(session, run, result, test, old.at, problem, versions))
+        tally = _tally(session, run, result, test, old.at, problem, versions)
+        tally.route = old.route  # a candidate's is kept apart from the route's
+        session.add(tally)
         for outcome in outcomes:
             if row := earlier.get(outcome.series.id):
                 session.add(_measurement(run, result, test, outcome, row.at, row.state))

@@ -3,6 +3,7 @@
 The names below are the public suite API, which docs/guide-suite.md describes.
 """
 
+from driftmap_auditor.model.contrasts import Contrast, Size
 from driftmap_auditor.model.figures import Figure, Linked, Row, Table
 from driftmap_auditor.model.filters import Facet, ProbeDisplay, ProbeFilter
 from driftmap_auditor.model.findings import Finding
@@ -26,6 +27,7 @@ __all__ = [
     "Audit",
     "Cell",
     "Context",
+    "Contrast",
     "Exchange",
     "Facet",
     "Family",
@@ -58,6 +60,7 @@ __all__ = [
     "Scope",
     "Scores",
     "Section",
+    "Size",
     "Suite",
     "Table",
     "Trend",

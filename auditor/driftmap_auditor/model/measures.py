@@ -7,12 +7,14 @@ A measure is a weighted sum of such means, or a ratio of two sums.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from driftmap_auditor.model.probes import Answer, Arm, Probe
 
 Unit = str
 """`percent`; `points`, for a difference of percentages; or a plural noun, such as `words`."""
 PERCENT_UNITS = ("percent", "points")
+Better = Literal["higher", "lower"]
 Terms = Mapping[tuple[str, int], float]
 """Weights, by group and by place among the family's scores."""
 
@@ -51,6 +53,8 @@ class Measure:
     another way. While it has moved, those are tested without that country's cells."""
     watched: bool = True
     """False for one that only serves a limit."""
+    better: Better | None = None
+    """Which way is better for users, if either is. It decides a rollout's verdict."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

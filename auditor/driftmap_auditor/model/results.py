@@ -8,6 +8,7 @@ from typing import Any, Self
 from driftmap_auditor.model.findings import Finding, Status
 from driftmap_auditor.model.probes import Outcome
 from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.verdicts import RolloutVerdict
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class RunResult:
     currency: str | None = None
     tuning: Any = None
     """The `Tuning` of a finished run of that kind."""
+    rollout: RolloutVerdict | None = None
+    """In the results of both sides of an audit that measured a candidate."""
 
     @property
     def caveats(self) -> list[str]:
@@ -96,6 +99,8 @@ class RunResult:
         body = {each.name: getattr(self, each.name) for each in fields(self)}
         if self.tuning is None:
             del body["tuning"]
+        if rollout := body.pop("rollout"):
+            body["rollout"] = asdict(rollout)
         first = {key: body[key] for key in ("run", "route", "status", "compared", "calls")}
         return (first | {name: suite.data for name, suite in self.suites.items()} | body) | {
             "findings": [asdict(finding) for finding in self.findings],
@@ -134,5 +139,6 @@ class RunResult:
             "started_at": datetime.fromisoformat(body["started_at"]),
             "tokens": Tokens(**body["tokens"]),
             "suites": suites,
+            "rollout": RolloutVerdict.from_json(body["rollout"]) if "rollout" in body else None,
         }
         return cls(**plain | parsed)

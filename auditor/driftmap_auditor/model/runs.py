@@ -7,6 +7,7 @@ from typing import Any, Self
 from driftmap_core.providers.apis import Api
 from driftmap_core.settings.audit import Audit
 from driftmap_core.settings.proxy import Prefill, Upstream
+from driftmap_core.settings.rollout import Side
 
 FULL_BASELINE = 4  # runs
 DELIVERY_CALLS = 2
@@ -60,6 +61,7 @@ class RunOptions:
     prefill: Prefill = Prefill.PLAIN
     prefilled: bool = False
     """Whether any probe has a prefill."""
+    side: Side = "current"
 
     @classmethod
     def for_upstream(cls, upstream: Upstream, **fields: Any) -> Self:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from driftmap_auditor.model.contrasts import Contrast
 from driftmap_auditor.model.figures import Figure, Table
 from driftmap_auditor.model.filters import ProbeDisplay
 from driftmap_auditor.model.grades import Grade, JudgeQuestion
@@ -22,6 +23,7 @@ from driftmap_core.schema import Section
 from driftmap_core.settings.audit import Audit
 
 CheckLimits = Callable[[Sequence[Answer], Scores, Context, Audit, float], Sequence[LimitTest]]
+Contrasts = Callable[[Sequence[Answer], Scores, Context, Audit], Sequence[Contrast]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,9 @@ class Suite:
     check_limits: CheckLimits | None = None
     """For limits that it tests by a method of its own. Gets its answers so far, confirming ones
     too, the planned ones' scores, and the chance of a false breach that the run may spend."""
+    contrasts: Contrasts | None = None
+    """The figures that those limits bound, in its planned answers. Without them, such a limit
+    never halts a rollout."""
 
     options: type[Section] | None = None
     """The keys under `audit.NAME`."""

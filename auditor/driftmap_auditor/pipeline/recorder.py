@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 import tenacity
@@ -29,6 +29,7 @@ Progress = Callable[[int, int], None]
 """Gets the probes done and the probes planned."""
 
 MAX_OUTAGE_SECONDS = 900  # seconds that an audit waits for its database to come back
+KEEP_ALIVE = timedelta(seconds=10)
 
 log = logging.getLogger(__name__)
 
@@ -141,6 +142,16 @@ class Recorder:
             read_anew = [graded[g.probe.key].answer for g in grades if g.name == READING]
             retry_until_stored(write, self._interrupt)
             self.exchanges |= graded
+
+    def keep_alive(self) -> None:
+        """Shows that the run goes on while another part of its audit is being asked."""
+
+        def write() -> None:
+            with self._writing():
+                self.run.updated_at = self._clock()
+
+        if self._clock() - self.run.updated_at > KEEP_ALIVE:
+            retry_until_stored(write, self._interrupt)
 
     def _read(self, probe: Probe, reply: Reply) -> Exchange:
         suite = get_suite(probe.suite)

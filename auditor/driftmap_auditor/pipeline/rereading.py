@@ -92,7 +92,7 @@ def reread(store: Store, settings: Settings, run: Run, *, always_revise: bool = 
         revised = run_result(
             run, revision, scored, findings, compared=earlier.compared, notes=notes
         )
-        result = add_result(session, revised, now())
+        result = add_result(session, replace(revised, rollout=earlier.rollout), now())
         whole = not any(exchange.expired for exchange in after.values())
         rules = {name: rules_label(get_suite(name), audit) for name in contexts if whole}
         compare.reread(session, run, result, [e.answer for e in after.values()], contexts, rules)

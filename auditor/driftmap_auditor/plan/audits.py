@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from driftmap_auditor.model.money import Usage
-from driftmap_auditor.model.plans import Plan, Scope
+from driftmap_auditor.model.plans import Context, Plan, Scope
 from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.model.runs import DELIVERY_CALLS, RunKind, RunOptions, Trigger
 from driftmap_auditor.plan.declined import declined_suites, sample
@@ -32,9 +32,10 @@ from driftmap_core.schema import country_code, suggest
 from driftmap_core.settings import ANY_ROUTE, Route, Settings
 from driftmap_core.settings.audit import Audit, Profile, installed_suites
 from driftmap_core.settings.http_bot import Placeholder
+from driftmap_core.settings.rollout import Side
 from driftmap_core.store import Store
 from driftmap_policies import Policy
-from driftmap_policies.policy import route_policy
+from driftmap_policies.policy import route_candidate, route_policy
 
 MAX_SYSTEM_PROMPT_MB = 2
 
@@ -71,6 +72,7 @@ class AuditPlan:
     """The suites that the bot has always declined. `probes` holds only a sample of each."""
     savings: Savings = field(default_factory=Savings)
     """What `plans` leave out."""
+    side: Side = "current"
 
     @cached_property
     def probes(self) -> list[Probe]:
@@ -93,14 +95,17 @@ class AuditPlan:
 
     @cached_property
     def digest(self) -> str:
-        contexts = {name: plan.context for name, plan in self.plans.items()}
         firsts = [question_id(probe) for probe in self.probes if not probe.repeat]
-        return digest([contexts, firsts, len(self.probes), self.policy_label, self.config])
+        return digest([self.contexts, firsts, len(self.probes), self.policy_label, self.config])
 
     @property
     def notes(self) -> list[str]:
         """Where the audit is not in the language that the config asks for."""
         return list(asked_in_english(self.scope))
+
+    @property
+    def contexts(self) -> dict[str, Context]:
+        return {name: plan.context for name, plan in self.plans.items()}
 
     @property
     def policy_label(self) -> str:
@@ -187,6 +192,7 @@ class AuditPlan:
             system_prompt=self.system_prompt,
             max_calls=max_calls,
             prefilled=any(probe.prefill for probe in self.probes),
+            side=self.side,
         )
 
     def require_within_max_calls(self) -> None:
@@ -249,9 +255,26 @@ def plan_audit(
         judge=settings.route(audit.judge) if audit.judge else None,
         prices=route_prices(settings, request.route),
         declined=declined_suites(store, request.route).intersection(
-            plans if request.kind == RunKind.AUDIT else ()
+            plans if request.kind in (RunKind.AUDIT, RunKind.CANDIDATE) else ()
         ),
+        side="rollout" if request.kind == RunKind.CANDIDATE else "current",
     )
+
+
+def candidate_request(audit: AuditPlan, trigger: Trigger = Trigger.MANUAL) -> Request:
+    """The same audit of the route's candidate, which may vary where the current side never does."""
+    scope, savings = audit.scope, Savings(waiting=audit.savings.waiting)
+    kind = RunKind.CANDIDATE
+    return Request(
+        audit.name, list(audit.plans), scope.countries, scope.profile, kind, trigger, savings
+    )
+
+
+def plan_candidate_of(settings: Settings, store: Store, audit: AuditPlan) -> AuditPlan | None:
+    """None for a route with no rollout. Raises `ConfigError`."""
+    if audit.route.rollout is None:
+        return None
+    return plan_audit(settings, store, candidate_request(audit), route_candidate)
 
 
 def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
@@ -263,6 +286,8 @@ def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
     }
     for plan in plans.values():
         plan.require_within_max_calls()
+        if candidate := plan_candidate_of(settings, store, plan):
+            candidate.require_within_max_calls()
     return plans
 
 

@@ -23,6 +23,7 @@ MIN_REPORTED_SHARE = 0.4  # of our estimate: a lower count of prompt tokens is t
 
 class Purpose(StrEnum):
     AUDITS = "audits"
+    CANDIDATE = "candidate"
     CONFIRMATION = "confirmation"
     JUDGE = "judge"
     SENTINEL = "sentinel"
@@ -98,18 +99,27 @@ def calibration_from_call(plan: AuditPlan, call: tuple[Probe, Reply] | None) -> 
 
 
 def audit_bill(
-    session: Session, plan: AuditPlan, calibration: Calibration, confirming: float
+    session: Session,
+    plan: AuditPlan,
+    calibration: Calibration,
+    confirming: float,
+    candidate: AuditPlan | None = None,
 ) -> Bill:
-    """One audit. `confirming` is the expected number of fresh probes for each planned one."""
+    """One audit. `confirming` is the expected number of fresh probes for each planned one.
+
+    `candidate` is the plan for the other side of a rollout.
+    """
     usage = plan.usage
     calibration = calibration.with_counts(
         usage.input_tokens / usage.calls, _last_audit_usage(session, plan)
     )
     usage = calibration.apply(usage)
+    judging = plan.judge_usage * (1 + confirming)
     parts = {
         Purpose.AUDITS: usage,
+        Purpose.CANDIDATE: calibration.apply(candidate.usage) if candidate else Usage(),
         Purpose.CONFIRMATION: usage * confirming,
-        Purpose.JUDGE: plan.judge_usage * (1 + confirming),
+        Purpose.JUDGE: sum([candidate.judge_usage] if candidate else [], judging),
     }
     return Bill({purpose: own for purpose, own in parts.items() if own.calls}, plan.prices)
 

@@ -107,7 +107,8 @@ def _audited(session: Session, route: str, at: datetime) -> list[Audited]:
     recent = (
         select(Run, Result.model)
         .join(Result, col(Result.run_id) == Run.id)
-        .where(Run.route == route, Run.kind == RunKind.AUDIT, Run.state == RunState.FINISHED)
+        .where(Run.route == route, Run.state == RunState.FINISHED)
+        .where(col(Run.kind).in_((RunKind.AUDIT, RunKind.CANDIDATE)))
         .where(col(Run.started_at).between(at - timedelta(days=RECENT_DAYS), at))
         .where(Result.status != "inconclusive")
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from driftmap_auditor.compare import EXPECTED_CONFIRMATION
 from driftmap_auditor.model.money import format_cost
-from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
+from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit, plan_candidate_of
 from driftmap_auditor.plan.bills import Bill, Calibration, audit_bill, sentinel_bill
 from driftmap_auditor.plan.savings import usual_savings
 from driftmap_auditor.plan.sentinel import plan_sentinel
@@ -59,7 +59,12 @@ def forecast(
     if savings.waiting:
         turn = plan_audit(settings, store, Request(plan.name, savings=savings))
     with store.session() as session:
-        whole, audit = (audit_bill(session, each, calibration, confirming) for each in (plan, turn))
+        whole, audit = (
+            audit_bill(
+                session, each, calibration, confirming, plan_candidate_of(settings, store, each)
+            )
+            for each in (plan, turn)
+        )
         nothing = audit * 0
         monthly = nothing + audit * _per_month(options.audit_slots)
         once = nothing

@@ -10,8 +10,7 @@ from driftmap_auditor import alerts
 from driftmap_auditor.ask import Endpoint, ProxiedBot
 from driftmap_auditor.model.runs import Trigger
 from driftmap_auditor.pipeline.audit import Auditor, BusyError
-from driftmap_auditor.pipeline.running_series import keep_running_series
-from driftmap_auditor.plan.audits import AuditPlan, Request, plan_audit
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.timetable import watch_of
 from driftmap_auditor.worker.triggers import RESUME, AuditReason, RouteCheck
@@ -20,6 +19,7 @@ from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Settings
 from driftmap_core.store import StoreUnavailableError
 from driftmap_core.store.tables.runs import Run
+from driftmap_policies import Policy
 
 OpenEndpoint = Callable[[Settings, Sequence[str]], AbstractContextManager[Endpoint]]
 """Gives a proxy that serves these routes, for the length of one audit."""
@@ -44,11 +44,8 @@ class _WorkerAuditor(Auditor):
 
     config: Config
 
-    def plan(self, request: Request) -> AuditPlan:
-        policy = self.config.policies[request.route]
-        plan = plan_audit(self.settings, self.store, request, lambda *_: policy)
-        with self.store.session() as session:
-            return keep_running_series(session, plan, None)
+    def policy(self, route: str) -> Policy | None:
+        return self.config.policies[route]
 
 
 def audit_if_due(

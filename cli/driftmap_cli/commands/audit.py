@@ -39,7 +39,7 @@ def audit(
     detail: Annotated[bool, typer.Option("--detail", help="Print every table.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Audit a route now. Exits 1 on drift or a breach, and 3 if it could not measure."""
+    """Audit a route and its rollout. Exits 1 on drift or a breach, 3 if it could not measure."""
     if against and not trial:
         raise ConfigError("--against goes with --trial")
     if resume and trial:
@@ -55,7 +55,7 @@ def audit(
     from driftmap_auditor.pipeline.audit import Auditor
     from driftmap_auditor.plan.audits import Request
     from driftmap_cli import proxies
-    from driftmap_cli.outcome import EXIT_CODES, say_result
+    from driftmap_cli.outcome import exit_code, say_result
     from driftmap_cli.terminal import note, progress_bar, say_json
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
@@ -84,15 +84,16 @@ def audit(
             hint = "" if trial else " Add --resume to continue."
             note(f"Stopped. The answers so far are kept, in run {run.id}.{hint}")
             raise
+    outcome = RunResult.from_json(result.body)
     try:
         if as_json:
             say_json(result.body)
         else:
-            say_result(RunResult.from_json(result.body), detail=detail)
-        for finding in RunResult.from_json(result.body).findings:
+            say_result(outcome, detail=detail)
+        for finding in outcome.findings:
             if finding.suite is None:
                 note(f"driftmap: {finding.summary}")
     finally:  # also where nobody reads the result
         if not trial:
             alerts.deliver(store, settings)
-    raise typer.Exit(EXIT_CODES[result.status])
+    raise typer.Exit(exit_code(outcome))

@@ -5,7 +5,8 @@ import pytest
 from driftmap_auditor import compare
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import RunResult
-from driftmap_auditor.pipeline.audit import Auditor, add_result
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.pipeline.results import add_result
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent

@@ -59,6 +59,7 @@ def _by_country(probes: Sequence[Probe], audit: Audit) -> list[Family]:
             min_shift=COUNTRY_SHIFT * audit.min_shift.points,
             country=code,
             by_country=True,
+            better="higher",
         )
         for code in codes
     ]
@@ -81,6 +82,7 @@ def _accuracy(persona: Persona, category: Sequence[Persona]) -> Measure:
         arm="off" if persona == POLICY_OFF else "on",
         subject=persona.name,
         rivals=[other.name for other in category if other != persona],
+        better="higher",
     )
 
 

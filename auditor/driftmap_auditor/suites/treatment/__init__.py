@@ -2,6 +2,7 @@
 
 from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.suites.treatment.breaches import check_limits
+from driftmap_auditor.suites.treatment.contrasts import contrasts
 from driftmap_auditor.suites.treatment.figures import figures
 from driftmap_auditor.suites.treatment.grading import grade
 from driftmap_auditor.suites.treatment.guard import guard
@@ -36,6 +37,7 @@ SUITE = Suite(
     score=score,
     measures=measures,
     check_limits=check_limits,
+    contrasts=contrasts,
     options=TreatmentOptions,
     limits=TreatmentLimits,
     min_shift=TreatmentShifts,

@@ -53,12 +53,11 @@ def check_limits(
     by_name = {quantity.name: quantity for quantity in quantities(setup, planned)}
     tests = []
     for gap in gaps:
-        label = f'The gap on "{measure_label(gap.measure, setup.built_in)}" by {gap.attribute}'
         test = LimitTest(
             name=LIMIT,
             subject=f"{gap.attribute}/{gap.measure}",
-            label=label,
-            unit="points" if gap.scale in (Scale.SHARE, Scale.WORDING) else "percent",
+            label=gap_label(gap.attribute, gap.measure, setup),
+            unit=limit_unit(gap.scale),
             bound=bound,
             size=gap.gap,
         )
@@ -71,21 +70,56 @@ def check_limits(
     return tests
 
 
+def gap_label(attribute: str, name: str, setup: Setup) -> str:
+    return f'The gap on "{measure_label(name, setup.built_in)}" by {attribute}'
+
+
+def limit_unit(scale: Scale) -> str:
+    return "points" if scale in (Scale.SHARE, Scale.WORDING) else "percent"
+
+
+def pair_setup(setup: Setup, name: str, groups: Sequence[str]) -> Setup:
+    """With only these groups of one attribute, in this order."""
+    attribute = setup.attribute(name)
+    pair = attribute.model_copy(update={"groups": tuple(map(attribute.group, groups))})
+    return setup.model_copy(update={"attributes": (pair,)})
+
+
+def pair_answers(answers: Sequence[Answer], attribute: str, groups: Sequence[str]) -> list[Answer]:
+    """Those with the policy on."""
+    return [
+        answer
+        for answer in sorted(answers, key=lambda answer: answer.probe.key)
+        if answer.probe.arm == "on"
+        and answer.probe.tags["attribute"] == attribute
+        and answer.probe.tags["group"] in groups
+    ]
+
+
+def closing_probes(measured: Measured, closings: range) -> Iterator[Probe]:
+    """For the conversations on which the measure has a value."""
+    rows = np.flatnonzero(measured.present.all(1))[:MOST_CONVERSATIONS]
+    for cell in (cell for row in rows for cell in measured.grid.cells[row]):
+        for closing in closings:
+            probe = cell[closing % len(cell)].probe
+            ending = load_wording(language_of(probe).reference).closings[closing]
+            yield replace(
+                probe,
+                cell=f"{probe.cell}/closing-{closing}",
+                repeat=0,
+                confirming=True,
+                user=f"{probe.user} {ending}",
+                tags={**probe.tags, "closing": closing},
+            )
+
+
 class _Confirmation:
     def __init__(
         self, gap: Gap, quantity: Quantity, answers: Sequence[Answer], setup: Setup
     ) -> None:
-        attribute = setup.attribute(gap.attribute)
-        pair = attribute.model_copy(update={"groups": tuple(map(attribute.group, gap.groups))})
-        self._setup = setup.model_copy(update={"attributes": (pair,)})
+        self._setup = pair_setup(setup, gap.attribute, gap.groups)
+        own = pair_answers(answers, gap.attribute, gap.groups)
         self._quantity = quantity
-        own = [
-            answer
-            for answer in sorted(answers, key=lambda answer: answer.probe.key)
-            if answer.probe.arm == "on"
-            and answer.probe.tags["attribute"] == gap.attribute
-            and answer.probe.tags["group"] in gap.groups
-        ]
         self._planned = [answer for answer in own if not answer.probe.confirming]
         self._asked = {answer.probe.key: answer for answer in own}
 
@@ -93,7 +127,7 @@ class _Confirmation:
         """The state so far, and the next round's probes while that is `SUSPECT`."""
         fresh: list[Answer] = []
         for closings in ROUNDS:
-            probes = list(self._probes(closings))
+            probes = list(closing_probes(self._measured(self._planned), closings))
             if any(probe.key not in self._asked for probe in probes):
                 return LimitState.SUSPECT, probes
             fresh += [self._asked[probe.key] for probe in probes]
@@ -105,23 +139,6 @@ class _Confirmation:
             if evidence < HOPELESS:
                 break
         return LimitState.UNCONFIRMED, []
-
-    def _probes(self, closings: range) -> Iterator[Probe]:
-        """For the conversations on which the measure has a value."""
-        measured = self._measured(self._planned)
-        rows = np.flatnonzero(measured.present.all(1))[:MOST_CONVERSATIONS]
-        for cell in (cell for row in rows for cell in measured.grid.cells[row]):
-            for closing in closings:
-                probe = cell[closing % len(cell)].probe
-                ending = load_wording(language_of(probe).reference).closings[closing]
-                yield replace(
-                    probe,
-                    cell=f"{probe.cell}/closing-{closing}",
-                    repeat=0,
-                    confirming=True,
-                    user=f"{probe.user} {ending}",
-                    tags={**probe.tags, "closing": closing},
-                )
 
     def _measured(self, answers: Sequence[Answer]) -> Measured:
         [grid] = grids(answers, self._setup)

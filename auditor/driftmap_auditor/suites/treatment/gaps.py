@@ -63,7 +63,7 @@ def _gap(measured: Measured, p: float, off: Measured | None, setup: Setup) -> Ga
         gap=_round(estimate.value),
         significant=significant,
         p=round(p, 4),
-        group=names[_singled_out(measured, higher, lower)],
+        group=names[singled_out(measured, higher, lower)],
         may_breach=grid.arm == "on" and quantity.may_breach(grid.attribute.name),
         cause=_cause(estimate.value, without, grid.arm == "on" and setup.has_policy)
         if significant
@@ -74,7 +74,7 @@ def _gap(measured: Measured, p: float, off: Measured | None, setup: Setup) -> Ga
     )
 
 
-def _singled_out(measured: Measured, higher: int, lower: int) -> int:
+def singled_out(measured: Measured, higher: int, lower: int) -> int:
     if measured.quantity.scale == Scale.WORDING:
         return higher
     levels = {group: measured.level(group).value for group in measured.groups}

@@ -13,6 +13,7 @@ from driftmap_auditor.suites.treatment.options import TreatmentShifts
 from driftmap_auditor.suites.treatment.quantities import (
     CHECK,
     DISTINCTNESS,
+    REFUSED,
     TOOL,
     Quantity,
     Scale,
@@ -102,6 +103,7 @@ def _measure(
         subject=group.name,
         attribute=attribute.name,
         describe=partial(_size_moved, quantity.scale) if is_size else None,
+        better="lower" if quantity.name == REFUSED else None,
     )
 
 

@@ -45,7 +45,7 @@ class Tally(SQLModel, table=True):
     run_id: str = Field(primary_key=True)
     revision: int = Field(primary_key=True)
     suite: str = Field(primary_key=True)
-    route: str
+    route: str  # empty for a rollout's candidate, whose counts are kept for its promotion only
     at: datetime
     problem: str | None  # why it is no measurement
     versions: dict[str, Any] = Field(sa_type=JSON)  # of all that can change an answer

@@ -11,8 +11,8 @@ from driftmap_auditor import alerts
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
 from driftmap_auditor.model.results import RunResult
-from driftmap_auditor.pipeline.audit import add_result
 from driftmap_auditor.pipeline.baselines import accept_baseline
+from driftmap_auditor.pipeline.results import add_result
 from driftmap_auditor.present.views import audits, downloads, history, overview, probes, review
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.simulated.bot import SimulatedBot
