@@ -3,7 +3,10 @@
 import asyncio
 import statistics
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks.proxy import servers
@@ -14,15 +17,20 @@ CONNECTIONS = 16
 MAX_REQUESTS = 200_000  # in one pass
 WARM_REQUESTS = 10_000  # Node needs some thousands to compile its hot paths
 SETTLE_SECONDS = 1.2  # lets work put off until after a reply, such as a log's batch, be counted
-DIRECT, OURS = "direct", "driftmap"
+DIRECT, OURS, TRACED = "direct", "driftmap", "driftmap, traced"
 CONTENDERS = {
     "nginx": servers.nginx,
     OURS: servers.driftmap,
+    TRACED: partial(servers.driftmap, traced=True),
     "Portkey": servers.portkey,
     "LiteLLM": servers.litellm,
 }
 # How many times less CPU than each peer the proxy should take.
-TARGETS = {"LiteLLM": {"plain": 25, "stream": 10}, "Portkey": {"plain": 2.5, "stream": 2}}
+TARGETS = {
+    "LiteLLM": {"plain": 60, "stream": 25},
+    "Portkey": {"plain": 2.5, "stream": 2},
+    "nginx": {"plain": 1 / 10, "stream": 1 / 1.6},
+}
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,11 @@ async def measure(server: Server, load: Load, scale: float) -> Result:
 
 
 async def compare(
-    folder: Path, upstream: Server, names: list[str], loads: list[str], scale: float
+    new_folder: Callable[[], Path],
+    upstream: Server,
+    contenders: dict[str, Callable],
+    loads: list[str],
+    scale: float,
 ) -> bool:
     """Print the tables. Returns whether every contender ran and every target was met."""
 
@@ -85,11 +97,15 @@ async def compare(
         return {load: await measure(server, LOADS[load], scale) for load in loads}
 
     results = {DIRECT: await under_each_load(upstream)}
-    for name in names:
+    for name, start in contenders.items():
         print(f"Measuring {name}", file=sys.stderr)
         try:
-            with CONTENDERS[name](folder, upstream) as server:
+            with start(new_folder(), upstream) as server:
                 results[name] = await under_each_load(server)
+                if name == TRACED and (dropped := server.dropped_spans()):
+                    print(
+                        f"{name} dropped {dropped:,.0f} spans, and so did less than all the work.\n"
+                    )
         except servers.Missing as cause:
             print(f"{name} was not measured: {cause}\n")
     for load in loads:
@@ -97,7 +113,7 @@ async def compare(
     if OURS not in results:
         return False
     faultless = not any(result.errors for result in results[OURS].values())
-    return _print_ratios(loads, results) and faultless and results.keys() >= set(names)
+    return _print_ratios(loads, results) and faultless and results.keys() >= contenders.keys()
 
 
 def _print_load(load: str, results: dict[str, dict[str, Result]]) -> None:
@@ -122,18 +138,23 @@ def _print_load(load: str, results: dict[str, dict[str, Result]]) -> None:
 
 def _print_ratios(loads: list[str], results: dict[str, dict[str, Result]]) -> bool:
     met = True
-    print("### CPU for each request, as a multiple of driftmap's\n")
-    print(f"| | {' | '.join(LOADS[load].title for load in loads)} |")
-    print("|---|" + "--:|" * len(loads))
-    for name in (name for name in TARGETS if name in results):
+    print("### CPU for each request, beside each peer's\n")
+    print(f"| | Beside | {' | '.join(LOADS[load].title for load in loads)} |")
+    print("|---|---|" + "--:|" * len(loads))
+    ours = [name for name in (OURS, TRACED) if name in results]
+    for name, peer in product(ours, [peer for peer in results if peer not in (DIRECT, *ours)]):
         cells = []
         for load in loads:
-            ratio = results[name][load].cpu_ms / results[OURS][load].cpu_ms
-            target = TARGETS[name].get(load)
+            ratio = results[peer][load].cpu_ms / results[name][load].cpu_ms
+            target = TARGETS.get(peer, {}).get(load)
             missed = target is not None and ratio < target
-            note = f" (target {target}×{', missed' if missed else ''})" if target else ""
-            cells.append(f"{ratio:.1f}×{note}")
+            note = f" (target {_times(target)}{', missed' if missed else ''})" if target else ""
+            cells.append(_times(ratio) + note)
             met &= not missed
-        print(f"| {name} | {' | '.join(cells)} |")
+        print(f"| {name} | {peer} | {' | '.join(cells)} |")
     print()
     return met
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:.3g}× less" if ratio >= 1 else f"{1 / ratio:.3g}× as much"

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import httptools
@@ -35,6 +36,10 @@ def request(
         }
     path = "messages" if messages_api else "chat/completions"
     body = json.dumps(fields | ({"stream": True} if stream else {})).encode()
+    return post(path, headers, body)
+
+
+def post(path: str, headers: dict[str, str], body: bytes) -> bytes:
     sent = {"Host": "127.0.0.1", "Content-Type": "application/json", "Content-Length": len(body)}
     lines = "".join(f"{name}: {value}\r\n" for name, value in (sent | headers).items())
     return f"POST /v1/{path} HTTP/1.1\r\n{lines}\r\n".encode() + body
@@ -46,6 +51,7 @@ class Tally:
 
     totals: list[float] = field(default_factory=list)
     first_bytes: list[float] = field(default_factory=list)
+    ends: list[float] = field(default_factory=list)  # by `time.perf_counter`
     errors: int = 0
     open: int = 0  # replies that have begun and not ended
     most_open: int = 0
@@ -79,6 +85,7 @@ class _Connection(asyncio.Protocol):
         whole = self.parser.get_status_code() == 200 and LAST_WORD in b"".join(self.body)
         if whole:
             self.tally.totals.append(time.perf_counter() - self.started)
+            self.tally.ends.append(time.perf_counter())
             self.tally.first_bytes.append(self.first_byte)
         self.finish(whole)
 
@@ -91,8 +98,20 @@ class _Connection(asyncio.Protocol):
             self.done.set_result(whole)
 
 
-async def drive(port: int, data: bytes, connections: int, requests: int, seconds: float) -> Tally:
-    """Stops at whichever of `requests` and `seconds` comes first. An error ends its connection."""
+async def drive(
+    port: int,
+    data: bytes,
+    connections: int,
+    requests: int,
+    seconds: float,
+    *,
+    gap: float = 0,
+    stop: Callable[[], bool] = lambda: False,
+) -> Tally:
+    """Ends at the first of `requests`, `seconds` and `stop`. An error ends its connection.
+
+    `gap` is the seconds between a reply and the next request.
+    """
     tally, turns, deadline = Tally(), iter(range(requests)), time.monotonic() + seconds
     loop = asyncio.get_running_loop()
 
@@ -105,8 +124,10 @@ async def drive(port: int, data: bytes, connections: int, requests: int, seconds
             if transport.is_closing() or not await connection.ask(data):
                 tally.errors += 1
                 break
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or stop():
                 break
+            if gap:
+                await asyncio.sleep(gap)
         watchdog.cancel()
         transport.close()
 

@@ -1,5 +1,6 @@
 """Installing and running the contenders, each as one process on loopback."""
 
+import http.client
 import os
 import shutil
 import socket
@@ -7,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,6 +46,22 @@ class Server:
     def megabytes(self) -> float:
         return sum(process.memory_info().rss for process in self._tree()) / 1e6
 
+    def peak_megabytes(self) -> float:
+        """Of the main process, as Linux has recorded it."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+    def reset_peak(self) -> float:
+        """Returns the memory now."""
+        Path(f"/proc/{self.process.pid}/clear_refs").write_text("5")
+        return self.peak_megabytes()
+
+    def dropped_spans(self) -> float:
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request("GET", "/metrics")
+            page = connection.getresponse().read().decode()
+        return float(page.partition("\ndriftmap_spans_dropped_total ")[2].split()[0])
+
 
 def _free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -77,10 +94,10 @@ def _running(command: list, port: int, folder: Path, **env: str) -> Iterator[Ser
                 process.kill()
 
 
-def _config(name: str, folder: Path, port: int, upstream: Server) -> Path:
+def _config(name: str, folder: Path, port: int, upstream: Server, **more: object) -> Path:
     text = (CONFIGS / name).read_text()
-    for word, value in {"@PORT@": port, "@UPSTREAM@": upstream.port, "@KEY@": KEY}.items():
-        text = text.replace(word, str(value))
+    for word, value in ({"port": port, "upstream": upstream.port, "key": KEY} | more).items():
+        text = text.replace(f"@{word.upper()}@", str(value))
     (folder / name).write_text(text)
     return folder / name
 
@@ -97,23 +114,39 @@ def _install(*command: object) -> None:
 
 
 @contextmanager
-def upstream(folder: Path) -> Iterator[Server]:
+def upstream(folder: Path, nice: int = 0) -> Iterator[Server]:
     port, script = _free_port(), Path(__file__).with_name("upstream.py")
     with _running([sys.executable, "-P", script, port], port, folder) as server:
+        server.process.nice(max(nice, server.process.nice()))
         yield server
 
 
 @contextmanager
-def driftmap(folder: Path, upstream: Server, checkout: Path = CHECKOUT) -> Iterator[Server]:
-    """The proxy from a checkout's source, on this interpreter's libraries."""
+def driftmap(
+    folder: Path,
+    upstream: Server,
+    checkout: Path = CHECKOUT,
+    *,
+    bulk: Server | None = None,
+    database: str = "sqlite:///driftmap.db",
+    traced: bool = False,
+) -> Iterator[Server]:
+    """The proxy from a checkout's source, on this interpreter's libraries.
+
+    `bulk` is the upstream of the route `slow`. With `traced`, it exports a span for each request.
+    """
     for name in PACKAGES:  # Python would fall back on the installed package, and say nothing
         if not (checkout / name / f"driftmap_{name}" / "__init__.py").is_file():
             raise Missing(f"{checkout} is not a checkout of driftmap: it has no {name} package")
     source = os.pathsep.join(str(checkout.resolve() / name) for name in PACKAGES)
     port = _free_port()
-    config = _config("driftmap.yaml", folder, port, upstream)
+    config = _config(
+        "driftmap.yaml", folder, port, upstream, bulk=(bulk or upstream).port, database=database
+    )
+    collector = f"http://127.0.0.1:{upstream.port}/v1/traces"
+    env = {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector} if traced else {}
     command = [sys.executable, "-m", "driftmap_cli", "serve", "--config", config]
-    with _running(command, port, folder, PYTHONPATH=source) as server:
+    with _running(command, port, folder, PYTHONPATH=source, **env) as server:
         yield server
 
 

@@ -11,8 +11,10 @@ import httptools
 import uvloop
 
 EVENTS = 100
+MAX_FILES = 30_000
 LAST_WORD = b"farewell"
-GAPS = {b"/v1": 0.005, b"/slow/v1": 0.2}  # seconds between a stream's events, by base path
+# By base path: the seconds between a stream's events, and one in how many of them is sent.
+PACES = {b"/v1": (0.005, 1), b"/slow/v1": (2, 5)}
 
 _HEAD = {"id": "chatcmpl-1", "created": 1_760_000_000, "model": "gpt-4o"}
 _OK = b"HTTP/1.1 200 OK\r\nContent-Type: "
@@ -109,17 +111,21 @@ class Connection(asyncio.Protocol):
     def on_message_complete(self) -> None:
         body = b"".join(self.body)
         base, version, path = self.url.partition(b"/v1")
-        plain, self.stream = REPLIES[path]
+        if path == b"/traces":  # it is the collector too
+            self.transport.write(_OK + b"application/x-protobuf\r\nContent-Length: 0\r\n\r\n")
+            return
+        plain, stream = REPLIES[path]
         if b'"stream":true' in body or b'"stream": true' in body:
-            self.began = time.monotonic()
-            self.write_event(0, GAPS[base + version])
+            gap, every = PACES[base + version]
+            self.stream, self.began = [*stream[:-1:every], stream[-1]], time.monotonic()
+            self.write_event(0, gap)
         else:
             self.transport.write(plain)
 
     def write_event(self, number: int, gap: float) -> None:
         if not self.transport.is_closing():
             self.transport.write(self.stream[number])
-            if number + 1 < EVENTS:
+            if number + 1 < len(self.stream):
                 # Timed from the start, so that late timers do not add up.
                 wait = self.began + (number + 1) * gap - time.monotonic()
                 asyncio.get_running_loop().call_later(wait, self.write_event, number + 1, gap)
@@ -127,7 +133,7 @@ class Connection(asyncio.Protocol):
 
 def allow_many_sockets() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 10_000 if hard == resource.RLIM_INFINITY else min(hard, 10_000)
+    wanted = MAX_FILES if hard == resource.RLIM_INFINITY else min(hard, MAX_FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
