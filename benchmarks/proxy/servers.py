@@ -40,8 +40,8 @@ class Server:
         return [self.process, *self.process.children(recursive=True)]
 
     def cpu_seconds(self) -> float:
-        """User and system time, over every thread."""
-        return sum(sum(process.cpu_times()[:2]) for process in self._tree())
+        """User and system time, over every thread. `cpu_times` counts only in steps of 10 ms."""
+        return sum(time.clock_gettime(_cpu_clock(process.pid)) for process in self._tree())
 
     def megabytes(self) -> float:
         return sum(process.memory_info().rss for process in self._tree()) / 1e6
@@ -61,6 +61,11 @@ class Server:
             connection.request("GET", "/metrics")
             page = connection.getresponse().read().decode()
         return float(page.partition("\ndriftmap_spans_dropped_total ")[2].split()[0])
+
+
+def _cpu_clock(pid: int) -> int:
+    """What Linux's `clock_getcpuclockid` returns."""
+    return (~pid << 3) | 2
 
 
 def _free_port() -> int:

@@ -1,11 +1,10 @@
 """OpenTelemetry, set up from the standard `OTEL_*` variables. Without them no SDK is loaded."""
 
-import logging
 import os
 import threading
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -15,7 +14,8 @@ from driftmap_core.errors import ConfigError
 if TYPE_CHECKING:
     from opentelemetry.metrics import Meter
     from opentelemetry.sdk.resources import Resource
-    from opentelemetry.trace import Tracer
+
+    from driftmap_core.spans import Tracer
 
 PROTOCOL = "http/protobuf"
 SCOPE = "driftmap"
@@ -88,29 +88,10 @@ def _resource(service: str) -> "Resource":
 def _start_traces(
     telemetry: Telemetry, resource: "Resource", dropped: Callable[[int], None]
 ) -> None:
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
+    from driftmap_core.spans import Tracer
 
-    class CountingExporter(OTLPSpanExporter):
-        def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-            result = super().export(spans)
-            if result is not SpanExportResult.SUCCESS:
-                dropped(len(spans))
-            return result
-
-    def count_overflow(record: logging.LogRecord) -> bool:
-        """Counts the SDK's log line for each dropped span, its only report of a full queue."""
-        if overflow := str(record.msg).startswith("Queue full"):
-            dropped(1)
-        return not overflow
-
-    # First in the list, since the SDK's own filter hides repeats.
-    logging.getLogger("opentelemetry.sdk._shared_internal").filters.insert(0, count_overflow)
-    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-    provider.add_span_processor(BatchSpanProcessor(CountingExporter()))
-    telemetry.tracer = provider.get_tracer(SCOPE)
-    telemetry._shutdowns.append(provider.shutdown)
+    telemetry.tracer = Tracer(resource, SCOPE, dropped)
+    telemetry._shutdowns.append(telemetry.tracer.close)
 
 
 def _start_metrics(telemetry: Telemetry, resource: "Resource") -> None:

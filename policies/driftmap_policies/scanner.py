@@ -67,10 +67,11 @@ def _spellings(name: str) -> bytes:
 
 
 class _Patterns(NamedTuple):
-    """All but `value` match a run, of which each entry is followed by a comma."""
-
     value: re.Pattern[bytes]
+    field: re.Pattern[bytes]
+    """Its groups are the name, the value and, after an object's last field, the brace."""
     items: re.Pattern[bytes]
+    """This and the next match a run, of which each entry is followed by a comma."""
     other_than_objects: re.Pattern[bytes]
 
 
@@ -78,7 +79,16 @@ class _Patterns(NamedTuple):
 def _patterns(levels: int) -> _Patterns:
     value = _value(levels)
     runs = (_any_number_of(guard + value + _NEXT) for guard in (b"", rb"(?!\{)"))
-    return _Patterns(re.compile(value), *map(re.compile, runs))
+    field = rb"%s(%s)%s:%s(%s)%s(?:,%s|(\}))" % (
+        _SPACE,
+        _STRING,
+        _SPACE,
+        _SPACE,
+        value,
+        _SPACE,
+        _SPACE,
+    )
+    return _Patterns(*map(re.compile, (value, field, *runs)))
 
 
 @cache
@@ -124,7 +134,8 @@ class Scanner:
 
     async def document(self, names: tuple[str, ...], unique: tuple[str, ...]) -> Object:
         """Checks all of `raw`, which must be one object."""
-        await self._check_encoding_and_brackets()
+        if len(self.raw) > WINDOW or not self.raw[:].isascii():
+            await self._check_encoding_and_brackets()
         start = await self.after_space(3 if self.raw[:3] == codecs.BOM_UTF8 else 0)
         if (first := self._byte(start)) != OBJECT:
             if first in b'["-0123456789' or self.raw[start : start + 4] in (b"true", b"null"):
@@ -139,23 +150,31 @@ class Scanner:
         self, start: int, depth: int, names: tuple[str, ...], unique: tuple[str, ...] = ()
     ) -> Object:
         """The named fields of the object at `start`. Of a name given twice, the last counts."""
-        raw, fields, repeats = self.raw, dict[str, Value](), 0
-        others = _members(self._levels(depth + 1), names)
-        at = await self.after_space(start + 1)
-        if self._byte(at) == _CLOSERS[OBJECT]:
-            return Object(fields, at + 1, True)
-        while True:
-            key, at = await self._member(await self._after_run(others, at))
-            end = await self._after_value(at, depth + 1)
-            if (name := _name(key)) in names:
-                repeats += name in fields
-                if name in fields and (name in unique or repeats > MAX_REPEATS):
+        raw, fields, repeats, at = self.raw, dict[str, Value](), 0, start + 1
+        levels = self._levels(depth + 1)
+        field, closed = _patterns(levels).field, False
+        while not closed:
+            if self._work > WINDOW:
+                await self._rest()
+            if found := field.match(raw, at, at + WINDOW):
+                self._work += STEP_BYTES + found.end() - at
+                key, (begin, end), at, closed = found[1], found.span(2), found.end(), bool(found[3])
+            else:
+                first, at = at == start + 1, await self.after_space(at)
+                if first and self._byte(at) == _CLOSERS[OBJECT]:
+                    return Object(fields, at + 1, True)
+                key, begin = await self._member(at)
+                end = await self._after_value(begin, depth + 1)
+                at, closed = await self._after_separator(end, OBJECT)
+            # Only names in ASCII are asked for.
+            if (name := _unescaped(key[1:-1].decode("latin-1"))) in names:
+                if name in fields and (name in unique or (repeats := repeats + 1) > MAX_REPEATS):
                     # Parsers differ on which one counts, so the other could bypass the policy.
                     raise BodyError(f"`{name}` is given twice.", name)
-                fields[name] = Value(raw[at], at, end, depth + 1)
-            at, closed = await self._after_separator(end, OBJECT)
-            if closed:
-                return Object(fields, at, False)
+                fields[name] = Value(raw[begin], begin, end, depth + 1)
+            elif not closed:
+                at = await self._after_run(_members(levels, names), at)
+        return Object(fields, at, False)
 
     async def items(self, array: Value, *, objects_only: bool = False) -> AsyncIterator[Value]:
         at, depth = await self.after_space(array.start + 1), array.depth + 1
@@ -320,10 +339,6 @@ class Scanner:
     async def _rest(self) -> None:
         self._work = 0
         await self._pause()
-
-
-def _name(key: bytes) -> str:
-    return _unescaped(key[1:-1].decode("latin-1"))  # only names in ASCII are asked for
 
 
 def _unescaped(characters: str) -> str:

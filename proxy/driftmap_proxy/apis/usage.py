@@ -10,6 +10,7 @@ import zlib
 from typing import Any, NamedTuple
 
 TAIL_BYTES = 4096  # usage comes last, or nearly so
+TRIM_BYTES = 1024  # dropped from the tail at a time
 MODEL_WITHIN_BYTES = 256 * 1024  # the Responses API repeats the instructions first
 MAX_INFLATED_BYTES = 4 * 1024 * 1024  # from one read; past it the counts are given up
 
@@ -34,7 +35,7 @@ class UsageScanner:
 
     def __init__(self, encoding: bytes = b"") -> None:
         self._model = ""
-        self._tail = b""
+        self._tail = bytearray()
         self._unsearched = MODEL_WITHIN_BYTES
         compressed = encoding.lower() in (b"gzip", b"x-gzip", b"deflate")
         self._inflater = zlib.decompressobj(32 + zlib.MAX_WBITS) if compressed else None
@@ -42,13 +43,16 @@ class UsageScanner:
     @property
     def recent(self) -> bytes:
         """The last chunk, and some bytes before it."""
-        return self._tail
+        return bytes(self._tail)
 
     def feed(self, chunk: bytes) -> bytes:
         """Returns the chunk, decompressed."""
         if self._inflater:
             chunk = self._inflate(chunk)
-        self._tail = self._tail[-TAIL_BYTES:] + chunk
+        tail = self._tail
+        if len(tail) > TAIL_BYTES + TRIM_BYTES:
+            del tail[:-TAIL_BYTES]
+        tail += chunk
         if self._unsearched > 0:
             self._unsearched -= len(chunk)
             self._search_start(chunk)
@@ -105,7 +109,7 @@ class MessagesUsageScanner(UsageScanner):
         model = _find_model(head)
         if tool_call and (fields := _parsed(self._start)):
             stated = {name: fields.get(name) for name in ("model", "usage")}
-            head = self._tail = json.dumps(stated).encode()
+            head = self._tail[:] = json.dumps(stated).encode()
             model = _find_model(head)
         # A stream's last usage may lack the input tokens, or its first may give them as 0.
         last = self._tail[max(self._tail.rfind(b'"usage"'), 0) :]
@@ -113,17 +117,17 @@ class MessagesUsageScanner(UsageScanner):
         return Usage(model, given, _count(_OUTPUT, last, 0))
 
 
-def _find_model(data: bytes) -> str:
+def _find_model(data: bytes | bytearray) -> str:
     match = _MODEL.search(data)
     return match[1].decode().replace("\\/", "/") if match else ""
 
 
-def _count(pattern: re.Pattern[bytes], data: bytes, start: int) -> int | None:
+def _count(pattern: re.Pattern[bytes], data: bytes | bytearray, start: int) -> int | None:
     match = pattern.search(data, start)
     return int(match[1]) if match else None
 
 
-def _input_with_cached(data: bytes) -> int | None:
+def _input_with_cached(data: bytes | bytearray) -> int | None:
     """Anthropic's `input_tokens` leaves out those read from its cache or written to it."""
     given = _count(_INPUT, data, 0)
     cached = dict(reversed(_CACHED.findall(data)))

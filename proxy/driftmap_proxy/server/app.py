@@ -23,6 +23,7 @@ from driftmap_policies.payload import Budget, Payload
 from driftmap_policies.scanner import Raw
 from driftmap_proxy.apis import APIS, OTHER_PATHS
 from driftmap_proxy.server.calls import passthrough_route, route_and_inject, upstream_request
+from driftmap_proxy.server.client import Client
 from driftmap_proxy.server.cors import with_cors
 from driftmap_proxy.server.exchange import Exchange, client_closed
 from driftmap_proxy.server.followups import FollowUps
@@ -30,7 +31,6 @@ from driftmap_proxy.server.keys import Caller
 from driftmap_proxy.server.models import list_models
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.pacing import Pacer
-from driftmap_proxy.server.protocol import HttpProtocol, client_connection
 from driftmap_proxy.server.rates import RateLimiter
 from driftmap_proxy.server.relay import relay
 from driftmap_proxy.server.routing import MAX_QUOTED, RoutingTable
@@ -74,7 +74,7 @@ class Proxy:
         return await self._serve_api(scope, receive, send)
 
     async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange, client = Exchange(), client_connection(scope)
+        exchange, client = Exchange(), Client.of(scope)
         payload = Payload(self._pacer.pause, self._budget)
         client.on_disconnect = exchange.hang_up
         try:
@@ -85,7 +85,6 @@ class Proxy:
             payload.release()
             await _handle_failure(exchange, error, send)
         finally:
-            client.on_disconnect = None
             self._open.discard(exchange)
             payload.release()
             exchange.duration = time.perf_counter() - exchange.started
@@ -106,7 +105,7 @@ class Proxy:
     async def _serve(
         self,
         exchange: Exchange,
-        client: HttpProtocol,
+        client: Client,
         payload: Payload,
         scope: Scope,
         receive: Receive,
@@ -145,7 +144,7 @@ class Proxy:
             payload.release()
         stores = exchange.follow_up or (api and api.name is Api.RESPONSES)
         on_start = partial(self._follow_ups.remember, route.name) if stores else None
-        return await relay(exchange, reply, send, client.write_chunk, on_start)
+        return await relay(exchange, reply, send, client, on_start)
 
     async def _admit_and_read(
         self,
@@ -179,7 +178,7 @@ class Proxy:
 
 
 async def _handle_failure(exchange: Exchange, error: BaseException, send: Send) -> None:
-    """Records the error and sends it. If a reply has begun, uvicorn drops the connection."""
+    """Records the error and sends it. If a reply has begun, its connection is closed."""
     failure = _as_http_error(exchange, error)
     if failure.code is ErrorCode.CLIENT_CLOSED and exchange.last_event_sent:
         return

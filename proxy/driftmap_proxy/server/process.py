@@ -7,11 +7,10 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
-import uvicorn
 import uvloop
 
 from driftmap_core.sockets import when_parent_exits
@@ -19,20 +18,16 @@ from driftmap_core.telemetry import start_telemetry
 from driftmap_policies import body
 from driftmap_proxy.server.app import Proxy
 from driftmap_proxy.server.exchange import Exchange
+from driftmap_proxy.server.listener import Listener
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.options import Options
-from driftmap_proxy.server.protocol import HttpProtocol
 from driftmap_proxy.server.rates import RateLimiter, SharedRateLimiter
 from driftmap_proxy.server.reload import Reloader
 from driftmap_proxy.server.routing import RoutingTableBuilder
 
 log = logging.getLogger(__name__)
 
-KEEP_ALIVE_SECONDS = 620  # past common load balancers' (60 s to 600 s), so that they close first
 MAX_OPEN_FILES = 65_536
-# libuv takes one new connection from a socket in each turn of the loop, and with thousands of open
-# streams a turn is long. Each copy of the socket takes one more.
-ACCEPTORS = 4
 # Allocations between garbage collections, and collections between those of the older generations.
 # A collection holds up the loop, so most are short, and one of everything is rare.
 GC_THRESHOLDS = (3_000, 1, 300)
@@ -51,13 +46,7 @@ def run(
     wanted = MAX_OPEN_FILES if hard == resource.RLIM_INFINITY else hard
     with suppress(ValueError, OSError):  # a stream takes two files, and the usual limit is 1,024
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    logging.getLogger("uvicorn.error").addFilter(_is_not_unfinished_reply)
     uvloop.run(_run(options, listener, announce, shared))
-
-
-def _is_not_unfinished_reply(record: logging.LogRecord) -> bool:
-    """Filters out uvicorn's line about an unfinished reply, whose cause is logged already."""
-    return record.msg != "ASGI callable returned without completing response."
 
 
 async def _run(
@@ -65,17 +54,24 @@ async def _run(
 ) -> None:
     async with AsyncExitStack() as stack:
         proxy, reloader = _build_proxy(options, shared, stack)
-        server = _Server(proxy, announce)
-        loop = asyncio.get_running_loop()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, server.handle_exit, number, None)
+        server, loop = Listener(proxy), asyncio.get_running_loop()
+        request_stop = server.stop_requested.set
+        loop.add_signal_handler(signal.SIGTERM, request_stop)
+        loop.add_signal_handler(signal.SIGINT, server.interrupt)
         if options.child:
-            when_parent_exits(server.stop)
+            when_parent_exits(lambda: loop.is_closed() or loop.call_soon_threadsafe(request_stop))
         stack.callback(asyncio.create_task(proxy.sweep()).cancel)
+        stack.callback(asyncio.create_task(server.sweep()).cancel)
         if not options.private:
             loop.add_signal_handler(signal.SIGHUP, reloader.force)
             stack.callback(asyncio.create_task(reloader.watch(proxy)).cancel)
-        await server.serve([listener, *(listener.dup() for _ in range(ACCEPTORS - 1))])
+        await server.start(listener)
+        gc.freeze()
+        gc.set_threshold(*GC_THRESHOLDS)
+        sys.setswitchinterval(SWITCH_SECONDS)
+        announce()
+        await server.stop_requested.wait()
+        await server.stop(proxy.table.limits.stop_timeout)
 
 
 def _build_proxy(
@@ -128,48 +124,3 @@ def _log_request(exchange: Exchange) -> None:
     fields = ("route", "endpoint", "key", "probe", "policy", "model", "status", "duration")
     extra = {name: getattr(exchange, name) for name in fields}
     log.debug("Request.", extra=extra | {"error": exchange.error or ""})
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, proxy: Proxy, announce: Callable[[], None]) -> None:
-        config = uvicorn.Config(
-            proxy,
-            http=HttpProtocol,
-            ws="none",
-            lifespan="off",
-            interface="asgi3",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,  # the upstream's own Server and Date pass through
-            date_header=False,
-            backlog=4096,
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        )
-        super().__init__(config)
-        self._proxy, self._announce = proxy, announce
-
-    def stop(self) -> None:
-        self.should_exit = True
-
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # uvicorn's own would raise the signal again, before the traffic log is flushed
-
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup(sockets)
-        gc.freeze()
-        gc.set_threshold(*GC_THRESHOLDS)
-        sys.setswitchinterval(SWITCH_SECONDS)
-        self._announce()
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        log.info("Stopping.", extra={"open": len(self.server_state.tasks)})
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self._proxy.table.limits.stop_timeout):
-                await super().shutdown(sockets)
-        if late := self.server_state.tasks:
-            log.warning("Cutting off the requests that are still open.", extra={"open": len(late)})
-            for task in late:
-                task.cancel()
-            await asyncio.wait(late, timeout=1)

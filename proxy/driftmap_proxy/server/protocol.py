@@ -1,46 +1,195 @@
-"""uvicorn's HTTP/1.1 protocol, with two shortcuts past ASGI that save a task and its wake-ups."""
+"""Serves an ASGI application over HTTP/1.1 on one connection. llhttp does the parsing.
 
-import re
-from collections.abc import Callable
+It stands in for uvicorn, which costs more for each request, and lets a stream's events be written
+only from a task.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
 from typing import cast
+from urllib.parse import unquote
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+import httptools
 
-from driftmap_policies.asgi import Scope
+from driftmap_policies.asgi import App, Header, Scope
+from driftmap_proxy.server.client import SCOPE_KEY, Client
 
-_SCOPE_KEY = "driftmap.connection"
-_H2C_UPGRADE = re.compile(rb"\r\nupgrade:[ \t]*h2c[ \t]*(?=\r\n)", re.IGNORECASE)
+log = logging.getLogger(__name__)
+
+MAX_HEAD_BYTES = 256 * 1024
+MAX_PIPELINED = 256  # requests that wait behind the one being served
+_REFUSAL = (
+    b"HTTP/1.1 %s\r\ncontent-type: text/plain; charset=utf-8\r\n"
+    b"content-length: %d\r\nconnection: close\r\n\r\n%s"
+)
 
 
-class HttpProtocol(HttpToolsProtocol):
-    on_disconnect: Callable[[], None] | None = None
+class HttpProtocol(asyncio.Protocol):
+    """It is in `connections` while it is open, and each request's task is in `tasks`."""
 
-    def on_message_begin(self) -> None:
-        super().on_message_begin()
-        cast(Scope, self.scope)[_SCOPE_KEY] = self
+    def __init__(
+        self, app: App, connections: set["HttpProtocol"], tasks: set[asyncio.Task[None]]
+    ) -> None:
+        self.idle_since: float | None = time.monotonic()  # None while a request is being served
+        self._app = app
+        self._connections = connections
+        self._tasks = tasks
+        self._parser = self._new_parser()
+        self._target = b""
+        self._headers: list[Header] = []
+        self._head_bytes = 0  # received since the last piece of a body, or the end of a request
+        self._arriving: Client | None = None  # the request whose body is being parsed
+        self._served: Client | None = None
+        self._pipelined: deque[Scope] | None = None
+        self._behind = False
+        self._stopping = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._connections.add(self)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._connections.discard(self)
+        del self._parser  # it refers to this object
+        self._arriving = self._pipelined = None
+        if client := self._served:
+            client.behind = False
+            if client.on_disconnect:
+                client.on_disconnect()
+            client.wake()
+
+    def stop(self) -> None:
+        """Closes the connection, once the request that is being served has its response."""
+        self._stopping = True
+        if self._served:
+            self._served.keep_alive = False
+        else:
+            self.transport.close()
+
+    def pause_writing(self) -> None:
+        self._set_behind(True)
+
+    def resume_writing(self) -> None:
+        self._set_behind(False)
 
     def data_received(self, data: bytes) -> None:
-        """Removes `Upgrade: h2c`, which Java's client sends and makes the parser drop the body."""
-        if (self.cycle is None or self.cycle.response_complete) and data.startswith(b"POST "):
-            offer = _H2C_UPGRADE.search(data, 0, data.find(b"\r\n\r\n") + 2)
-            if offer:
-                data = data[: offer.start()] + data[offer.end() :]
-        super().data_received(data)
+        self._head_bytes += len(data)
+        try:
+            self._parser.feed_data(data)
+        except httptools.HttpParserUpgrade as offer:
+            return self._decline_upgrade(data[offer.args[0] :])
+        except httptools.HttpParserError:
+            return self._refuse(b"400 Bad Request", "Invalid HTTP request received.")
+        if self._head_bytes > MAX_HEAD_BYTES:
+            message = f"The headers are larger than the limit of {MAX_HEAD_BYTES // 1024} KB."
+            return self._refuse(b"431 Request Header Fields Too Large", message)
+        arriving = self._arriving
+        if self._pipelined or (arriving and arriving.is_full):
+            self.transport.pause_reading()
+        elif (
+            arriving and arriving.ended
+        ):  # the rest of a refused body, of which a turn takes one read
+            self.transport.pause_reading()
+            asyncio.get_running_loop().call_soon(self._resume_reading)
+        return None
 
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        if self.on_disconnect:
-            self.on_disconnect()
+    def on_url(self, part: bytes) -> None:
+        self._target += part
 
-    def write_chunk(self, data: bytes) -> bool:
-        """Sends part of a chunked response that has begun, unless the client is behind."""
-        if self.flow.write_paused or self.transport.is_closing():
-            return False
-        self.transport.write(b"%x\r\n%s\r\n" % (len(data), data))
-        return True
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if not self._arriving:  # trailers are dropped
+            self._headers.append((name.lower(), value.rstrip(b" \t")))
 
+    def on_headers_complete(self) -> None:
+        parser, headers = self._parser, self._headers
+        if parser.should_upgrade():
+            return
+        url, method = httptools.parse_url(self._target), parser.get_method().decode()
+        path = url.path.decode("ascii")
+        client = self._arriving = Client(
+            self.transport, self._resume_reading, self._on_end, is_head=method == "HEAD"
+        )
+        client.keep_alive = parser.should_keep_alive() and parser.get_http_version() == "1.1"
+        client.expects_continue = dict(headers).get(b"expect", b"").lower() == b"100-continue"
+        scope = {
+            "type": "http",
+            "method": method,
+            "path": unquote(path) if "%" in path else path,
+            "query_string": url.query or b"",
+            "headers": headers,
+            SCOPE_KEY: client,
+        }
+        self._target, self._headers, self._head_bytes = b"", [], 0
+        if self._served:
+            self._pipelined = self._pipelined or deque()
+            self._pipelined.append(scope)
+            if len(self._pipelined) > MAX_PIPELINED:
+                raise ValueError("too many requests wait on one connection")
+        else:
+            self._start(scope)
 
-def client_connection(scope: Scope) -> HttpProtocol:
-    """Takes it out of the scope, where it would be in a reference cycle."""
-    connection: HttpProtocol = scope.pop(_SCOPE_KEY)
-    return connection
+    def on_body(self, chunk: bytes) -> None:
+        self._head_bytes = 0
+        if self._arriving and not self._arriving.ended:
+            self._arriving.body_received(chunk)
+
+    def on_message_complete(self) -> None:
+        client, self._arriving, self._head_bytes = self._arriving, None, 0
+        if client:
+            client.body_ended()
+
+    def _new_parser(self) -> httptools.HttpRequestParser:
+        parser = httptools.HttpRequestParser(self)
+        parser.set_dangerous_leniencies(lenient_data_after_close=True)  # ignores it
+        return parser
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Parses the request again without its offer, such as h2c, which hides the body."""
+        method, version = self._parser.get_method(), self._parser.get_http_version().encode()
+        kept = [b"%s: %s\r\n" % header for header in self._headers if header[0] != b"upgrade"]
+        if method == b"CONNECT" or len(kept) == len(self._headers):
+            return self._refuse(b"400 Bad Request", "Invalid HTTP request received.")
+        head = b"%s %s HTTP/%s\r\n%s\r\n" % (method, self._target, version, b"".join(kept))
+        self._parser, self._target, self._headers = self._new_parser(), b"", []
+        return self.data_received(head + rest)
+
+    def _refuse(self, status: bytes, message: str) -> None:
+        log.warning(message)
+        if not (self._served and self._served.started):
+            self.transport.write(_REFUSAL % (status, len(message), message.encode()))
+        self.transport.close()
+
+    def _start(self, scope: Scope) -> None:
+        client = self._served = Client.of(scope)
+        client.behind, self.idle_since = self._behind, None
+        self._tasks.add(asyncio.get_running_loop().create_task(self._serve(scope, client)))
+
+    async def _serve(self, scope: Scope, client: Client) -> None:
+        try:
+            await self._app(scope, client.receive, client.send)
+        except Exception:
+            log.exception("A request failed through a fault of ours.")
+        finally:
+            client.end(False)  # a response that is not whole ends with its connection
+            self._tasks.discard(asyncio.current_task())
+
+    def _on_end(self, keep_alive: bool) -> None:
+        self._served, self.idle_since = None, time.monotonic()
+        if not keep_alive or self._stopping:
+            self.transport.close()
+        elif self._pipelined:
+            self._start(self._pipelined.popleft())
+        else:
+            self._resume_reading()
+
+    def _resume_reading(self) -> None:
+        if not self._pipelined and not self.transport.is_closing():
+            self.transport.resume_reading()
+
+    def _set_behind(self, behind: bool) -> None:
+        self._behind = behind
+        if self._served:
+            self._served.behind = behind
+            self._served.wake()

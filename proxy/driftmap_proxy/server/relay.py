@@ -6,6 +6,7 @@ from collections.abc import Callable
 from driftmap_policies.asgi import POLICY_HEADER, Send
 from driftmap_policies.errors import ErrorCode
 from driftmap_proxy.apis.marks import ReplyMarks
+from driftmap_proxy.server.client import Client
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.upstreams.base import UpstreamReply, broke_off
 
@@ -14,33 +15,30 @@ async def relay(
     exchange: Exchange,
     reply: UpstreamReply,
     send: Send,
-    write_chunk: Callable[[bytes], bool],
+    client: Client,
     on_start: Callable[[bytes], bool] | None = None,
 ) -> None:
     """Reads a chunk only after the previous one is sent, so a slow client slows the upstream.
 
-    `write_chunk` sends a chunk at once if it can, which saves waking this task for each event.
     `on_start` gets the reply's latest bytes, decompressed, until it returns true.
     """
     headers, reply_format, read = dict(reply.headers), exchange.reply_format, reply.read
     scanner = reply_format.usage_scanner(headers.get(b"content-encoding", b""))
     exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
-    unsent = int(headers.get(b"content-length", -1))  # stays below zero where it is not known
+    del headers  # a stream may stay open for minutes
     marks = exchange.marks = exchange.rollout and ReplyMarks(reply.status, exchange.streamed)
 
-    def sent(chunk: bytes) -> None:
+    def forward(chunk: bytes) -> bool:
         nonlocal on_start
+        if not client.write(chunk):
+            return False
         exchange.idle = 0.0
         plain = scanner.feed(chunk)
         if marks:
             marks.feed(plain)
         if on_start and on_start(scanner.recent):
             on_start = None
-
-    def send_at_once(chunk: bytes) -> bool:
-        if written := write_chunk(chunk):
-            sent(chunk)
-        return written
+        return True
 
     try:
         exchange.status, exchange.reply_started, exchange.idle = reply.status, True, 0.0
@@ -50,14 +48,11 @@ async def relay(
         )
         chunk = await read()
         exchange.first_byte = time.perf_counter() - exchange.started
-        if reply.divert and unsent < 0:
-            reply.divert(send_at_once)
+        if reply.divert:  # so that this task need not wake for each event
+            reply.divert(forward)
         while chunk:
-            unsent -= len(chunk)
-            await send({"type": "http.response.body", "body": chunk, "more_body": unsent != 0})
-            sent(chunk)
-            if not unsent:
-                return
+            while not forward(chunk):
+                await client.catch_up()
             chunk = await read()
         if exchange.streamed and not reply.framed and not scanner.saw(reply_format.last_event):
             raise broke_off()

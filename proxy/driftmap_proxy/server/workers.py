@@ -1,8 +1,4 @@
-"""`serve --workers N`: processes that share one socket, their metrics and rate limits.
-
-uvicorn's supervisor is not used: it runs only its own `Server` class, restarts workers on SIGHUP,
-keeps the port open while they stop, and leaves them running if it is killed.
-"""
+"""`serve --workers N`: processes that share one socket, their metrics and rate limits."""
 
 import json
 import logging

@@ -47,6 +47,19 @@ def test_a_stop_cuts_off_what_outlasts_its_timeout(tmp_path, wire):
         assert [row["status"] for row in proxy.rows()] == [503, 503]
 
 
+def test_a_second_interrupt_ends_the_wait_for_open_streams(tmp_path, wire):
+    wire.script = lambda visit: visit.begin()
+    with (
+        serving(tmp_path, config(wire, "proxy: {stop_timeout: 3600}")) as proxy,
+        closing(proxy.begin_chat(stream=True)) as connection,
+    ):
+        connection.getresponse()
+        proxy.process.send_signal(signal.SIGINT)
+        wait_for(lambda: not listening(proxy.port))
+        proxy.process.send_signal(signal.SIGINT)
+        assert proxy.process.wait(60) == 0
+
+
 def test_serving_loads_no_heavy_library():
     code = "import sys, driftmap_proxy.server.observers.traffic; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -1,8 +1,7 @@
 """Spans and metrics in OpenTelemetry's GenAI conventions. Imported only if they are exported."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from opentelemetry import propagate, trace
 from opentelemetry.metrics import Meter
 
 from driftmap_core.telemetry import Telemetry
@@ -10,6 +9,9 @@ from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.observers.metrics import DURATION_BUCKETS
 from driftmap_proxy.server.routing import Route
 from driftmap_proxy.upstreams.base import UpstreamRequest
+
+if TYPE_CHECKING:
+    from driftmap_core.spans import Span
 
 # litellm's prefixes, where the conventions have another name for the provider.
 PROVIDERS = {
@@ -27,7 +29,7 @@ PROVIDERS = {
 
 class _OpenRequest(NamedTuple):
     attributes: dict[str, Any]
-    span: trace.Span | None
+    span: "Span | None"
 
 
 class Tracing:
@@ -48,14 +50,11 @@ class Tracing:
         }
         span = None
         if self._tracer:
-            parent = propagate.extract(dict(request.headers))
-            name = f"{operation} {model}"
-            span = self._tracer.start_span(name, parent, trace.SpanKind.CLIENT, attributes)
-            trace_headers: dict[str, str] = {}
-            propagate.inject(trace_headers, trace.set_span_in_context(span, parent))
-            request.headers = [pair for pair in request.headers if pair[0] not in trace_headers] + [
-                *trace_headers.items()
-            ]
+            span, passed = self._tracer.start(
+                f"{operation} {model}", attributes, dict(request.headers)
+            )
+            kept = [pair for pair in request.headers if pair[0] not in passed]
+            request.headers = [*kept, *passed.items()]
         self._open[exchange] = _OpenRequest(attributes, span)
 
     def end(self, exchange: Exchange) -> None:
@@ -64,11 +63,10 @@ class Tracing:
         attributes, span = self._open.pop(exchange)
         if exchange.status >= 400:
             attributes["error.type"] = str(exchange.error or exchange.status)
-        if span:
-            span.set_attributes(attributes | _outcome_attributes(exchange))
-            if exchange.status >= 400:
-                span.set_status(trace.StatusCode.ERROR)
-            span.end()
+        if span and self._tracer:
+            span.attributes = attributes | _outcome_attributes(exchange)
+            span.failed = exchange.status >= 400
+            self._tracer.end(span)
         if self._instruments and not exchange.probe and exchange.is_chat:
             self._instruments.record(exchange, attributes)
 

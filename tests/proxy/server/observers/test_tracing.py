@@ -119,3 +119,34 @@ def test_a_stalled_collector_costs_spans_and_no_chat(tmp_path, wire, collector):
     with serving(tmp_path, config(wire), env=env) as proxy:
         assert {proxy.chat().status for _ in range(30)} == {200}
         wait_for(lambda: proxy.metric("spans_dropped_total") == 30)
+
+
+def exported(collector):
+    requests = (ExportTraceServiceRequest.FromString(visit.body) for visit in collector.visits)
+    return [span for one in requests for span in one.resource_spans[0].scope_spans[0].spans]
+
+
+def test_a_trace_is_begun_continued_or_left_unsampled_as_the_client_says(tmp_path, wire, collector):
+    env = {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url}
+    with serving(tmp_path, config(wire), env=env) as proxy:
+        proxy.chat()
+        proxy.chat(headers={"traceparent": f"00-{TRACE}-{PARENT}-01", "tracestate": "a=b"})
+        proxy.chat(headers={"traceparent": f"00-{TRACE}-{PARENT}-00", "baggage": "c=d"})
+    begun, continued = exported(collector)
+    first, second, third = (visit.headers for visit in wire.visits)
+    assert first["traceparent"] == f"00-{begun.trace_id.hex()}-{begun.span_id.hex()}-03"
+    assert (begun.parent_span_id, begun.kind) == (b"", begun.SPAN_KIND_CLIENT)
+    assert 0 < begun.start_time_unix_nano < begun.end_time_unix_nano
+    assert continued.trace_state == second["tracestate"] == "a=b"
+    assert (third["traceparent"][-3:], third["baggage"]) == ("-00", "c=d")
+
+
+def test_the_standard_variables_choose_the_sampler_and_the_headers(tmp_path, wire, collector):
+    env = {
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url,
+        "OTEL_TRACES_SAMPLER": "always_off",
+        "OTEL_PROPAGATORS": "baggage",
+    }
+    with serving(tmp_path, config(wire), env=env) as proxy:
+        assert proxy.chat().status == 200
+    assert (exported(collector), wire.last.headers["traceparent"]) == ([], None)
