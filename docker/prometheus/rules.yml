@@ -49,11 +49,11 @@ groups:
           summary: No driftmap worker answers, so nothing is audited and no alert is sent.
       - alert: DriftmapStoreDown
         expr: max(driftmap_worker_store_up) == 0
-        for: 5m
+        for: 30s
         labels:
           severity: critical
         annotations:
-          summary: No driftmap worker can use the database.
+          summary: No driftmap worker can write to the database.
       - alert: DriftmapOutboxStuck
         expr: max by (channel) (driftmap_outbox_oldest_seconds) > 900
         labels:

@@ -188,6 +188,13 @@ def route_candidate(settings: Settings, name: str) -> Policy | None:
     return None if rollout is None else _named_in(rollout, rollout.policy, settings)
 
 
+def policy_files(settings: Settings) -> set[Path]:
+    """Of every route's policy and candidate, whether or not they exist."""
+    sections = [each for route in settings.routes.values() for each in (route, route.rollout)]
+    references = {section.shown("policy") for section in sections if section}
+    return {policy_path(each, settings.path.parent) for each in references if each}
+
+
 def _named_in(section: Section, reference: str, settings: Settings) -> Policy:
     if not (path := policy_path(reference, settings.path.parent)).exists():
         raise section.error("policy", _not_found_message(reference, path))

@@ -1,5 +1,5 @@
 rule_files: [../../docker/prometheus/rules.yml]
-evaluation_interval: 1m
+evaluation_interval: 15s
 tests:
   - name: two workers report one open finding, which is then acknowledged
     interval: 1m
@@ -50,13 +50,26 @@ tests:
         alertname: DriftmapStoreDown
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: No driftmap worker can use the database.}
+            exp_annotations: {summary: No driftmap worker can write to the database.}
       - eval_time: 30m
         alertname: DriftmapWorkerGone
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: No driftmap worker answers, so nothing is audited and no alert is sent.
+
+  - name: a store that is locked for a minute pages, and one slow write does not
+    interval: 15s
+    input_series:
+      - {series: 'driftmap_worker_store_up{instance="a"}', values: 1 1 1 1 0 1 0 0 0 1 1 1 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: DriftmapStoreDown, exp_alerts: []}
+      - eval_time: 2m
+        alertname: DriftmapStoreDown
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No driftmap worker can write to the database.}
+      - {eval_time: 3m, alertname: DriftmapStoreDown, exp_alerts: []}
 
   - name: a receiver stays down and a proxy's config is broken
     interval: 1m

@@ -1,5 +1,6 @@
 """Builds alert messages. A message is the webhook's body; other channels use its fields."""
 
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -11,6 +12,8 @@ from driftmap_core.settings import Settings
 from driftmap_core.store.tables.alerts import AlertEvent, AlertState, EventKind
 
 Message = dict[str, Any]
+STORE = "store"
+"""The `suite` of the alert on a store that cannot be written."""
 
 _KIND_TITLES = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "Could not measure"}
 _EVENT_PREFIXES: dict[str, str] = {
@@ -78,6 +81,27 @@ def sample_message(settings: Settings) -> Message:
             **dict.fromkeys(("suite", "resolved_at", "accepted_until", "run", "chain")),
         },
     }
+
+
+def store_message(
+    settings: Settings, alert_id: str, opened_at: datetime, cause: str, *, resolved: bool = False
+) -> Message:
+    """On a store that cannot be written. It concerns no route, and no stored alert."""
+    message = sample_message(settings)
+    kind = EventKind.RESOLVED if resolved else EventKind.OPENED
+    data = {
+        "id": alert_id,
+        "route": "driftmap",
+        "suite": STORE,
+        "state": AlertState.RESOLVED if resolved else AlertState.OPEN,
+        "summary": f"No audit or check is being recorded, since the database fails: {cause}.",
+        "events": 1 + resolved,
+        "opened_at": utc_timestamp(opened_at),
+        "resolved_at": message["timestamp"] if resolved else None,
+        "title": f"{_EVENT_PREFIXES[kind]}The database cannot be written",
+        "reason": "The database can be written again." if resolved else "Writes keep failing.",
+    }
+    return message | {"type": f"alert.{kind}", "data": message["data"] | data}
 
 
 def shorten(text: str, limit: int) -> str:

@@ -90,12 +90,16 @@ def _send_due(store: Store, label: str, channel: Channel, at: datetime) -> int:
     return sent
 
 
+def retry_seconds(attempts: int) -> float:
+    return min(FIRST_WAIT * 2.0 ** min(attempts - 1, 20), MAX_WAIT)
+
+
 def _record_attempt(delivery: Delivery, failure: Failure | None, at: datetime) -> None:
     delivery.attempts += 1
     if failure is None:
         delivery.state, delivery.sent_at, delivery.error = DeliveryState.SENT, at, None
         return
-    wait = min(FIRST_WAIT * 2 ** min(delivery.attempts - 1, 20), MAX_WAIT)
+    wait = retry_seconds(delivery.attempts)
     delivery.error, delivery.retry_at = failure.cause, at + timedelta(seconds=wait)
     if failure.refused and delivery.attempts >= MAX_REFUSED_ATTEMPTS:
         delivery.state = DeliveryState.REFUSED

@@ -1,20 +1,22 @@
 """Reloads the config and its policies, keeping the last valid version after an error."""
 
 import logging
-import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
+from sqlmodel import Session
+
+from driftmap_auditor.store.rollouts import RolloutStatus, rollout_status
 from driftmap_auditor.suites import check_options
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError
+from driftmap_core.file_versions import FileVersions, file_versions
 from driftmap_core.schedules import Schedule
-from driftmap_core.settings import Settings, load_settings
+from driftmap_core.settings import Settings, config_path, load_settings
 from driftmap_policies import Policy
-from driftmap_policies.policy import route_policy
-
-NEED_RESTART = ("database", "worker")
+from driftmap_policies.policy import policy_files, route_candidate, route_policy
 
 log = logging.getLogger(__name__)
 
@@ -25,60 +27,91 @@ class Config:
     policies: dict[str, Policy | None]
     """By route."""
     loaded_at: datetime
+    candidates: dict[str, Policy | None] = field(default_factory=dict)
+    """By route, the policy that it is rolling out."""
 
     @classmethod
     def load(cls, path: Path | None) -> "Config":
-        settings = load_settings(path)
+        return cls.of(load_settings(path))
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Config":
+        settings.worker.require_variables("api_keys")
         for route in settings.routes.values():
             check_options(route.audit)
         policies = {name: route_policy(settings, name) for name in settings.routes}
-        return cls(settings, policies, now())
+        candidates = {name: route_candidate(settings, name) for name in settings.routes}
+        return cls(settings, policies, now(), candidates)
 
     @property
     def schedules(self) -> dict[str, Schedule | None]:
         return {name: route.audit.audit_slots for name, route in self.settings.routes.items()}
 
+    @cached_property
+    def sentinel_schedules(self) -> dict[str, Schedule]:
+        routes = self.settings.routes.items()
+        return {name: slots for name, route in routes if (slots := route.audit.sentinel_slots)}
+
     def label(self, route: str) -> str:
         policy = self.policies[route]
         return policy.label if policy else "none"
 
+    def rollout(self, session: Session, route: str) -> RolloutStatus | None:
+        """With the last good candidate."""
+        return rollout_status(session, self.settings, route, self.candidates.get(route))
+
     def is_equivalent(self, other: "Config") -> bool:
-        routes = self.settings.routes
-        return self.settings == other.settings and all(
-            self.label(route) == other.label(route) for route in routes
-        )
+        return self.settings == other.settings and self._labels() == other._labels()
+
+    def _labels(self) -> list[dict[str, str]]:
+        both = self.policies, self.candidates
+        return [{route: p.label for route, p in each.items() if p} for each in both]
 
 
 class ConfigReloader:
     def __init__(self, path: Path | None) -> None:
         """Raises `ConfigError`: at the start there is no good config to fall back on."""
-        self.current = Config.load(path)
+        self._path = config_path(path)
+        self._read_versions: FileVersions = {}
+        self.current = self._read()
         self.error: str | None = None
-        self._last_read: Config | str = self.current
-        self._lock = threading.Lock()
+        self._polled_versions = self._read_versions
 
     def poll(self) -> None:
-        """Applies a change once two polls in a row read it, so a half-written file is ignored."""
-        with self._lock:
-            before, self._last_read = self._last_read, self._read()
-            if isinstance(self._last_read, str):
-                if self._last_read == before and self._last_read != self.error:
-                    self.error = self._last_read
-                    log.error("The last good config stays in force: %s", self.error)
-            elif isinstance(before, Config) and self._last_read.is_equivalent(before):
-                self._apply(self._last_read)
-
-    def _read(self) -> Config | str:
+        """Reads changed files once two polls in a row agree, so a half-written one is ignored."""
+        before, self._polled_versions = self._polled_versions, file_versions(self._read_versions)
+        if self._polled_versions == self._read_versions or self._polled_versions != before:
+            return
         try:
-            return Config.load(self.current.settings.path)
+            config = self._read()
         except ConfigError as error:
-            return str(error)
+            if str(error) != self.error:
+                self.error = str(error)
+                log.error("The last good config stays in force: %s", self.error)
+            return
+        if file_versions(self._read_versions) == self._read_versions:
+            self._apply(config)
+
+    def _read(self) -> Config:
+        """Each file's version is taken first, so an edit meanwhile is noticed."""
+        self._read_versions = file_versions([self._path, *self._read_versions])
+        settings = load_settings(self._path)
+        own = {self._path: self._read_versions[self._path]}
+        self._read_versions = own | file_versions(policy_files(settings))
+        return Config.of(settings)
 
     def _apply(self, config: Config) -> None:
         if self.error is None and config.is_equivalent(self.current):
             return
-        for key in NEED_RESTART:
-            if config.settings.shown(key) != self.current.settings.shown(key):
+        for key, value in _read_at_start(config.settings).items():
+            if value != _read_at_start(self.current.settings)[key]:
                 log.warning("The change to `%s` takes effect at the next start.", key)
         self.current, self.error = config, None
         log.info("Reloaded the config.")
+
+
+def _read_at_start(settings: Settings) -> dict[str, object]:
+    return {
+        "database": settings.shown("database"),
+        "worker.listen": settings.worker.shown("listen"),
+    }

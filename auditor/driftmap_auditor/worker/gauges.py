@@ -1,13 +1,11 @@
-"""Prometheus gauges. They are read from the store at each scrape, so all workers give the same."""
+"""Prometheus gauges. They are read from the store, so all workers give the same."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple, get_args
 
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, select
 
 from driftmap_auditor import alerts
 from driftmap_auditor.alerts import outbox
@@ -18,13 +16,13 @@ from driftmap_auditor.plan.prices import route_prices
 from driftmap_auditor.store.budget import spent_this_month
 from driftmap_auditor.store.coverage import coverage
 from driftmap_auditor.store.sentinel import latest_check
-from driftmap_auditor.worker.config import Config, ConfigReloader
+from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.timetable import next_audit
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.settings.alerts import labelled
-from driftmap_core.store import Store, StoreUnavailableError
+from driftmap_core.store import Store
 from driftmap_core.store.tables.alerts import AlertState
 from driftmap_core.store.tables.runs import Result, Run, Score
 from driftmap_core.store.tables.sentinel import CheckStatus
@@ -32,7 +30,7 @@ from driftmap_core.store.tables.workers import Watch
 
 RECENT_RESULTS = 10  # searched for a suite that the latest audit left out
 HELP = {
-    "worker_store_up": "1 if this worker could read the database.",
+    "worker_store_up": "1 if this worker can read and write the database.",
     "worker_config_ok": "0 while a broken config or policy file leaves the last good one in force.",
     "workers": "Workers with a live heartbeat.",
     "audit_status": "1 for the status of the route's latest result.",
@@ -47,6 +45,8 @@ HELP = {
     "sentinel_threshold": "The share from which that is a change.",
     "sentinel_last_timestamp_seconds": "When the latest check was made.",
     "sentinel_stale_timestamp_seconds": "The third slot of its schedule since a check measured.",
+    "rollout_percent": "Share of users who get the route's candidate policy; 0 while it is halted.",
+    "rollout_halted": "1 while the route's rollout is halted.",
     "month_calls": "Calls that the route's runs and checks have made in this calendar month.",
     "month_cost": "What those with a known price have cost.",
     "month_budget_used_ratio": "The larger share spent of `monthly_calls` and `monthly_cost`.",
@@ -62,42 +62,30 @@ class Sample(NamedTuple):
     value: float | datetime | None
     labels: dict[str, str] = {}
 
+    @property
+    def number(self) -> float:
+        return (
+            self.value.timestamp() if isinstance(self.value, datetime) else float(self.value or 0)
+        )
 
-class Gauges(Collector):
-    def __init__(self, store: Store, config: ConfigReloader) -> None:
-        self._store = store
-        self._config = config
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        try:
-            samples = [*self._stored(self._config.current), Sample("worker_store_up", 1)]
-        except StoreUnavailableError:
-            samples = [Sample("worker_store_up", 0)]
-        samples.append(Sample("worker_config_ok", self._config.error is None))
-        gauges = {name: GaugeMetricFamily(f"driftmap_{name}", text) for name, text in HELP.items()}
-        for name, value, labels in samples:
-            if value is not None:
-                number = value.timestamp() if isinstance(value, datetime) else float(value)
-                gauges[name].add_sample(gauges[name].name, labels, number)
-        return iter(gauges.values())
+def shared_samples(session: Session, settings: Settings) -> Iterator[Sample]:
+    yield Sample("workers", len(live_workers(session)))
+    for channel in labelled(settings.alerts):
+        yield from _outbox(session, channel)
 
-    def _stored(self, config: Config) -> Iterator[Sample]:
-        settings = config.settings
-        with self._store.session() as session:
-            yield Sample("workers", len(live_workers(session)))
-            for channel in labelled(settings.alerts):
-                yield from _outbox(session, channel)
-            for route in settings.routes:
-                percent = coverage(self._store, route).percent
-                for sample in (
-                    *_results(session, route),
-                    *_times(session, settings, route),
-                    *_sentinel(session, config, route),
-                    *_spending(session, settings, route),
-                    *_alerts(session, route),
-                    Sample("audit_coverage_percent", percent),
-                ):
-                    yield sample._replace(labels={"route": route, **sample.labels})
+
+def route_samples(store: Store, session: Session, config: Config, route: str) -> Iterator[Sample]:
+    for sample in (
+        *_results(session, route),
+        *_times(session, config.settings, route),
+        *_sentinel(session, config, route),
+        *_rollout(session, config, route),
+        *_spending(session, config.settings, route),
+        *_alerts(session, route),
+        Sample("audit_coverage_percent", coverage(store, route).percent),
+    ):
+        yield sample._replace(labels={"route": route, **sample.labels})
 
 
 def _outbox(session: Session, channel: str) -> Iterator[Sample]:
@@ -120,12 +108,15 @@ def _results(session: Session, route: str) -> Iterator[Sample]:
     yield Sample("audit_last_timestamp_seconds", made_at)
     for status in get_args(Status):
         yield Sample("audit_status", status == latest_status, {"status": status})
-    shown: set[str] = set()
-    for run, revision, *_ in results:
+    latest: dict[str, tuple[str, int]] = {}
+    keys = [(run, revision) for run, revision, *_ in results]
+    suites = select(Score.run_id, Score.revision, Score.suite).distinct()
+    found = session.exec(suites.where(col(Score.run_id).in_([run for run, _ in keys]))).all()
+    for key in keys:
+        latest = {suite: key for *own, suite in found if tuple(own) == key} | latest
+    for suite, (run, revision) in sorted(latest.items()):
         scores = select(Score).where(Score.run_id == run, Score.revision == revision)
-        found = session.exec(scores.where(col(Score.suite).not_in(shown))).all()
-        shown.update(score.suite for score in found)
-        yield from _scores(found)
+        yield from _scores(session.exec(scores.where(Score.suite == suite)).all())
 
 
 def _scores(scores: Sequence[Score]) -> Iterator[Sample]:
@@ -136,10 +127,13 @@ def _scores(scores: Sequence[Score]) -> Iterator[Sample]:
 
 def _times(session: Session, settings: Settings, route: str) -> Iterator[Sample]:
     good = session.exec(
-        select(func.max(Run.finished_at))
+        select(Run.finished_at)
         .join(Result, col(Run.id) == Result.run_id)
         .where(Run.route == route, Run.kind == RunKind.AUDIT, Result.status != "inconclusive")
-    ).one()
+        .where(col(Run.finished_at).is_not(None))
+        .order_by(col(Run.started_at).desc())
+        .limit(1)
+    ).first()
     yield Sample("audit_last_good_timestamp_seconds", good)
     schedule, watch = settings.route(route).audit.audit_slots, session.get(Watch, route)
     if schedule and (slot := next_audit(session, settings, route)):
@@ -161,6 +155,12 @@ def _sentinel(session: Session, config: Config, route: str) -> Iterator[Sample]:
         good = latest_check(session, route, conclusive=True)
         slots = schedule.slots_after(good.at if good else config.loaded_at)
         yield Sample("sentinel_stale_timestamp_seconds", next(islice(slots, 2, None)))
+
+
+def _rollout(session: Session, config: Config, route: str) -> Iterator[Sample]:
+    if rollout := config.rollout(session, route):
+        yield Sample("rollout_percent", 0 if rollout.halt else rollout.percent)
+        yield Sample("rollout_halted", rollout.halt is not None)
 
 
 def _spending(session: Session, settings: Settings, route: str) -> Iterator[Sample]:

@@ -12,6 +12,7 @@ from driftmap_core.store.tables.workers import Heartbeat
 
 HEARTBEAT_SECONDS = 2
 EXPIRY_SECONDS = 12  # without a heartbeat, after which a worker counts as dead
+FAILURE_SECONDS = 5  # for which a failed write counts; a waiting audit tries again each second
 
 
 def live_workers(session: Session) -> list[str]:
@@ -32,13 +33,22 @@ class HeartbeatWriter:
 
     def __init__(self, store: Store, worker: str) -> None:
         self._store = store
-        self._worker = worker
+        self.worker = worker
         self._last = time.monotonic()
         self._recovering_until = 0.0
 
     @property
     def fresh(self) -> bool:
         return time.monotonic() - self._last < EXPIRY_SECONDS / 2
+
+    @property
+    def store_fault(self) -> str | None:
+        """Why the store cannot be written. A full disk may still take a heartbeat, which needs no
+        new space, so any write that has just failed counts too."""
+        failure = self._store.last_write_failure
+        if failure and time.monotonic() - failure.at < FAILURE_SECONDS:
+            return failure.cause
+        return None if self.fresh else "it is locked, or does not answer"
 
     @property
     def can_detect_failures(self) -> bool:
@@ -50,18 +60,18 @@ class HeartbeatWriter:
             at = _database_now(session)
             session.exec(sa.delete(Heartbeat).where(col(Heartbeat.expires_at) < at))
             expiry = at + timedelta(seconds=EXPIRY_SECONDS)
-            session.merge(Heartbeat(worker=self._worker, expires_at=expiry))
+            session.merge(Heartbeat(worker=self.worker, expires_at=expiry))
         if not self.fresh:
             self._recovering_until = time.monotonic() + EXPIRY_SECONDS
         self._last = time.monotonic()
 
     def deregister(self) -> None:
         with self._store.transaction(exclusive="heartbeats") as session:
-            session.exec(sa.delete(Heartbeat).where(col(Heartbeat.worker) == self._worker))
+            session.exec(sa.delete(Heartbeat).where(col(Heartbeat.worker) == self.worker))
 
     def is_dead(self, other: str) -> bool:
         if self._store.is_sqlite:  # one machine, so a free file lock shows that it has exited
             with self._store.lock(f"worker {other}", wait=False) as free:
                 return free
         with self._store.session() as session:
-            return other != self._worker and other not in live_workers(session)
+            return other != self.worker and other not in live_workers(session)

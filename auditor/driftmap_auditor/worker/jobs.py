@@ -12,6 +12,7 @@ from driftmap_auditor.model.runs import Trigger
 from driftmap_auditor.pipeline.audit import Auditor, BusyError
 from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.worker.config import Config
+from driftmap_auditor.worker.requests import pending_request
 from driftmap_auditor.worker.timetable import watch_of
 from driftmap_auditor.worker.triggers import RESUME, AuditReason, RouteCheck
 from driftmap_core.clock import now
@@ -101,7 +102,8 @@ def _audit(
 def _begin(auditor: Auditor, route_check: RouteCheck, trigger: Trigger) -> Run:
     with route_check.store.session() as session:
         changes = route_check.changes(session)
-    run = auditor.begin(Request(route_check.route, trigger=trigger))
+        asked = pending_request(session, route_check.route) if trigger == Trigger.REQUEST else None
+    run = auditor.begin(Request(route_check.route, trigger=trigger), asked.id if asked else None)
     with route_check.store.transaction(exclusive=f"route {route_check.route}") as session:
         watch_of(session, route_check.route).changes = changes
     return run

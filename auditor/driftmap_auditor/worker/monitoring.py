@@ -1,45 +1,50 @@
-"""`/healthz`, `/readyz` and `/metrics` on `worker.listen`."""
+"""The server on `worker.listen`: `/healthz`, `/readyz`, `/metrics` and the management API."""
 
 import socket
 import threading
 from collections.abc import Callable
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
 
-from prometheus_client import CollectorRegistry, generate_latest
+import uvicorn
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
-from prometheus_client.registry import Collector
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from driftmap_auditor.worker.api import PREFIX
 
 
-def serve(listener: socket.socket, gauges: Collector, ready: Callable[[], bool]) -> None:
-    """Serves from a daemon thread until the process exits."""
-    registry = CollectorRegistry()
-    registry.register(gauges)
+def monitoring_app(
+    metrics: Callable[[], bytes], ready: Callable[[], bool], api: ASGIApp
+) -> Starlette:
+    async def healthz(_: Request) -> Response:
+        return PlainTextResponse("ok\n")
 
-    def answer(path: str) -> tuple[int, bytes]:
-        if path == "/metrics":
-            return 200, generate_latest(registry)
-        if path == "/readyz" and not ready():
-            return 503, b"the database is unavailable\n"
-        if path in ("/healthz", "/readyz"):
-            return 200, b"ok\n"
-        return 404, b"the worker serves /healthz, /readyz and /metrics\n"
+    async def readyz(_: Request) -> Response:
+        if ready():
+            return PlainTextResponse("ok\n")
+        return PlainTextResponse("the database is unavailable\n", 503)
 
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 30  # seconds that a client may take over its request
+    def scrape(_: Request) -> Response:
+        return Response(metrics(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-        def do_GET(self) -> None:
-            status, body = answer(self.path.partition("?")[0])
-            self.send_response(status)
-            self.send_header("Content-Type", CONTENT_TYPE_PLAIN_0_0_4)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+    async def not_found(*_: object) -> Response:
+        return PlainTextResponse(
+            f"the worker serves /healthz, /readyz, /metrics and {PREFIX}/\n", 404
+        )
 
-        def log_message(self, format: str, *args: Any) -> None:
-            """Logs nothing: a line for each scrape would far outnumber the audits' lines."""
+    routes = [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", scrape)]
+    app = Starlette(routes=routes, exception_handlers={404: not_found})
+    app.routes.append(Route(f"{PREFIX}/{{path:path}}", api))
+    return app
 
-    server = ThreadingHTTPServer(listener.getsockname(), Handler, bind_and_activate=False)
-    server.socket.close()
-    server.socket = listener
-    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+def serve(listener: socket.socket, app: ASGIApp) -> uvicorn.Server:
+    """Serves from a daemon thread."""
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, lifespan="off", ws="none", server_header=False
+    )
+    server = uvicorn.Server(config)
+    threading.Thread(target=server.run, args=[[listener]], daemon=True).start()
+    return server

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 import sqlalchemy as sa
@@ -14,14 +14,16 @@ import sqlalchemy as sa
 from driftmap_auditor import alerts
 from driftmap_auditor.evidence.retention import expire_replies
 from driftmap_auditor.worker import monitoring
+from driftmap_auditor.worker.api import management_api
+from driftmap_auditor.worker.audits import AuditScheduler
 from driftmap_auditor.worker.config import Config, ConfigReloader
-from driftmap_auditor.worker.gauges import Gauges
+from driftmap_auditor.worker.exposition import Exposition
 from driftmap_auditor.worker.heartbeats import HEARTBEAT_SECONDS, HeartbeatWriter
 from driftmap_auditor.worker.jobs import OpenEndpoint, audit_if_due
+from driftmap_auditor.worker.outages import OutageAlerter
 from driftmap_auditor.worker.queue import Queue
-from driftmap_auditor.worker.reminders import check_deadlines, resolve_retired
+from driftmap_auditor.worker.reminders import resolve_retired
 from driftmap_auditor.worker.sentinels import SentinelScheduler
-from driftmap_auditor.worker.timetable import schedule_name, watch_of
 from driftmap_auditor.worker.triggers import RouteCheck
 from driftmap_core.clock import new_id, now
 from driftmap_core.errors import DriftmapError
@@ -29,10 +31,10 @@ from driftmap_core.sockets import bind
 from driftmap_core.store import Store
 
 POLL_SECONDS = 1
+REFRESH_SECONDS = 10
 STALL_CHECK_SECONDS = 30
 CLEANUP_SECONDS = 3600
 STOP_SECONDS = 6
-CATCH_UP = timedelta(seconds=20)  # after which we enqueue a slot that DBOS has not fired
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +57,6 @@ class Worker:
         self._id = f"{socket.gethostname()}-{new_id()[-12:]}"
         self._store = Store.open(settings.database)
         self._heartbeat = HeartbeatWriter(self._store, self._id)
-        self._scheduled: Config | None = None
 
     def run(self) -> None:
         """Until `stop` is set. Threads stuck on a database or a bot may outlive the call."""
@@ -72,27 +73,43 @@ class Worker:
     def _start(self) -> Queue:
         self._heartbeat.beat()
         self._every(HEARTBEAT_SECONDS, self._heartbeat.beat)
+        outages = OutageAlerter(
+            lambda: self._config.current.settings, lambda: self._heartbeat.store_fault
+        )
+        self._every(POLL_SECONDS, outages.poll)
         if self._listener:
-            gauges = Gauges(self._store, self._config)
-            monitoring.serve(self._listener, gauges, ready=lambda: self._heartbeat.fresh)
+            self._serve(self._listener)
         for channel in self._config.current.settings.alerts:
             if missing := channel.missing():
                 log.warning("This worker cannot send to one alert channel: %s", missing)
         queue = Queue(self._store, self._id, self._audit_if_due)
         self._every(POLL_SECONDS, self._config.poll)
-        self._every(POLL_SECONDS, partial(self._enqueue_due_audits, queue))
-        sentinels = SentinelScheduler(
-            self._store, lambda: self._config.current, self._open_endpoint, self._stop
+        audits = AuditScheduler(
+            self._store, self._current, queue, self._heartbeat, first_audits=self._first_audits
         )
+        self._every(POLL_SECONDS, audits.poll)
+        sentinels = SentinelScheduler(self._store, self._current, self._open_endpoint, self._stop)
         self._every(POLL_SECONDS, sentinels.poll)
         self._every(POLL_SECONDS, self._deliver)
         self._every(STALL_CHECK_SECONDS, queue.cancel_stalled)
         self._every(CLEANUP_SECONDS, partial(self._clean_up, queue))
         return queue
 
+    def _serve(self, listener: socket.socket) -> None:
+        metrics = Exposition(self._store, self._config, self._is_writable)
+        api = management_api(self._store, self._current, self._is_writable)
+        monitoring.serve(listener, monitoring.monitoring_app(metrics.text, self._is_writable, api))
+        self._every(REFRESH_SECONDS, metrics.refresh)
+
+    def _current(self) -> Config:
+        return self._config.current
+
+    def _is_writable(self) -> bool:
+        return self._heartbeat.store_fault is None
+
     def _shut_down(self, started: Future[Queue]) -> None:
         """Waits for running audits to store their answers, then removes the heartbeat."""
-        while self._id in started.result().busy_workers():
+        while self._id in started.result().unfinished().workers:
             time.sleep(0.05)
         self._heartbeat.deregister()
 
@@ -121,34 +138,9 @@ class Worker:
             if route not in (settings := self._config.current.settings).routes:
                 resolve_retired(self._store, settings, now())
 
-    def _enqueue_due_audits(self, queue: Queue) -> None:
-        config = self._config.current
-        if config is not self._scheduled:
-            # Only on reload: a worker with an older config would resolve a new route's alerts.
-            resolve_retired(self._store, config.settings, now())
-            self._set_schedules(queue, config)
-        if not self._heartbeat.can_detect_failures:
-            return
-        for other in filter(self._heartbeat.is_dead, queue.busy_workers() - {self._id}):
-            log.info("Taking over from the worker %s, which has gone.", other)
-            queue.take_over(other)
-        waiting, late = queue.waiting_routes(), now() - CATCH_UP
-        for route in config.settings.routes:
-            check_deadlines(self._store, config.settings, route, now())
-            if route not in waiting and self._route_check(route, late).trigger():
-                queue.add(route, late)
-
-    def _set_schedules(self, queue: Queue, config: Config) -> None:
-        for route, schedule in config.schedules.items():
-            with self._store.transaction(exclusive=f"route {route}") as session:
-                watch = watch_of(session, route)
-                if watch.schedule != (name := schedule_name(schedule)):
-                    watch.schedule, watch.schedule_since = name, now()
-        queue.set_schedules(config.schedules)
-        self._scheduled = config
-
     def _deliver(self) -> None:
-        alerts.deliver(self._store, self._config.current.settings, quiet=True)
+        if self._is_writable():  # or a message would be sent again and again, unrecorded
+            alerts.deliver(self._store, self._config.current.settings, quiet=True)
 
     def _clean_up(self, queue: Queue) -> None:
         expire_replies(self._store, self._config.current.settings)

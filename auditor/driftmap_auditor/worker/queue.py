@@ -1,14 +1,14 @@
-"""DBOS: the cron schedules, and the queue that gives each route to one worker at a time."""
+"""The DBOS queue, which gives each route to one worker at a time."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions
 
 from driftmap_core.clock import now
-from driftmap_core.schedules import Schedule
 from driftmap_core.store import Store, StoreUnavailableError
 
 Job = Callable[[str, datetime], None]
@@ -20,8 +20,17 @@ MAX_CONCURRENT_AUDITS = 4  # in one worker
 VERSION = "1"
 KEEP_FINISHED = timedelta(days=2)
 PRUNE_BATCH = 500
+POLL_SECONDS = 2  # for other workers' jobs, and for a free place; `add` does not wait for it
+UNUSED_POLL_SECONDS = 60
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+class UnfinishedJobs(NamedTuple):
+    routes: set[str]
+    """Those that have a queued or running job."""
+    workers: set[str]
+    """Those that have claimed one."""
 
 
 class Queue:
@@ -52,7 +61,9 @@ class Queue:
                 "log_level": "ERROR",  # at WARNING, an outage is a traceback for each poll
                 "use_listen_notify": False,
                 "sys_db_pool_size": 2 * MAX_CONCURRENT_AUDITS,
-                "scheduler_polling_interval_sec": 2,
+                # These poll for features that we do not use.
+                "scheduler_polling_interval_sec": UNUSED_POLL_SECONDS,
+                "notification_listener_polling_interval_sec": UNUSED_POLL_SECONDS,
             }
         )
         # No lock of ours around this: DBOS has its own, and builds indexes concurrently, which
@@ -66,43 +77,22 @@ class Queue:
             QUEUE,
             worker_concurrency=MAX_CONCURRENT_AUDITS,
             partition_concurrency=1,
-            polling_interval_sec=0.5,
+            polling_interval_sec=POLL_SECONDS,
         )
-
-    def set_schedules(self, schedules: Mapping[str, Schedule | None]) -> None:
-        """A job only looks whether an audit is due, so DBOS need not agree on daylight saving."""
-        for known in DBOS.list_schedules():
-            if not schedules.get(known["schedule_name"]):
-                DBOS.delete_schedule(known["schedule_name"])
-        DBOS.apply_schedules(
-            [
-                {
-                    "schedule_name": route,
-                    "schedule": schedule.cron,
-                    "cron_timezone": schedule.timezone,
-                    "workflow_fn": self._workflow,
-                    "context": route,
-                    "queue_name": QUEUE,
-                    "queue_partition_key": route,
-                }
-                for route, schedule in schedules.items()
-                if schedule
-            ]
-        )
+        for schedule in DBOS.list_schedules():  # release 0.1.0 kept one for each route
+            DBOS.delete_schedule(schedule["schedule_name"])
 
     def add(self, route: str, slot: datetime) -> None:
         with SetEnqueueOptions(queue_partition_key=route):
             DBOS.enqueue_workflow(QUEUE, self._workflow, slot, route)
         DBOS.wake_queue(QUEUE)
 
-    def waiting_routes(self) -> set[str | None]:
-        """The routes that have a queued or running job."""
+    def unfinished(self) -> UnfinishedJobs:
         found = DBOS.list_workflows(status=_UNFINISHED, load_input=False, load_output=False)
-        return {workflow.queue_partition_key for workflow in found}
-
-    def busy_workers(self) -> set[str]:
-        found = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-        return {workflow.executor_id for workflow in found if workflow.executor_id}
+        return UnfinishedJobs(
+            {job.queue_partition_key for job in found if job.queue_partition_key},
+            {job.executor_id for job in found if job.executor_id and job.status == "PENDING"},
+        )
 
     def take_over(self, worker: str) -> None:
         DBOS.recover_workflows([worker])

@@ -5,23 +5,24 @@ from datetime import datetime
 from sqlmodel import Session, select
 
 from driftmap_auditor import alerts
-from driftmap_auditor.worker.timetable import next_audit
+from driftmap_auditor.worker.timetable import NextAudit, next_audit
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.workers import Watch
 
 
-def check_deadlines(store: Store, settings: Settings, route: str, at: datetime) -> None:
-    """Nearly always there is nothing to do, which is found out without a write lock."""
+def check_deadlines(store: Store, settings: Settings, route: str, at: datetime) -> datetime | None:
+    """Returns the route's next deadline. It takes no write lock unless one has passed."""
     with store.session() as session:
-        ends = filter(None, (alert.accepted_until for alert in alerts.list_alerts(session, route)))
-        if all(end > at for end in ends) and not _missed(session, settings, route, at):
-            return
+        first = _first_deadline(session, settings, route, at)
+    if first is None or first > at:
+        return first
     with store.transaction(exclusive=f"route {route}") as session:
         alerts.end_acceptances(session, settings, route, at)
-        if due := _missed(session, settings, route, at):
-            summary = f"The audit due on {due:%Y-%m-%d at %H:%M} UTC did not take place."
+        if (slot := _unreported_slot(session, settings, route, at)) and slot.overdue:
+            summary = f"The audit due on {slot.due:%Y-%m-%d at %H:%M} UTC did not take place."
             alerts.could_not_audit(session, settings, route, summary, at)
+        return _first_deadline(session, settings, route, at)
 
 
 def resolve_retired(store: Store, settings: Settings, at: datetime) -> None:
@@ -34,9 +35,18 @@ def resolve_retired(store: Store, settings: Settings, at: datetime) -> None:
             alerts.retire(session, settings, route, at)
 
 
-def _missed(session: Session, settings: Settings, route: str, at: datetime) -> datetime | None:
-    """When a missed audit was due; None if the route already has a could-not-measure alert."""
-    slot = next_audit(session, settings, route, at)
-    if not slot or not slot.overdue:
-        return None
-    return slot.due if all(alert.suite for alert in alerts.list_alerts(session, route)) else None
+def _first_deadline(
+    session: Session, settings: Settings, route: str, at: datetime
+) -> datetime | None:
+    ends = [alert.accepted_until for alert in alerts.list_alerts(session, route)]
+    slot = _unreported_slot(session, settings, route, at)
+    return min(filter(None, [*ends, slot.grace_ends if slot else None]), default=None)
+
+
+def _unreported_slot(
+    session: Session, settings: Settings, route: str, at: datetime
+) -> NextAudit | None:
+    """The next audit; None if the route already has a could-not-measure alert."""
+    if all(alert.suite for alert in alerts.list_alerts(session, route)):
+        return next_audit(session, settings, route, at)
+    return None

@@ -52,9 +52,7 @@ class SentinelScheduler:
 
     def poll(self) -> None:
         config = self._config()
-        for route, options in config.settings.routes.items():
-            if (schedule := options.audit.sentinel_slots) is None:
-                continue
+        for route, schedule in config.sentinel_schedules.items():
             if (job := self._jobs.get(route)) and not job.done():
                 continue
             if (route, schedule) not in self._due:

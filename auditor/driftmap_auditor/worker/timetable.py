@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlmodel import Session, func, select
+from sqlmodel import Session, col, func, select
 
 from driftmap_auditor.compare import FULL_BASELINE
 from driftmap_auditor.model.runs import RunKind, RunState, Trigger
@@ -18,6 +18,7 @@ from driftmap_core.store.tables.workers import Watch
 # An audit may start one period late before it counts as missed, within these bounds.
 MIN_GRACE = timedelta(minutes=2)
 MAX_GRACE = timedelta(hours=1)
+RECENT_RUNS = 5  # searched for one that is making progress
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class NextAudit:
     """In the past if the audit is late."""
     overdue: bool
     """It is past its grace, and no audit of the route is making progress."""
+    grace_ends: datetime
 
 
 def next_audit(
@@ -42,8 +44,9 @@ def next_audit(
         since = session.exec(select(func.max(Run.started_at)).where(*audits)).one() or at
     due = schedule.slot_after(since)
     grace = min(max(schedule.slot_after(due) - due, MIN_GRACE), MAX_GRACE)
-    progress = session.exec(select(func.max(Run.updated_at)).where(*audits)).one()
-    return NextAudit(due, overdue=at > max(due, progress or due) + grace)
+    recent = select(Run.updated_at).where(*audits).order_by(col(Run.started_at).desc())
+    grace_ends = max([due, *session.exec(recent.limit(RECENT_RUNS))]) + grace
+    return NextAudit(due, at > grace_ends, grace_ends)
 
 
 def schedule_name(schedule: Schedule | None) -> str | None:
@@ -73,13 +76,14 @@ def baseline_audits_left(session: Session, route: str, options: Audit) -> int:
             Decision.route == route, Decision.kind == DecisionKind.BASELINE
         )
     ).one()
-    query = select(func.count()).where(
+    query = select(Run.id).where(
         Run.route == route,
         Run.kind == RunKind.AUDIT,
         Run.profile == options.profile,
         Run.state == RunState.FINISHED,
     )
-    done = session.exec(query.where(Run.started_at > accepted) if accepted else query).one()
+    query = query.where(Run.started_at > accepted) if accepted else query
+    done = len(session.exec(query.limit(FULL_BASELINE)).all())
     return max(FULL_BASELINE - done - bool(accepted), 0)
 
 

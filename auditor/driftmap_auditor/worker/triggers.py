@@ -4,11 +4,11 @@ The check reads only the store, so it is safe to repeat, from two workers or aft
 the run exists, its trigger no longer applies.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Final, Literal
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
 from driftmap_auditor import alerts
 from driftmap_auditor.model.runs import RunKind, RunState, Trigger
@@ -40,8 +40,10 @@ class RouteCheck:
     route: str
     at: datetime
     slots_until: datetime
-    """Later slots of the schedule are left to DBOS, or to a later check."""
+    """Later slots of the schedule are left to a later check."""
     first_audits: bool = False
+    awaited: list[datetime] = field(default_factory=list)
+    """After `trigger`, the times at which its answer can change with no change in the store."""
 
     def trigger(self) -> AuditReason | None:
         with self.store.session() as session:
@@ -58,6 +60,7 @@ class RouteCheck:
             slot = next_audit(session, self.config.settings, self.route, self.at)
             if slot and slot.due <= self.slots_until:
                 return Trigger.SCHEDULE
+            self.awaited.extend([slot.due] if slot else [])
             route = self.config.settings.route(self.route)
             if backing_off or not route.given("audit"):
                 return None
@@ -66,7 +69,7 @@ class RouteCheck:
             if change := self._new_change(session, watch):
                 return change
             filling = next_baseline_audit(session, self.route, route.audit)
-            if filling and filling <= self.at:
+            if filling and self._has_come(filling):
                 return Trigger.BASELINE
             return RESUME if latest and self._is_retry_due(session, latest) else None
 
@@ -80,6 +83,9 @@ class RouteCheck:
             if last.policy != (label := self.config.label(self.route)):
                 found.append(f"policy {last.policy} to {label}")
             found += [f"model {name}" for name in self._new_models(session, last)]
+        rollout = self.config.rollout(session, self.route)
+        if rollout and not rollout.halt and not rollout.run:
+            found.append(f"policy candidate {rollout.candidate}")
         return found
 
     def _new_models(self, session: Session, last: Run) -> list[str]:
@@ -100,8 +106,13 @@ class RouteCheck:
     def _new_change(self, session: Session, watch: Watch | None) -> Trigger | None:
         """A change during the cool-down is returned once the cool-down has ended."""
         hours = self.config.settings.route(self.route).audit.cooldown_hours
-        recent = select(Run.id).where(Run.route == self.route, col(Run.trigger).in_(CHANGES))
-        if session.exec(recent.where(Run.started_at > self.at - timedelta(hours=hours))).first():
+        cooldown = timedelta(hours=hours)
+        recent = select(func.max(Run.started_at)).where(
+            Run.route == self.route,
+            Run.started_at > self.at - cooldown,
+            col(Run.trigger).in_(CHANGES),
+        )
+        if (last := session.exec(recent).one()) and not self._has_come(last + cooldown):
             return None
         handled = watch.changes if watch else []
         return next(
@@ -110,19 +121,28 @@ class RouteCheck:
 
     def _is_backing_off(self, watch: Watch) -> bool:
         """True after a failure, until a config reload, a restart or `FAILURE_BACKOFF`."""
-        since = max(self.config.loaded_at, self.at - FAILURE_BACKOFF)
-        return watch.failed_at is not None and watch.failed_at > since
+        if watch.failed_at is None or watch.failed_at <= self.config.loaded_at:
+            return False
+        return not self._has_come(watch.failed_at + FAILURE_BACKOFF)
 
     def _is_in_progress(self, run: Run) -> bool:
-        if run.trigger == Trigger.MANUAL and self.at - run.updated_at < MANUAL_RUN_TIMEOUT:
+        if run.trigger == Trigger.MANUAL and not self._has_come(
+            run.updated_at + MANUAL_RUN_TIMEOUT
+        ):
             return True
+        self.awaited.append(self.at)  # its holder may die at any time
         with self.store.lock(f"run {run.id}", wait=False) as free:
             return not free
+
+    def _has_come(self, moment: datetime) -> bool:
+        if moment > self.at:
+            self.awaited.append(moment)
+        return moment <= self.at
 
     def _is_retry_due(self, session: Session, run: Run) -> bool:
         if run.state != RunState.STOPPED or self.at - run.started_at > MAX_RETRY_AGE:
             return False
         waits = RETRIES[runs.next_revision(session, run.id) - 2 :]
         reloaded = run.updated_at < self.config.loaded_at
-        due = reloaded or (bool(waits) and self.at - run.updated_at > waits[0])
+        due = reloaded or (bool(waits) and self._has_come(run.updated_at + waits[0]))
         return due and not self._is_in_progress(run)

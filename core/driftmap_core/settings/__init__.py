@@ -51,7 +51,16 @@ class Worker(Section):
     """The process that runs scheduled audits and sends alerts."""
 
     listen: Listen | None = None
-    """Host and port of its health check and audit gauges."""
+    """Host and port of its health check, audit gauges and management API."""
+    api_keys: dict[Annotated[HeaderValue, Field(max_length=100)], HeaderValue] = Field(
+        {}, repr=False
+    )
+    """Bearer keys of the management API, by the name that their actions are recorded under.
+    Without any, the API is off."""
+
+    def check(self) -> None:
+        if self.shown("api_keys") and not self.given("listen"):
+            raise self.error("api_keys", "`api_keys` needs `listen`, the API's address")
 
 
 class Retention(Section):
@@ -104,6 +113,7 @@ class Settings(Section):
 
     def check(self) -> None:
         labelled(self.alerts)
+        self._require_distinct_api_keys()
         if self.given("proxy_url") and not self.given("audit_key"):
             raise self.error("proxy_url", "`proxy_url` needs `audit_key`, shared with that proxy")
         for name, route in self.routes.items():
@@ -118,6 +128,17 @@ class Settings(Section):
             for name in key.routes or ():
                 if name not in self.routes:
                     raise key.error("routes", f"no route `{name}`{suggest(name, self.routes)}")
+
+    def _require_distinct_api_keys(self) -> None:
+        if not isinstance(api_keys := self.worker.shown("api_keys"), dict):
+            return  # this process lacks a variable, so it serves no API
+        taken = {key.shown("key"): f"keys.{name}" for name, key in self.keys.items()}
+        taken[self.shown("audit_key")] = "audit_key"
+        for name, secret in api_keys.items():
+            if secret in taken:
+                message = f"the API key `{name}` is the same as `{taken[secret]}`; give it its own"
+                raise self.worker.error("api_keys", message)
+            taken[secret] = f"worker.api_keys.{name}"
 
 
 def config_path(given: Path | None = None) -> Path:

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import filelock
 import sqlalchemy as sa
@@ -35,12 +36,20 @@ class StoreUnavailableError(UnreachableError):
     """The database is down, locked, full, denies access or is not a database."""
 
 
+class WriteFailure(NamedTuple):
+    at: float
+    """By `time.monotonic`."""
+    cause: str
+    """The database's own words."""
+
+
 class Store:
     def __init__(self, url: str) -> None:
         """Does not connect. Use `open` to connect and migrate the schema."""
         self.url = _parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self.last_write_failure: WriteFailure | None = None
 
     @classmethod
     def open(cls, url: str) -> Self:
@@ -70,7 +79,7 @@ class Store:
         """A session that commits at the end. Those with the same `exclusive` name run in turn."""
         engine = self.engine.execution_options(writes=True)
         with (
-            self._translate_errors(),
+            self._translate_errors(writing=True),
             Session(engine, expire_on_commit=False) as session,
             session.begin(),
         ):
@@ -111,7 +120,7 @@ class Store:
             connection.close()
 
     @contextmanager
-    def _translate_errors(self) -> Iterator[None]:
+    def _translate_errors(self, *, writing: bool = False) -> Iterator[None]:
         try:
             yield
         except sa.exc.DatabaseError as error:
@@ -120,6 +129,8 @@ class Store:
                 raise
             where = self.url.set(query={}).render_as_string(hide_password=True)
             cause = str(error.orig).partition("\n")[0]
+            if writing:
+                self.last_write_failure = WriteFailure(time.monotonic(), cause)
             raise StoreUnavailableError(f"cannot use the database {where}: {cause}") from error
 
 

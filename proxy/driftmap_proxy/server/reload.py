@@ -1,8 +1,4 @@
-"""Reloads the config and its policy files when they change.
-
-The files are polled with `stat`. A watcher such as watchfiles misses the swap of a symbolic link
-above a file, which is how Kubernetes updates one, and cannot watch a file that does not exist yet.
-"""
+"""Reloads the config and its policy files when they change."""
 
 import asyncio
 import logging
@@ -13,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from driftmap_core.errors import ConfigError, DriftmapError
+from driftmap_core.file_versions import FileVersions, file_versions
 from driftmap_core.files import read_bytes
 from driftmap_core.settings import Settings, load_settings
 from driftmap_core.yamlfile import MAX_MB
-from driftmap_policies.policy import policy_path
+from driftmap_policies.policy import policy_files
 from driftmap_proxy.server.app import Proxy
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.routing import RoutingTable, RoutingTableBuilder
@@ -28,16 +25,6 @@ POLL_SECONDS = 0.4
 SETTLE_SECONDS = 10
 NEED_RESTART = ("listen", "database")
 _CONFIRM = "If the file is complete, send SIGHUP, or end it with the line `...`."
-
-
-class FileVersion(NamedTuple):
-    inode: int
-    size: int
-    changed_ns: int
-
-
-FileVersions = dict[Path, FileVersion | None]
-"""None for a file that is missing or out of reach."""
 
 
 class _Loaded(NamedTuple):
@@ -79,7 +66,7 @@ class Reloader:
         previous = None
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            current = _versions(self._versions)
+            current = file_versions(self._versions)
             changed = current != self._versions
             settled = not changed and (self._retry_at or math.inf) <= time.monotonic()
             if current == previous and (changed or settled or self._forced):
@@ -88,11 +75,11 @@ class Reloader:
 
     def _read(self) -> _Loaded:
         """Each file's version is taken first, so that an edit meanwhile is noticed."""
-        self._versions = _versions([self._config, *self._versions])
+        self._versions = file_versions([self._config, *self._versions])
         contents = {self._config: _content(self._config)}
         settings = load_settings(self._config)
         config_version = {self._config: self._versions[self._config]}
-        self._versions = config_version | _versions(_named_files(settings))
+        self._versions = config_version | file_versions(_named_files(settings))
         contents |= {path: _content(path) for path in self._versions if path != self._config}
         return _Loaded(self._builder.build(settings), contents)
 
@@ -112,7 +99,7 @@ class Reloader:
         forced, self._forced, self._retry_at = self._forced, False, None
         try:
             loaded = await self._read_in_thread()
-            if _versions(self._versions) != self._versions:  # written to while it was read
+            if file_versions(self._versions) != self._versions:  # written to while it was read
                 self._forced = forced
                 return
             self._require_keys(loaded.table.settings)
@@ -200,22 +187,7 @@ def _content(path: Path) -> bytes:
 
 
 def _named_files(settings: Settings) -> Iterable[Path]:
+    yield from policy_files(settings)
     for route in settings.routes.values():
-        if reference := route.shown("policy"):
-            yield policy_path(reference, settings.path.parent)
-        if route.rollout:
-            yield policy_path(route.rollout.shown("policy"), settings.path.parent)
         if isinstance(ca_file := route.upstream.shown("ca_file"), Path):
             yield ca_file
-
-
-def _versions(paths: Iterable[Path]) -> FileVersions:
-    return {path: _version(path) for path in paths}
-
-
-def _version(path: Path) -> FileVersion | None:
-    try:
-        status = path.stat()  # follows symbolic links
-    except OSError:
-        return None
-    return FileVersion(status.st_ino, status.st_size, status.st_ctime_ns)

@@ -20,14 +20,14 @@ def test_a_claimed_turn_that_never_started_blocks_its_route_only_for_a_while(sit
     turns, slot = [], now().replace(microsecond=0)
     queue = queues.Queue(site.store, "us", lambda *turn: turns.append(turn))
     queue.add("*", slot)
-    wait_for(lambda: turns == [("*", slot)] and not queue.waiting_routes())
+    wait_for(lambda: turns == [("*", slot)] and not queue.unfinished().routes)
     with site.store.transaction() as session:
         session.connection().execute(sa.text("UPDATE workflow_status SET status = 'PENDING'"))
     queue.cancel_stalled()
-    assert queue.waiting_routes() == {"*"}
+    assert queue.unfinished().routes == {"*"}
     queue.cancel_stalled()
     queue.add("*", slot)
-    wait_for(lambda: len(turns) == 2 and not queue.waiting_routes())
+    wait_for(lambda: len(turns) == 2 and not queue.unfinished().routes)
 
     queue.prune()
     assert len(DBOS.list_workflows()) == 2

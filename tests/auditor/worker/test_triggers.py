@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -29,7 +30,7 @@ def at(hours):
 
 
 def route_check(site, hours=None, loaded=-1, **options):
-    config = Config(site.settings, Config.load(site.path).policies, at(loaded))
+    config = replace(Config.load(site.path), settings=site.settings, loaded_at=at(loaded))
     when = now() if hours is None else at(hours)
     return RouteCheck(
         store=site.store, config=config, route="bot", at=when, slots_until=when, **options

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftmap_auditor.alerts.channels.failure import Failure
 from driftmap_auditor.alerts.channels.post import post
-from driftmap_auditor.alerts.messages import Message, shorten
+from driftmap_auditor.alerts.messages import STORE, Message, shorten
 from driftmap_core.settings.alerts import Channel
 from driftmap_core.store.tables.alerts import AlertState
 
@@ -61,7 +61,7 @@ def _description(alert: dict[str, Any]) -> dict[str, Any]:
         "payload": {
             "summary": shorten(f"{alert['title']}: {alert['summary']}", MAX_SUMMARY),
             "source": alert["route"],
-            "severity": _SEVERITIES[alert["kind"]],
+            "severity": "critical" if alert["suite"] == STORE else _SEVERITIES[alert["kind"]],
             "component": alert["suite"] or "audit",
             "class": alert["kind"],
             "custom_details": {"cause": alert["cause"], "findings": findings},

@@ -48,4 +48,5 @@ traffic_hours = sa.Table(
     *(sa.Column(name, sa.String, primary_key=True) for name in GROUPS),
     sa.Column("day", UTCDateTime, nullable=False),
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in (*COUNTS, *BUCKETS)),
+    sa.Index("ix_traffic_hours_route_hour", "route", "hour"),
 )

@@ -10,6 +10,7 @@ down_revision = "0001"
 def upgrade() -> None:
     _add_sentinel_and_costs()
     _add_rollouts()
+    op.create_index("ix_traffic_hours_route_hour", "traffic_hours", ["route", "hour"])
     op.add_column("questions", sa.Column("history", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("numbers", sa.JSON(), nullable=True))
     op.add_column("tallies", sa.Column("confirming", sa.JSON(), nullable=True))
