@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import aiohttp
+import uvloop
 
 from driftmap_auditor.ask import delivery
 from driftmap_auditor.ask.bot import Endpoint, Save, StoppedError
@@ -98,7 +99,7 @@ class ProxiedBot:
                 watcher.cancel()
 
         try:
-            return asyncio.run(interruptible())
+            return uvloop.run(interruptible())
         except asyncio.CancelledError:
             raise KeyboardInterrupt from None
 

@@ -83,7 +83,8 @@ def _answer(api: Api, payload: Any, result: Classification, optional: Json) -> R
     at_limit = isinstance(limit, int) and (reply.completion_tokens or 0) >= limit
     if api is Api.RESPONSES and finish_reason == "stop" and at_limit:
         finish_reason = "length"  # llama.cpp calls a response `completed` wherever it was cut
-    return replace(reply, finish_reason=finish_reason)
+    same = finish_reason == reply.finish_reason
+    return reply if same else replace(reply, finish_reason=finish_reason)
 
 
 def _failure(result: Classification, optional: Collection[str]) -> Reply | Retry:

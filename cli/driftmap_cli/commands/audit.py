@@ -1,5 +1,7 @@
 """`driftmap audit`."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +17,13 @@ from driftmap_cli.options import (
 )
 from driftmap_core.errors import ConfigError
 
+# Allocations between garbage collections. Nearly all that an audit allocates lives until its end,
+# and at Python's default of 700 the collector takes a tenth of its CPU.
+GC_THRESHOLD = 100_000
+
 
 def audit(
+    context: typer.Context,
     route: RouteArgument,
     config: ConfigOption = None,
     suite: SuiteOption = None,
@@ -46,6 +53,16 @@ def audit(
         raise ConfigError("a trial cannot be resumed; run it again without --resume")
     if resume and (suite or country or profile):
         raise ConfigError("--resume keeps the run's suites, countries and profile; leave them out")
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # spares the last collection
+
+    from driftmap_cli.proxies import starting_endpoint
+    from driftmap_core.settings import load_settings
+
+    settings = load_settings(config)
+    settings.route(route)
+    # A private proxy starts while the auditor is imported.
+    proxy_ready = context.with_resource(starting_endpoint(settings, [route], private=trial))
 
     from driftmap_auditor import alerts
     from driftmap_auditor.ask import ProxiedBot
@@ -54,17 +71,14 @@ def audit(
     from driftmap_auditor.model.runs import RunKind
     from driftmap_auditor.pipeline.audit import Auditor
     from driftmap_auditor.plan.audits import Request
-    from driftmap_cli import proxies
     from driftmap_cli.outcome import exit_code, say_result
     from driftmap_cli.terminal import note, progress_bar, say_json
-    from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
 
-    settings = load_settings(config)
-    settings.route(route)
     if against:
         parse_baseline(against)  # or a wrong file would leave a run behind
     store = Store.open(settings.database)
+    context.call_on_close(store.close)
     request = Request(
         route,
         suite or (),
@@ -73,17 +87,16 @@ def audit(
         RunKind.TRIAL if trial else RunKind.AUDIT,
         against=against,
     )
-    open_endpoint = proxies.private_endpoint if trial else proxies.audit_endpoint
-    with open_endpoint(settings, [route]) as endpoint:
-        auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))
-        run = auditor.unfinished(route) if resume else auditor.begin(request)
-        try:
-            with progress_bar(f"Auditing {route}") as progress:
-                result = auditor.carry_out(run.id, against=against, progress=progress)
-        except KeyboardInterrupt:
-            hint = "" if trial else " Add --resume to continue."
-            note(f"Stopped. The answers so far are kept, in run {run.id}.{hint}")
-            raise
+    endpoint = proxy_ready()
+    auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))
+    run = auditor.unfinished(route) if resume else auditor.begin(request)
+    try:
+        with progress_bar(f"Auditing {route}") as progress:
+            result = auditor.carry_out(run.id, against=against, progress=progress)
+    except KeyboardInterrupt:
+        hint = "" if trial else " Add --resume to continue."
+        note(f"Stopped. The answers so far are kept, in run {run.id}.{hint}")
+        raise
     outcome = RunResult.from_json(result.body)
     try:
         if as_json:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from driftmap_auditor.model.probes import UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.languages.folders import ENGLISH, Language, built_in, language_of
@@ -42,8 +42,12 @@ def read_in_its_language(probe: Probe, text: str, reader: Reader) -> Reading:
 
 def likeliest(text: str, asked: Language) -> Language:
     """The first of `_best_languages`. Most replies need no other language's words loaded."""
-    features = _features(text[:SAMPLE_CHARS])
-    return asked if features <= _known(asked) else _best_languages(text, asked)[0]
+    return _likeliest(text[:SAMPLE_CHARS], asked)
+
+
+@lru_cache(maxsize=1024)  # each reply is asked about twice, and short ones recur
+def _likeliest(sample: str, asked: Language) -> Language:
+    return asked if _features(sample) <= _known(asked) else _best_languages(sample, asked)[0]
 
 
 def _best_languages(text: str, asked: Language) -> list[Language]:
