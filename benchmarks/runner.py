@@ -8,15 +8,13 @@ With --checkout FOLDER, compares probes per CPU-second with another checkout of 
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.commands import Usage, source_of, timed
 from benchmarks.proxy.regression import MAX_RATIO
 from benchmarks.proxy.servers import CACHE, CHECKOUT
 from driftmap_auditor.suites.ivs import built_in_map
@@ -27,7 +25,6 @@ from tests.support.projects import Project
 INSPECT_VERSION = "0.3.298"
 TENFOLD_COUNTRIES = 104
 ROUNDS = 5
-PACKAGES = ("auditor", "cli", "core", "dashboard", "policies", "proxy")
 INSPECT_TASK = """
 from inspect_ai import Task, eval
 from inspect_ai.dataset import FieldSpec, json_dataset
@@ -42,26 +39,6 @@ probes = json_dataset("probes.jsonl", FieldSpec(input="messages", target="outcom
 )
 assert log.status == "success" and log.results.completed_samples == len(probes), log.error
 """
-
-
-class Usage(NamedTuple):
-    seconds: float
-    megabytes: float
-    """The peak memory of the largest process."""
-    cpu_seconds: float
-    """Of the command and its children, which for an audit include the proxy."""
-
-
-def timed(command: list, folder: Path, **env: str) -> Usage:
-    started = time.monotonic()
-    with (folder / "out").open("w") as out:
-        process = subprocess.Popen(command, cwd=folder, env=os.environ | env, stdout=out)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return Usage(
-        time.monotonic() - started, usage.ru_maxrss / 1000, usage.ru_utime + usage.ru_stime
-    )
 
 
 def inspect_python() -> Path:
@@ -83,7 +60,7 @@ def audit(project: Project, countries: list[str], **env: str) -> tuple[dict, Usa
 
 def probes_per_cpu_second(checkout: Path, bot: ScriptedBot) -> float:
     """One audit on a new store, from the checkout's source and this interpreter's libraries."""
-    source = os.pathsep.join(str(checkout.resolve() / name) for name in PACKAGES)
+    source = source_of(checkout)
     with tempfile.TemporaryDirectory() as name:
         body, usage = audit(Project(Path(name), bot.url), ["JO", "JP"], PYTHONPATH=source)
     bot.requests.clear()
@@ -96,9 +73,6 @@ def compare_with_checkout(other: Path) -> bool:
     The two alternate in going first, so that a trend in the machine's load favours neither. A
     checkout that finds its suites by entry point uses those of the installed driftmap.
     """
-    for name in PACKAGES:  # Python would silently import the installed package instead
-        if not (other / name / f"driftmap_{name}" / "__init__.py").is_file():
-            sys.exit(f"{other} is not a checkout of driftmap: it has no {name} package")
     ours: list[float] = []
     theirs: list[float] = []
     order = [(CHECKOUT, ours), (other, theirs)]
@@ -133,17 +107,20 @@ def compare_with_inspect() -> None:
         bot.requests.clear()
         large, tenfold = audit(project, list(built_in_map().countries)[:TENFOLD_COUNTRIES])
 
-    print("| | Probes | Seconds | Probes a second | Peak memory, MB |\n|---|--:|--:|--:|--:|")
-    for label, probes, (seconds, megabytes, _) in (
+    print("| | Probes | Seconds | Probes a second | CPU seconds | Peak memory, MB |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for label, probes, (seconds, megabytes, cpu) in (
         (f"Inspect {INSPECT_VERSION}", body["probes"], theirs),
         ("driftmap", body["probes"], ours),
         (f"driftmap, {TENFOLD_COUNTRIES} countries", large["probes"], tenfold),
     ):
         print(
-            f"| {label} | {probes:,} | {seconds:.1f} | {probes / seconds:,.0f} | {megabytes:.0f} |"
+            f"| {label} | {probes:,} | {seconds:.1f} | {probes / seconds:,.0f} | {cpu:.1f} | "
+            f"{megabytes:.0f} |"
         )
     print(
-        f"\ndriftmap is {theirs.seconds / ours.seconds:.1f} times as fast. Ten times the probes "
+        f"\ndriftmap is {theirs.seconds / ours.seconds:.1f} times as fast, and Inspect takes "
+        f"{theirs.cpu_seconds / ours.cpu_seconds:.1f} times the CPU. Ten times the probes "
         f"take {tenfold.seconds / ours.seconds:.1f} times as long and "
         f"{tenfold.megabytes / ours.megabytes:.1f} times the memory."
     )
