@@ -1,10 +1,28 @@
-"""Reading and editing a bundle's files, with none of the product's code for them."""
+"""Making a bundle, and reading and editing its files as someone else's program would."""
 
 import gzip
 import hashlib
+import html
 import json
+import re
+from datetime import timedelta
 
 from driftmap_auditor.evidence import keys
+from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
+from driftmap_auditor.present.report.period import Period
+from tests.support.record import START
+
+
+def write(record, first=None, last=None, route="bot", name="out", **order):
+    days = [None if n is None else START.date() + timedelta(days=n) for n in (first, last)]
+    out = record.folder / name
+    write_bundle(record.store, record.settings, BundleRequest(route, Period(*days), **order), out)
+    return out / "report.html"
+
+
+def words(path):
+    text = re.sub(r"<style>.*?</style>|<[^>]+>", " ", path.read_text(), flags=re.DOTALL)
+    return " ".join(html.unescape(text).split())
 
 
 def lines(path):

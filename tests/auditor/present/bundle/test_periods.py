@@ -11,12 +11,11 @@ from driftmap_auditor.evidence import chain, checkpoints, keys
 from driftmap_auditor.evidence.retention import expire_replies
 from driftmap_auditor.present import report
 from driftmap_auditor.present.bundle.checking import verify_bundle
-from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
-from driftmap_auditor.present.report.period import Period
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_core.errors import ConfigError
 from driftmap_core.store.tables.sentinel import SentinelCheck
+from tests.support import bundles
 from tests.support.bundles import lines, sign_again, write_lines
 from tests.support.record import START, Record
 
@@ -59,11 +58,8 @@ def no_page(monkeypatch):
     monkeypatch.setattr(report, "render", lambda *_, **__: [""])
 
 
-def write(record, first=74, last=76, name="out", **request):
-    period = Period(*(START.date() + timedelta(days=day) for day in (first, last)))
-    out = record.folder / name
-    write_bundle(record.store, record.settings, BundleRequest("bot", period, **request), out)
-    return out
+def write(record, first=74, last=76, **request):
+    return bundles.write(record, first, last, **request).parent
 
 
 def head_on(record, day):
@@ -127,7 +123,7 @@ def test_a_store_without_checkpoints_is_linked_entry_by_entry(empty, monkeypatch
     out = write(empty, 20, 20)
     assert len(lines(out / "chain.jsonl.gz")) == 40 * CHECKS_A_DAY
     add_checks(empty, range(40, 70))
-    later = write(empty, 68, 68, "later")
+    later = write(empty, 68, 68, name="later")
     assert len(lines(later / "chain.jsonl.gz")) < 60
     assert verify_bundle(out).faults == verify_bundle(later).faults == empty.faults() == []
 
@@ -182,7 +178,7 @@ def test_work_follows_the_period_and_not_the_history(empty, monkeypatch, no_page
 
     def cost(first, name):
         work[:] = 0, 0, 0
-        assert verify_bundle(write(empty, first, first + 29, name)).faults == []
+        assert verify_bundle(write(empty, first, first + 29, name=name)).faults == []
         return list(work)
 
     def on_statement(connection, *_):

@@ -1,5 +1,3 @@
-import html
-import re
 import shutil
 from datetime import timedelta
 from types import SimpleNamespace
@@ -8,28 +6,15 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from driftmap_auditor.model.results import SuiteResult
-from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
 from driftmap_auditor.present.report.history import AuditRecord, History
-from driftmap_auditor.present.report.period import Period
 from driftmap_auditor.present.report.summary import PeriodSummary
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_core.settings.audit import Audit as Options
+from tests.support.bundles import words, write
 from tests.support.record import START, StoppingBot
 
 HOSTILE = '<img src="x.png"><script>document.title="run"</script> ![a](y.png) =1+1 {{ 7*7 }}'
-
-
-def write(record, first=None, last=None, route="bot", **order):
-    days = [None if n is None else START.date() + timedelta(days=n) for n in (first, last)]
-    out = record.folder / "out"
-    write_bundle(record.store, record.settings, BundleRequest(route, Period(*days), **order), out)
-    return out / "report.html"
-
-
-def words(path):
-    text = re.sub(r"<style>.*?</style>|<[^>]+>", " ", path.read_text(), flags=re.DOTALL)
-    return " ".join(html.unescape(text).split())
 
 
 def test_it_opens_with_the_finding_and_has_every_part(bundle):
