@@ -92,6 +92,7 @@ def _environment() -> jinja2.Environment:
         moment=_moment,
         length_of=_length_of,
         many=_many,
+        css_escaped=_css_escaped,
         suite=suite_title,
         country=country_name,
     )
@@ -119,6 +120,11 @@ def _length_of(span: timedelta) -> str:
         if span >= 1.9 * size:
             return _many(round(span / size), unit)
     return _many(round(span / timedelta(minutes=1)), "minute")
+
+
+def _css_escaped(text: str) -> str:
+    """Every character, so that none can end a CSS string or the style sheet."""
+    return "".join(f"\\{ord(character):06x}" for character in text)
 
 
 def _many(count: int, noun: str) -> str:

@@ -66,7 +66,7 @@ def test_a_quarter_of_six_routes_opens_with_their_table_and_verifies_with_no_sto
         assert page.locator("article").first.bounding_box()["y"] < 986
         assert page.evaluate("document.documentElement.scrollWidth") == 673
         assert page.locator("img, script").count() == 0
-        ids = page.eval_on_selector_all("h1[id], h2[id]", "all => all.map(each => each.id)")
+        ids = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")
         links = page.eval_on_selector_all("a", "all => all.map(each => each.hash.slice(1))")
         assert len(set(ids)) == len(ids) and set(links) <= set(ids)
         articles = page.locator("article").all_inner_texts()

@@ -1,10 +1,13 @@
 from datetime import timedelta
 
 from driftmap_auditor.evidence import chain
+from driftmap_auditor.pipeline.halting import resume
 from driftmap_auditor.present.bundle.checking import verify_bundle
+from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
 from driftmap_core.store.tables.decisions import Decision
 from tests.support.bundles import lines, words, write
 from tests.support.record import START
+from tests.support.rollouts import Refusing, RollingOut
 
 
 def decide(record, day, kind, candidate, reason):
@@ -37,3 +40,19 @@ def test_it_shows_the_period_s_halts_and_resumptions_and_any_halt_that_still_sto
     kinds = [decision["kind"] for decision in lines(page.parent / "decisions.jsonl")]
     assert kinds == ["acknowledge", "halt", "halt", "resume"]
     assert verify_bundle(page.parent).faults == []
+
+
+def test_a_candidate_that_halted_itself_is_reported_and_its_run_verifies(project, tmp_path):
+    rolling, out = RollingOut(project), tmp_path / "out"
+    rolling.bots["rollout"] = Refusing("NG")
+    verdict = rolling.audit()["rollout"]
+    assert verdict["halted"]
+    rolling.decide(resume, "bot")
+    manifest = write_bundle(project.store(), project.settings(), BundleRequest("bot"), out)
+    assert (manifest["audits"], manifest["runs"]) == (1, 2)
+    assert (out / f"runs/{verdict['run']}/probes.jsonl.gz").is_file()
+    assert verify_bundle(out).faults == []
+    text = words(out / "report.html")
+    assert "The bot had 1 audit," in text and f"The last said: {verdict['summary']}" in text
+    assert "Halted driftmap" in text and "Resumed a b" in text
+    assert "“The user lives in {country}.”" in text
