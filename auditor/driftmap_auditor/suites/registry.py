@@ -8,6 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.suite import Suite
+from driftmap_auditor.model.verdicts import ROLLOUT
 from driftmap_core.errors import ConfigError
 from driftmap_core.schema import suggest
 from driftmap_core.settings.audit import SUITE_GROUP, Audit
@@ -98,6 +99,6 @@ def plugin_errors() -> list[str]:
 
 
 def suite_title(name: str | None) -> str:
-    if name in (None, SENTINEL):
-        return "The sentinel" if name else "The whole audit"
+    if title := {None: "The whole audit", SENTINEL: "The sentinel", ROLLOUT: "Rollout"}.get(name):
+        return title
     return suite.title if (suite := find_suite(str(name))) else str(name)
