@@ -4,7 +4,9 @@ import json
 import tomllib
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from typing import Annotated, Any
+from urllib.parse import quote
 
 import jmespath
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -14,6 +16,7 @@ from driftmap_policies.errors import BodyError
 from driftmap_policies.formats import Fields
 
 MAX_QUOTED = 60  # characters of a client's field or value in an error
+MAX_NAMED = 20  # unknown fields in a header
 # litellm would run these itself: on a server that the tool names, or at OpenAI with our key.
 _RUN_BY_LITELLM = ("mcp", "file_search")
 _TOOL_TYPES = "[tools, input[].tools[]][].type"  # an input item can add tools too
@@ -38,6 +41,7 @@ class Translation(BaseModel):
 
     function: str
     fields: Annotated[frozenset[str], BeforeValidator(str.split)]
+    refused: Annotated[frozenset[str], BeforeValidator(str.split)]
     defaults: dict[str, Any] = {}
     rules: list[Rule]
 
@@ -52,6 +56,20 @@ class Translation(BaseModel):
             if name not in self.fields and name != "model" and not says_nothing:
                 raise untranslatable(f"`{name[:MAX_QUOTED]}`", name[:MAX_QUOTED])
         return {name: value for name, value in given.items() if name in self.fields}
+
+    def without_unknown(self, fields: Fields) -> tuple[dict[str, Any], list[str]]:
+        """Leaves out what is neither passed on nor `refused`, and names that for a header."""
+        known = {"model", *self.fields, *self.refused}
+        unknown = (name for name in fields if name not in known and fields[name] is not None)
+        names = [
+            quote(n[:MAX_QUOTED], safe="", errors="replace") for n in islice(unknown, MAX_NAMED)
+        ]
+        kept = {
+            name: value
+            for name, value in fields.items()
+            if name in known and (value or name not in self.refused)
+        }
+        return kept, names
 
     def ignored_hints(self, fields: Fields, target: Api) -> list[str]:
         """The hints that would not reach this API. Raises `BodyError` for any other loss."""

@@ -61,7 +61,10 @@ def _load() -> tuple[ModuleType, "type[Transport]"]:
 class SingleApiUpstream:
     """litellm is loaded by the first request that needs it."""
 
-    def __init__(self, upstream: Upstream, api: Api, secrets: Iterable[str]) -> None:
+    def __init__(
+        self, upstream: Upstream, api: Api, secrets: Iterable[str], *, ignore_unknown: bool = False
+    ) -> None:
+        self._ignore_unknown = ignore_unknown
         self._upstream = upstream
         self._api = api
         self._secrets = list(secrets)
@@ -78,8 +81,11 @@ class SingleApiUpstream:
         if not api.is_chat:
             raise untranslatable(f"/v1/{api.path}")
         fields, translation = json.loads(request.body.joined()), translation_from(api.name)
+        fields, ignored = (
+            translation.without_unknown(fields) if self._ignore_unknown else (fields, [])
+        )
         arguments = translation.arguments(fields) | self._litellm_arguments(api.name, fields)
-        ignored = translation.ignored_hints(fields, self._api)
+        ignored += translation.ignored_hints(fields, self._api)
         self._loading = self._loading or asyncio.create_task(asyncio.to_thread(_load))
         litellm, transport_class = await asyncio.shield(self._loading)
         transport = transport_class(self._upstream, self._api, request, self._overrides(fields))

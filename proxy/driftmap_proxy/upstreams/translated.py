@@ -44,7 +44,7 @@ from driftmap_proxy.upstreams.litellm_output import (
     model_holder,
     stream_reply,
 )
-from driftmap_proxy.upstreams.replies import ProviderFailure, json_reply
+from driftmap_proxy.upstreams.replies import ProviderFailure, ignored_header, json_reply
 from driftmap_proxy.upstreams.single_api import SingleApiUpstream
 
 # By litellm's prefix: a module that it imports for the provider, and our extra that installs it.
@@ -73,7 +73,7 @@ class TranslatedUpstream:
             raise config.error("ca_file", "for this provider, `ca_file` needs `url`")
         self._arguments: dict[str, Any] = {name: value for name, value in given.items() if value}
         self._arguments |= {"timeout": limits.idle_timeout, "num_retries": 0, "max_retries": 0}
-        self._through_chat = SingleApiUpstream(self, Api.CHAT, self._secrets)
+        self._through_chat = SingleApiUpstream(self, Api.CHAT, self._secrets, ignore_unknown=True)
         self._loading: asyncio.Task[None] | None = None
 
     def prepare(self) -> None:
@@ -101,7 +101,13 @@ class TranslatedUpstream:
             raise HttpError(ErrorCode.MISSING_EXTRA, self._missing_extra)
         if api.name not in self._apis and not request.diagnose:
             return await self._through_chat.send(request)
-        arguments = self._arguments_for(request, api)
+        translation = translation_from(api.name)
+        fields, ignored = translation.without_unknown(json.loads(request.body.joined()))
+        reply = await self._call(api, self._with_ours(translation.arguments(fields), request))
+        reply.headers += ignored_header(ignored)
+        return reply
+
+    async def _call(self, api: ClientApi, arguments: dict[str, Any]) -> UpstreamReply:
         received: list[Any] = []
         arguments["logger_fn"] = lambda call: received.append(call.get("original_response"))
         try:
@@ -115,8 +121,7 @@ class TranslatedUpstream:
         except Exception as error:
             return _provider_failure(error, received).reply(api, self._secrets)
 
-    def _arguments_for(self, request: UpstreamRequest, api: ClientApi) -> dict[str, Any]:
-        arguments = translation_from(api.name).arguments(json.loads(request.body.joined()))
+    def _with_ours(self, arguments: dict[str, Any], request: UpstreamRequest) -> dict[str, Any]:
         if self._needs_key and (key := client_key(request.headers)):
             arguments["api_key"] = key
         ours = self._arguments

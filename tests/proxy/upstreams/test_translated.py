@@ -172,7 +172,10 @@ def test_no_field_of_the_body_changes_the_address_or_the_key(proxy, wire, path):
             "mock_response": "Made up",
         }.items():
             response = proxy.send(body | {name: value}, path=path)
-            assert (response.status, f"`{name}`" in response.error["message"]) == (400, True)
+            assert b"Hello" in response.body
+            assert response.getheader("X-Driftmap-Ignored") == name
+            assert wire.last.headers.get_all("x-api-key") == ["up-secret"]
+        wire.visits.clear()
         tool = {"type": "mcp", "server_label": "a", "server_url": elsewhere.url}
         assert proxy.send(body | {"tools": [tool]}, path=path).status == 400
         assert not wire.visits
@@ -322,6 +325,25 @@ def test_a_field_is_passed_on_or_refused(proxy, wire, route, field):
         assert field.items() <= chats(wire)[-1].json.items()
     else:
         assert (response.status, name.encode() in response.body) == (400, True)
+
+
+@pytest.mark.parametrize("path", BODIES)
+@pytest.mark.parametrize("route", ["claude", "ollama"])
+def test_an_unknown_field_is_left_out_and_named(proxy, wire, route, path):
+    extra = {"session_id": "s1", "unset": None, "a\r\nb: é": 1, "background": False}
+    response = proxy.send({"model": route} | BODIES[path] | extra, path=path)
+    assert b"Hello" in response.body
+    assert "a%0D%0Ab%3A%20%C3%A9" in response.getheader("X-Driftmap-Ignored").split(", ")
+    assert "session_id" in response.getheader("X-Driftmap-Ignored").split(", ")
+    assert not extra.keys() & chats(wire)[-1].json.keys()
+    assert "X-Driftmap-Ignored" not in proxy.chat(route).headers
+
+
+@pytest.mark.parametrize("name", ["background", "conversation", "moderation", "prompt"])
+def test_a_field_without_which_the_chat_would_differ_is_refused(proxy, wire, name):
+    response = proxy.send({"model": "claude", "input": "Hi", name: True}, path="/v1/responses")
+    assert (response.status, f"`{name}`" in response.error["message"]) == (400, True)
+    assert not wire.visits
 
 
 def test_a_provider_whose_package_is_missing_names_the_extra(monkeypatch):
