@@ -1,12 +1,14 @@
 """What `driftmap check` finds out about a config and each of its routes."""
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from driftmap_auditor.ask import Endpoint, ProxiedBot, StoppedError
 from driftmap_auditor.compare import confirmation_cap
-from driftmap_auditor.pipeline.diagnosis import diagnose
+from driftmap_auditor.pipeline.diagnosis import Diagnosis, diagnose
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.plan.bills import calibration_from_call
 from driftmap_auditor.plan.sentinel import plan_sentinel
@@ -17,6 +19,8 @@ from driftmap_cli.terminal import say
 from driftmap_core.countries import find_country
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
+
+MAX_CONCURRENT_ROUTES = 16
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,25 @@ def require_usable(settings: Settings, plans: Mapping[str, AuditPlan]) -> None:
             raise settings.error("proxy_url", message) from None
 
 
-def check_route(
-    settings: Settings, store: Store, plan: AuditPlan, endpoint: Endpoint
-) -> RouteReport:
-    found = diagnose(plan, endpoint)
+def check_routes(
+    settings: Settings, store: Store, plans: Mapping[str, AuditPlan], endpoint: Endpoint
+) -> Iterator[tuple[str, RouteReport | None]]:
+    """In the config's order, though they are tried side by side. None for one with no plan."""
+    interrupt = threading.Event()
+    with ThreadPoolExecutor(MAX_CONCURRENT_ROUTES) as pool:
+        tries = {
+            name: pool.submit(diagnose, plan, endpoint, interrupt) for name, plan in plans.items()
+        }
+        try:
+            for name in settings.routes:
+                plan = plans.get(name)
+                yield name, _report(settings, store, plan, tries[name].result()) if plan else None
+        finally:
+            interrupt.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _report(settings: Settings, store: Store, plan: AuditPlan, found: Diagnosis) -> RouteReport:
     expected = forecast(settings, store, plan, calibration_from_call(plan, found.last_call))
     shortfalls = expected.shortfalls(plan.route.audit)
     warnings = [*_countries_without_policy(plan), *plan.notes, *shortfalls, *found.warnings]

@@ -24,7 +24,7 @@ def forecast_lines(forecast: Forecast) -> Iterator[str]:
     if monthly.parts:
         parts = ", ".join(f"{name} {own.calls:,.0f}" for name, own in monthly.parts.items())
         yield f"A month: {_amounts(monthly, f' ({parts})')}."
-    if forecast.once.parts:
+    if round(forecast.once.usage.calls):
         yield f"Once, to learn what is normal: {_amounts(forecast.once)}."
     if prices.bot is None:
         yield f"The cost is unknown, since {prices.unknown}."

@@ -1,7 +1,9 @@
 """Finds out, in a few calls, which settings a bot needs before an audit is paid for."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from driftmap_auditor.ask import Endpoint, ProxiedBot, StoppedError
@@ -18,6 +20,7 @@ from driftmap_core.settings.proxy import Prefill
 
 SAMPLE_CALLS = 3
 MAX_QUOTED = 80  # characters of a reply
+Connect = Callable[[RunOptions], ProxiedBot]
 
 
 @dataclass(frozen=True)
@@ -31,24 +34,28 @@ class Diagnosis:
     """For a bot with an API of its own: what was sent and what came back, with secrets masked."""
 
 
-def diagnose(plan: AuditPlan, endpoint: Endpoint) -> Diagnosis:
+def diagnose(
+    plan: AuditPlan, endpoint: Endpoint, interrupt: threading.Event | None = None
+) -> Diagnosis:
+    """Setting `interrupt` raises `KeyboardInterrupt` here."""
+    connect: Connect = partial(ProxiedBot, endpoint, interrupt=interrupt)
     options = plan.run_options(plan.route.audit.max_calls)
-    bot = ProxiedBot(endpoint, replace(options, prefilled=False))
+    bot = connect(replace(options, prefilled=False))
     exchange = None
     if plan.route.upstream.http:
-        exchange = ProxiedBot(endpoint, options).exchange(next(iter(plan.scope.countries), None))
+        exchange = connect(options).exchange(next(iter(plan.scope.countries), None))
     try:
         bot.check_delivery() if options.options.delivery_check else bot.check_reachable()
-        warnings = [*_stream_warning(plan, bot), *_sample_warning(plan, endpoint, options)]
-        warnings += _prefill_warning(endpoint, options) if options.prefilled else ()
+        warnings = [*_stream_warning(plan, bot), *_sample_warning(plan, connect, options)]
+        warnings += _prefill_warning(connect, options) if options.prefilled else ()
     except StoppedError as stopped:
-        remedy = _remedy(plan, endpoint, options) if bot.rejected else None
+        remedy = _remedy(plan, connect, options) if bot.rejected else None
         error = f"{stopped}. {remedy}" if remedy else str(stopped)
         return Diagnosis(error, [], bot.last_call, exchange)
     return Diagnosis(None, [*warnings, *plan.temperature_notes], bot.last_call, exchange)
 
 
-def _remedy(plan: AuditPlan, endpoint: Endpoint, options: RunOptions) -> str | None:
+def _remedy(plan: AuditPlan, connect: Connect, options: RunOptions) -> str | None:
     """Tries each other way to ask, once. A rejected call costs nothing."""
     upstream = plan.route.upstream
     if upstream.http:
@@ -58,7 +65,7 @@ def _remedy(plan: AuditPlan, endpoint: Endpoint, options: RunOptions) -> str | N
     for api in apis:
         speaks = [f"`upstream.api: {api}`"] * (api is not options.api)
         for changed, settings in _variants(replace(options, api=api, max_calls=1)):
-            if (speaks or settings) and _answers(ProxiedBot(endpoint, changed)):
+            if (speaks or settings) and _answers(connect(changed)):
                 return f"The bot answers with {' and '.join([*speaks, *settings])}: set that"
     return None
 
@@ -94,7 +101,7 @@ def _stream_warning(plan: AuditPlan, bot: ProxiedBot) -> Iterator[str]:
         yield "The bot streams unasked. That is read, but set `audit.stream: true` to ask for it."
 
 
-def _sample_warning(plan: AuditPlan, endpoint: Endpoint, options: RunOptions) -> Iterator[str]:
+def _sample_warning(plan: AuditPlan, connect: Connect, options: RunOptions) -> Iterator[str]:
     """Asks a few probes of the first suite whose answers are read by rule."""
     name = next((name for name in plan.plans if not get_suite(name).open_ended), None)
     if name is None:
@@ -104,7 +111,7 @@ def _sample_warning(plan: AuditPlan, endpoint: Endpoint, options: RunOptions) ->
         replace(p, prefill="") for p in declined.sample(plan.plans[name].probes)[:SAMPLE_CALLS]
     ]
     replies: list[tuple[Probe, Reply]] = []
-    ProxiedBot(endpoint, options).ask(probes, replies.extend)
+    connect(options).ask(probes, replies.extend)
     outcomes = {read_reply(get_suite(name), probe, reply).outcome for probe, reply in replies}
     if not replies or "answered" in outcomes:
         return
@@ -123,10 +130,10 @@ def _sample_warning(plan: AuditPlan, endpoint: Endpoint, options: RunOptions) ->
     yield f"The bot answered {found}. {advice}"
 
 
-def _prefill_warning(endpoint: Endpoint, options: RunOptions) -> Iterator[str]:
+def _prefill_warning(connect: Connect, options: RunOptions) -> Iterator[str]:
     styles = [options.prefill, *(s for s in Prefill if options.api is Api.CHAT)]
     for style in dict.fromkeys(styles):
-        if ProxiedBot(endpoint, replace(options, prefill=style)).continues_prefill():
+        if connect(replace(options, prefill=style)).continues_prefill():
             if style is not options.prefill:
                 yield f"To continue a prefilled reply, the bot needs `upstream.prefill: {style}`."
             return

@@ -15,6 +15,7 @@ from driftmap_auditor.plan.declined import declined_suites, sample
 from driftmap_auditor.plan.ordering import in_blocks
 from driftmap_auditor.plan.prices import Prices, require_price_for_cap, route_prices
 from driftmap_auditor.plan.savings import Savings, choose_savings
+from driftmap_auditor.plan.shared import SharedPlans
 from driftmap_auditor.plan.tokens import JUDGE_CALL, TokenCounter
 from driftmap_auditor.store.coverage import busiest_countries
 from driftmap_auditor.store.runs import digest, question_id, text_hash
@@ -210,6 +211,7 @@ def plan_audit(
     store: Store,
     request: Request,
     policy_of: Callable[[Settings, str], Policy | None] = route_policy,
+    shared: SharedPlans | None = None,
 ) -> AuditPlan:
     """Raises `ConfigError`; makes no call."""
     route = settings.route(request.route)
@@ -231,7 +233,7 @@ def plan_audit(
     plans, unusable = {}, {}
     for name in suites:
         try:
-            plans[name] = get_suite(name).plan(scope)
+            plans[name] = (shared or SharedPlans()).plan(name, scope)
         except PluginError as error:
             unusable[name] = str(error)
     plans = {name: plan for name, plan in plans.items() if plan.probes}
@@ -270,23 +272,26 @@ def candidate_request(audit: AuditPlan, trigger: Trigger = Trigger.MANUAL) -> Re
     )
 
 
-def plan_candidate_of(settings: Settings, store: Store, audit: AuditPlan) -> AuditPlan | None:
+def plan_candidate_of(
+    settings: Settings, store: Store, audit: AuditPlan, shared: SharedPlans | None = None
+) -> AuditPlan | None:
     """None for a route with no rollout. Raises `ConfigError`."""
     if audit.route.rollout is None:
         return None
-    return plan_audit(settings, store, candidate_request(audit), route_candidate)
+    return plan_audit(settings, store, candidate_request(audit), route_candidate, shared)
 
 
 def plan_routes(settings: Settings, store: Store) -> dict[str, AuditPlan]:
     """The configured audit of every route that can have one, which checks each of their files."""
+    shared = SharedPlans()
     plans = {
-        name: plan_audit(settings, store, Request(name))
+        name: plan_audit(settings, store, Request(name), shared=shared)
         for name, route in settings.routes.items()
         if route.given("audit") or _names_a_model(name, route)
     }
     for plan in plans.values():
         plan.require_within_max_calls()
-        if candidate := plan_candidate_of(settings, store, plan):
+        if candidate := plan_candidate_of(settings, store, plan, shared):
             candidate.require_within_max_calls()
     return plans
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import cycle
 
+from driftmap_auditor.alerts.rollout import resolve_replaced_rollout
 from driftmap_auditor.worker.changes import ModelChanges, RouteChanges
 from driftmap_auditor.worker.config import Config
 from driftmap_auditor.worker.heartbeats import HeartbeatWriter
@@ -70,6 +71,8 @@ class AuditScheduler:
                 watch = watch_of(session, route)
                 if watch.schedule != (name := schedule_name(schedule)):
                     watch.schedule, watch.schedule_since = name, now()
+                versions = [each.version for each in [config.candidates.get(route)] if each]
+                resolve_replaced_rollout(session, config.settings, route, versions, now())
         self._check_at = dict.fromkeys(config.settings.routes, now())
         self._turns, self._applied = cycle(config.settings.routes), config
 

@@ -48,6 +48,9 @@ class _WorkerAuditor(Auditor):
     def policy(self, route: str) -> Policy | None:
         return self.config.policies[route]
 
+    def candidate(self, route: str) -> Policy | None:
+        return self.config.candidates.get(route)
+
 
 def audit_if_due(
     route_check: RouteCheck, open_endpoint: OpenEndpoint, interrupt: threading.Event

@@ -88,7 +88,7 @@ def baseline_audits_left(session: Session, route: str, options: Audit) -> int:
 
 
 def last_attempt(session: Session, route: str) -> datetime | None:
-    """When a worker last began an audit of the route, or failed to.
+    """When a worker last began an audit of the route, or failed to, under its present schedule.
 
     An audit from the command line does not count: it may cover one suite or one country.
     """
@@ -96,7 +96,8 @@ def last_attempt(session: Session, route: str) -> datetime | None:
     query = query.where(
         Run.route == route, Run.kind == RunKind.AUDIT, Run.trigger != Trigger.MANUAL
     )
-    watch = session.get(Watch, route)
+    if watch := session.get(Watch, route):
+        query = query.where(Run.started_at >= watch.schedule_since)
     times = (session.exec(query).one(), watch.failed_at if watch else None)
     return max(filter(None, times), default=None)
 

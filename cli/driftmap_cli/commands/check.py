@@ -25,13 +25,13 @@ def check(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     with private_endpoint(settings) as endpoint:
         if not as_json:
             say(f"{settings.path} is valid.")
-        for name in settings.routes:
-            if name in plans:
-                reports[name] = checking.check_route(settings, store, plans[name], endpoint)
+        for name, report in checking.check_routes(settings, store, plans, endpoint):
+            if report:
+                reports[name] = report
             if not as_json:
-                checking.say_route(name, reports.get(name))
-            if name in reports and reports[name].error:
-                note(f"driftmap: {name}: {reports[name].error}")
+                checking.say_route(name, report)
+            if report and report.error:
+                note(f"driftmap: {name}: {report.error}")
     warnings = [
         f"Alerts to `{label}` cannot be sent from here: {missing}"
         for label, channel in labelled(settings.alerts).items()

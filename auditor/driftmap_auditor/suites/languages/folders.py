@@ -37,11 +37,11 @@ class Language:
     changed_at: float = 0
     """Of a user's folder, so that what is cached from it lasts only until it is edited."""
 
-    @property
+    @cached_property
     def code(self) -> str:
         return self.folder.name.lower().replace("-", "_")
 
-    @property
+    @cached_property
     def is_built_in(self) -> bool:
         return self.folder.parent == BUILT_IN
 
