@@ -16,7 +16,7 @@ from driftmap_policies.scanner import (
 )
 
 _UNIQUE_FIELDS = ("model", "messages", "instructions", "input", "system")
-_FIELDS = (*_UNIQUE_FIELDS, "stream", "user", "safety_identifier", "metadata", "conversation")
+_FIELDS = (*_UNIQUE_FIELDS, "user", "safety_identifier", "metadata", "conversation")
 _UNIQUE_INNER_FIELDS = ("role", "content", "text")
 _INNER_FIELDS = (*_UNIQUE_INNER_FIELDS, "user_id", "id")
 
@@ -59,10 +59,6 @@ class Body:
         """The start of a field that is a string: all of it, up to 8 KB."""
         value = holder.fields.get(name)
         return self.scanner.text(value) if value and value.kind == STRING else None
-
-    @property
-    def asks_for_stream(self) -> bool:
-        return self.kind("stream") == ord("t")
 
     async def object(self, start: int, depth: int) -> Object:
         """A message, a part of one, `metadata` or `conversation`."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -62,7 +63,7 @@ class Proxy:
         self._observers = observers
         self._open: set[Exchange] = set()
         self._follow_ups = FollowUps()
-        self._pacer = Pacer()
+        self.pacer = Pacer()
         self._budget = Budget(table.limits.max_buffered_mb)
         self._created = int(time.time())
 
@@ -75,7 +76,7 @@ class Proxy:
 
     async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange, client = Exchange(), Client.of(scope)
-        payload = Payload(self._pacer.pause, self._budget)
+        payload = Payload(self.pacer.pause, self._budget)
         client.on_disconnect = exchange.hang_up
         try:
             await self._serve(exchange, client, payload, scope, receive, send)
@@ -124,12 +125,8 @@ class Proxy:
         if api and scope["method"] == "POST":
             path = exchange.endpoint = api.path
             raw = await self._admit_and_read(exchange, table, caller, headers, payload, receive)
-            route, stream = await route_and_inject(
-                exchange, api, table, caller, headers, payload, raw
-            )
+            route = await route_and_inject(exchange, api, table, caller, headers, payload, raw)
             del raw  # a stream may stay open for minutes
-            if stream:
-                await self._pacer.next_slice()
         else:
             api = None
             route = passthrough_route(exchange, table, self._follow_ups, caller, headers, path)
@@ -137,7 +134,7 @@ class Proxy:
         request = upstream_request(route, api, scope, path, headers, caller, key_headers, payload)
         if self._tracing:
             self._tracing.begin(exchange, route, request)
-        exchange.idle = 0.0
+        exchange.active_at = time.perf_counter()
         reply = await route.upstream.send(request)
         del request, headers
         if not reply.divert:  # a relayed body is released once it is sent, which may be later
@@ -166,15 +163,19 @@ class Proxy:
 
     async def sweep(self) -> None:
         """Aborts idle requests. One loop is cheaper than a timer for each read."""
+        all_active_at = -math.inf  # no open request has been idle since before this
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
             self._metrics.in_flight.set(len(self._open))
-            limit = self.table.limits.idle_timeout
+            now = time.perf_counter()
+            deadline = now - self.table.limits.idle_timeout
+            if all_active_at > deadline:  # going through thousands takes milliseconds
+                continue
             for exchange in self._open:
-                if exchange.idle >= limit:
+                if exchange.active_at <= deadline:
                     late = HttpError(ErrorCode.REQUEST_TIMEOUT, "The body did not arrive in time.")
                     exchange.abort(timed_out() if exchange.route else late)
-                exchange.idle += SWEEP_SECONDS
+            all_active_at = min((exchange.active_at for exchange in self._open), default=now)
 
 
 async def _handle_failure(exchange: Exchange, error: BaseException, send: Send) -> None:

@@ -33,11 +33,8 @@ async def route_and_inject(
     headers: Headers,
     payload: Payload,
     raw: Raw,
-) -> tuple[Route, bool]:
-    """Finds the route that the body names, and puts its policy and model into `payload`.
-
-    Also returns whether the request asks for a stream.
-    """
+) -> Route:
+    """Finds the route that the body names, and puts its policy and model into `payload`."""
     if headers.get(b"content-encoding", b"identity").lower() != b"identity":
         raise HttpError(ErrorCode.UNSUPPORTED_ENCODING, "Send the body without compression.")
     body = await Body.scan(raw, table.limits.max_depth, payload.pause)
@@ -64,7 +61,7 @@ async def route_and_inject(
     if route.model and route.model != model:
         body.set(body.root, "model", route.model)
     payload.pieces = body.pieces()
-    return route, body.asks_for_stream
+    return route
 
 
 def passthrough_route(

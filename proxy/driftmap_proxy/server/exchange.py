@@ -39,7 +39,7 @@ class Exchange:
     duration: float = 0.0
     status: int = 0  # for a reply that broke off, the status that the failure would have had
     error: ErrorCode | None = None  # never set for an upstream's own error
-    idle: float = 0.0  # seconds since a byte was last sent or received
+    active_at: float = field(default_factory=time.perf_counter)  # when it last made progress
     aborted: HttpError | None = None
 
     @property

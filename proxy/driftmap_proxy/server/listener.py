@@ -7,12 +7,13 @@ import socket
 import time
 
 from driftmap_policies.asgi import App
+from driftmap_proxy.server.pacing import Pacer
 from driftmap_proxy.server.protocol import HttpProtocol
 
 log = logging.getLogger(__name__)
 
 KEEP_ALIVE_SECONDS = 620  # past common load balancers' (60 s to 600 s), so that they close first
-SWEEP_SECONDS = 10
+SWEEP_SECONDS = 60
 STOP_POLL_SECONDS = 0.05
 BACKLOG = 4096
 # libuv takes one new connection from a socket in each turn of the loop, and with thousands of open
@@ -21,10 +22,11 @@ ACCEPTORS = 4
 
 
 class Listener:
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, pacer: Pacer) -> None:
         self.stop_requested = asyncio.Event()
         self._deadline = math.inf
         self._app = app
+        self._pacer = pacer
         self._servers: list[asyncio.Server] = []
         self._connections: set[HttpProtocol] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -69,4 +71,4 @@ class Listener:
             await asyncio.wait(late, timeout=1)
 
     def _new_protocol(self) -> HttpProtocol:
-        return HttpProtocol(self._app, self._connections, self._tasks)
+        return HttpProtocol(self._app, self._pacer, self._connections, self._tasks)

@@ -54,7 +54,7 @@ async def _run(
 ) -> None:
     async with AsyncExitStack() as stack:
         proxy, reloader = _build_proxy(options, shared, stack)
-        server, loop = Listener(proxy), asyncio.get_running_loop()
+        server, loop = Listener(proxy, proxy.pacer), asyncio.get_running_loop()
         request_stop = server.stop_requested.set
         loop.add_signal_handler(signal.SIGTERM, request_stop)
         loop.add_signal_handler(signal.SIGINT, server.interrupt)

@@ -6,6 +6,7 @@ only from a task.
 
 import asyncio
 import logging
+import re
 import time
 from collections import deque
 from typing import cast
@@ -14,12 +15,14 @@ from urllib.parse import unquote
 import httptools
 
 from driftmap_policies.asgi import App, Header, Scope
-from driftmap_proxy.server.client import SCOPE_KEY, Client
+from driftmap_proxy.server.client import MAX_UNREAD_BYTES, SCOPE_KEY, Client
+from driftmap_proxy.server.pacing import Pacer
 
 log = logging.getLogger(__name__)
 
 MAX_HEAD_BYTES = 256 * 1024
 MAX_PIPELINED = 256  # requests that wait behind the one being served
+_ASKS_FOR_STREAM = re.compile(rb'"stream" ?: ?true')
 _REFUSAL = (
     b"HTTP/1.1 %s\r\ncontent-type: text/plain; charset=utf-8\r\n"
     b"content-length: %d\r\nconnection: close\r\n\r\n%s"
@@ -30,10 +33,16 @@ class HttpProtocol(asyncio.Protocol):
     """It is in `connections` while it is open, and each request's task is in `tasks`."""
 
     def __init__(
-        self, app: App, connections: set["HttpProtocol"], tasks: set[asyncio.Task[None]]
+        self,
+        app: App,
+        pacer: Pacer,
+        connections: set["HttpProtocol"],
+        tasks: set[asyncio.Task[None]],
     ) -> None:
         self.idle_since: float | None = time.monotonic()  # None while a request is being served
         self._app = app
+        self._pacer = pacer
+        self._deferred: bytes | None = None  # received, and waiting for a slice
         self._connections = connections
         self._tasks = tasks
         self._parser = self._new_parser()
@@ -63,6 +72,7 @@ class HttpProtocol(asyncio.Protocol):
     def stop(self) -> None:
         """Closes the connection, once the request that is being served has its response."""
         self._stopping = True
+        self._parse_deferred()
         if self._served:
             self._served.keep_alive = False
         else:
@@ -75,6 +85,24 @@ class HttpProtocol(asyncio.Protocol):
         self._set_behind(False)
 
     def data_received(self, data: bytes) -> None:
+        """What looks like the opening of a stream is bulk work: thousands can come at once."""
+        if self._deferred is not None:
+            self._deferred += data
+            if len(self._deferred) > MAX_UNREAD_BYTES:
+                self.transport.pause_reading()
+        elif len(data) <= MAX_UNREAD_BYTES and _ASKS_FOR_STREAM.search(data):
+            self._deferred = data
+            self._pacer.call_in_slice(self._parse_deferred)
+        else:
+            self._parse(data)
+
+    def _parse_deferred(self) -> None:
+        data, self._deferred = self._deferred, None
+        if data and not self.transport.is_closing():
+            self._resume_reading()
+            self._parse(data)
+
+    def _parse(self, data: bytes) -> None:
         self._head_bytes += len(data)
         try:
             self._parser.feed_data(data)
@@ -153,7 +181,7 @@ class HttpProtocol(asyncio.Protocol):
             return self._refuse(b"400 Bad Request", "Invalid HTTP request received.")
         head = b"%s %s HTTP/%s\r\n%s\r\n" % (method, self._target, version, b"".join(kept))
         self._parser, self._target, self._headers = self._new_parser(), b"", []
-        return self.data_received(head + rest)
+        return self._parse(head + rest)
 
     def _refuse(self, status: bytes, message: str) -> None:
         log.warning(message)

@@ -32,7 +32,7 @@ async def relay(
         nonlocal on_start
         if not client.write(chunk):
             return False
-        exchange.idle = 0.0
+        exchange.active_at = time.perf_counter()
         plain = scanner.feed(chunk)
         if marks:
             marks.feed(plain)
@@ -41,7 +41,8 @@ async def relay(
         return True
 
     try:
-        exchange.status, exchange.reply_started, exchange.idle = reply.status, True, 0.0
+        exchange.status, exchange.reply_started = reply.status, True
+        exchange.active_at = time.perf_counter()
         reply.headers.append((POLICY_HEADER, exchange.policy.encode()))
         await send(
             {"type": "http.response.start", "status": reply.status, "headers": reply.headers}

@@ -11,6 +11,7 @@ import pytest
 
 from driftmap_core.files import MB
 from driftmap_proxy.server import pacing
+from driftmap_proxy.server.protocol import HttpProtocol
 from tests.proxy.scripts import config, hold_streams
 from tests.support.processes import wait_for
 from tests.support.proxy import CHAT, serving
@@ -109,19 +110,32 @@ def test_streams_that_open_together_all_finish(proxy, wire):
         assert {one.getresponse().read() for one in opened} == {event("Hel") + DONE}
 
 
-async def test_of_5000_openings_a_turn_of_the_loop_takes_only_a_few():
-    pacer, opened, most = pacing.Pacer(), [], 0
+class Transport:
+    def is_closing(self):
+        return False
 
-    async def open_stream(number):
-        await pacer.next_slice()
-        opened.append(number)
+    def resume_reading(self):
+        pass
 
-    tasks = [asyncio.create_task(open_stream(number)) for number in range(5000)]
-    await asyncio.sleep(0)
-    tasks.pop(2500).cancel()
-    while len(opened) < len(tasks):
-        before = len(opened)
+    def close(self):
+        pass
+
+
+async def test_a_chat_goes_ahead_of_5000_streams_of_which_a_turn_of_the_loop_opens_a_few():
+    pacer, begun, tasks, most = pacing.Pacer(), [], set(), 0
+
+    async def app(scope, receive, send):
+        begun.append(json.loads((await receive())["body"])["n"])
+
+    for number in [*range(5000), "chat"]:
+        body = json.dumps({"n": number, "stream": number != "chat"}).encode()
+        connection = HttpProtocol(app, pacer, set(), tasks)
+        connection.connection_made(Transport())
+        connection.data_received(
+            b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+        )
+    while (before := len(begun)) <= 5000:
         await asyncio.sleep(0)
-        most = max(most, len(opened) - before)
+        most = max(most, len(begun) - before)
     assert most <= pacing.MAX_SLICES
-    assert opened == [*range(2500), *range(2501, 5000)]
+    assert begun == ["chat", *range(5000)]
