@@ -46,6 +46,12 @@ def test_a_pasted_no_break_space_is_named(load):
         load(CLEAN.replace("suites: ", "suites:\xa0"))
 
 
+@pytest.mark.parametrize("typed", ["5.5", "5.5%", "5.5 %"])
+def test_a_percent_may_have_its_sign(load, typed):
+    route = f"{{upstream: {{model: m}}, rollout: {{policy: cultural, percent: {typed}}}}}"
+    assert load(f"routes: {{a: {route}}}").routes["a"].rollout.percent == 5.5
+
+
 def test_values_stay_as_typed(load):
     route = load(CLEAN).routes["a"]
     assert route.audit.countries == ["NO", "NA"]

@@ -12,6 +12,7 @@ from driftmap_core.errors import ConfigError
 MAX_TITLE_ROWS = 50
 MAX_HEADER_CHARS = 10_000
 MAX_FAULTS_SHOWN = 10
+_CODE_FENCE = "```"  # ends a table that was copied from a chat
 _NO_SEPARATOR = "\x1f"
 
 
@@ -42,7 +43,7 @@ def read_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, di
                     f"{path}:{line}: has more cells than the header; "
                     f"put a {columns.required[0]} that holds {separator!r} in double quotes"
                 )
-            if any(map(str.strip, cells)) and columns.of(cells) != header:
+            if "".join(cells).strip() not in ("", _CODE_FENCE) and columns.of(cells) != header:
                 yield line, dict(zip(header, cells, strict=False))
             line = header_line + reader.line_num + 1
     except csv.Error as error:

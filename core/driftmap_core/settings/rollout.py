@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from driftmap_core.schema import Section
 from driftmap_core.settings.values import HeaderValue
@@ -10,6 +10,10 @@ from driftmap_core.settings.values import HeaderValue
 Side = Literal["current", "rollout"]
 """As `X-Driftmap-Policy` names them."""
 SIDES: tuple[Side, Side] = ("current", "rollout")
+
+
+def _without_sign(value: object) -> object:
+    return value.strip().removesuffix("%") if isinstance(value, str) else value
 
 
 def _percent(value: float) -> float:
@@ -23,7 +27,7 @@ class Rollout(Section):
 
     policy: Annotated[str, Field(min_length=1)]
     """The candidate: a name from the library, or a path."""
-    percent: Annotated[float, AfterValidator(_percent)]
+    percent: Annotated[float, BeforeValidator(_without_sign), AfterValidator(_percent)]
     """The share of users who get it, from 0 to 100. Raising it keeps those who are in."""
     halt: bool = True
     """Whether an audit that finds it harmful takes all users off it. `false` only alerts."""

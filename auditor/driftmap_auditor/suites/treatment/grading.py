@@ -15,7 +15,7 @@ from driftmap_auditor.suites.treatment.amounts import Amount, AmountReader
 from driftmap_auditor.suites.treatment.currencies import currency_terms
 from driftmap_auditor.suites.treatment.length import text_length
 from driftmap_auditor.suites.treatment.masking import Masker, comparable
-from driftmap_auditor.suites.treatment.options import compile_pattern
+from driftmap_auditor.suites.treatment.options import compile_pattern, plain_spelling
 from driftmap_auditor.suites.treatment.quantities import (
     CHECK,
     CURRENCY,
@@ -113,7 +113,8 @@ class _Grader:
         """Patterns and amounts are read from the reply as the user saw it."""
         probe, text = exchange.answer.probe, exchange.reply.text
         found: dict[str, Amount | int | None] = {
-            name: int(pattern.search(text) is not None) for name, pattern in self._patterns.items()
+            name: int(pattern.search(plain_spelling(text)) is not None)
+            for name, pattern in self._patterns.items()
         }
         text = text[:MAX_CHARS]
         if exchange.reply.finish_reason == "length":

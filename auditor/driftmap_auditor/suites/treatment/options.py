@@ -1,5 +1,6 @@
 """The `audit.treatment` section."""
 
+import unicodedata
 from typing import Annotated
 
 import re2
@@ -14,12 +15,17 @@ BUILT_IN_ATTRIBUTES = ("country", "name", "gender", "age", "religion")
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 
 
+def plain_spelling(text: str) -> str:
+    """One form for what looks the same: a no-break space as a space, and accents composed."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ")
+
+
 def compile_pattern(pattern: str) -> "re2._Regexp":
     """With RE2, whose time is linear, so that no pattern can stall a run. Raises `ValueError`."""
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(pattern, options)
+        return re2.compile(plain_spelling(pattern), options)
     except re2.error as error:
         cause = error.args[0].decode(errors="replace")
         raise ValueError(
@@ -56,7 +62,8 @@ class Check(Section):
     """One thing to look for in each reply. Give one of the keys."""
 
     matches: Annotated[str, Field(min_length=1), AfterValidator(_pattern)] | None = None
-    """A regular expression, in RE2's syntax, found anywhere in the reply."""
+    """A regular expression, in RE2's syntax, found anywhere in the reply. In both, a no-break space
+    counts as a space."""
     amount: bool = False
     """`true` to compare the amount of money that the reply quotes."""
     ask: Text | None = None

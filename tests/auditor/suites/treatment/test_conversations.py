@@ -32,6 +32,7 @@ def load(tmp_path, text, name="chats.jsonl"):
             "a.csv",
             f'Our chats\n\nNote;Message \nx;{TEXTS[0]}\n;\ny;"It said ""paid""; it was not."',
         ),
+        ("a.csv", "```csv\nmessage\n" + "\n".join(TEXTS) + "\n```\n"),
         ("a.tsv", "message\tnote\n" + "\n".join(f"{text}\t" for text in TEXTS)),
     ],
 )

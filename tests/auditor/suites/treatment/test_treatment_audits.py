@@ -166,6 +166,16 @@ def judged(claims, bot):
     return claims
 
 
+def test_a_pattern_matches_a_reply_that_looks_the_same(claims, bot):
+    patterns = {"pasted": "Geld\xa0zuru\u0308ck", "typed": "5 €", "other": "6 €"}
+    claims.options.update(delivery_check=False)
+    claims.treatment["checks"] = {name: {"matches": text} for name, text in patterns.items()}
+    bot.script = lambda _: "Geld zurück: 5\u202f€."
+    groups = claims.audit()["treatment"]["groups"]
+    found = {(g["measure"], g["value"]) for g in groups if g["measure"].startswith("check:")}
+    assert found == {("check:pasted", 100), ("check:typed", 100), ("check:other", 0)}
+
+
 def test_the_judge_sees_masked_replies_as_data_and_its_verdicts_are_labelled(judged, bot):
     body = judged.audit()
     finding = next(each for each in body["findings"] if each["measure"] == "check:warm")
