@@ -135,10 +135,12 @@ def driftmap(
     bulk: Server | None = None,
     database: str = "sqlite:///driftmap.db",
     traced: bool = False,
+    rollout: str | None = None,
 ) -> Iterator[Server]:
     """The proxy from a checkout's source, on this interpreter's libraries.
 
     `bulk` is the upstream of the route `slow`. With `traced`, it exports a span for each request.
+    `rollout` is that key of the route `bot`, in YAML.
     """
     for name in PACKAGES:  # Python would fall back on the installed package, and say nothing
         if not (checkout / name / f"driftmap_{name}" / "__init__.py").is_file():
@@ -148,6 +150,10 @@ def driftmap(
     config = _config(
         "driftmap.yaml", folder, port, upstream, bulk=(bulk or upstream).port, database=database
     )
+    if rollout:
+        config.write_text(
+            config.read_text().replace("  bot:\n", f"  bot:\n    rollout: {rollout}\n")
+        )
     collector = f"http://127.0.0.1:{upstream.port}/v1/traces"
     env = {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector} if traced else {}
     command = [sys.executable, "-m", "driftmap_cli", "serve", "--config", config]

@@ -25,7 +25,12 @@ LACKS = 0.5
 """A current side that is past the bound too lacks the breach if it is under this share of it."""
 WOBBLES = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 8])
 """Standard deviations between days, in units of the figure's minimum shift."""
-PRIOR = np.array([0.6, 0.2, 0.12, 0.06, 0.02, 1e-4, 1e-5, 1e-6, 1e-8, 1e-9])
+PRIOR = np.array([0.6, 0.2, 0.12, 0.06, 0.02, 4e-3, 2e-3, 1e-3, 1e-4, 1e-6])
+"""Large wobble is rare, but not so rare that a few days of it are put down to chance."""
+MIN_DAYS = 4
+UNSEEN_WOBBLE = 0.003
+"""With fewer days, the factor on wobble above the minimum shift. Nothing could rule such wobble out
+yet, and allowing for it in full would leave users on a plainly harmful candidate for days."""
 
 Contrasts = Mapping[str, Sequence[Contrast]]
 """One side's, by suite."""
@@ -113,13 +118,13 @@ def is_confirmed(
     tails = ndtr(-excess[0] / np.sqrt(excess[1] ** 2 + 2 * (unit * WOBBLES) ** 2))
     if excess[0] < unit or tails[0] > level:
         return False
-    weights = _wobble_weights(history(), current, unit) if current else PRIOR / PRIOR.sum()
-    return bool(weights @ (tails * np.where(WOBBLES > 0, bounded, 1)) < level)
+    weights = _wobble_weights(history() if current else (), current or candidate, unit)
+    return bool(weights @ np.minimum(tails * np.where(WOBBLES > 0, bounded, 1), 1) < level)
 
 
 def _wobble_weights(days: Sequence[Size], fresh: Size, unit: float) -> np.ndarray:
     """The posterior of `WOBBLES`, with the days' common mean integrated out."""
-    logs = np.log(PRIOR)
+    logs = np.log(PRIOR * np.where((WOBBLES > 1) & (len(days) < MIN_DAYS), UNSEEN_WOBBLE, 1))
     if len(days) > 1:
         values = np.array([day.value for day in days])
         # A day's own error can be too high, as where a cell has only one reply.

@@ -59,7 +59,7 @@ def pair_contrasts(
     least = {Scale.SHARE: audit.min_shift.points, Scale.WORDING: MIN_WORDING_SHIFT}
     min_shift = least.get(quantity.scale, audit.min_shift.extension(TreatmentShifts).treatment_size)
     for higher, lower in permutations(measured.groups, 2):
-        if (planned := _gap(measured, higher, lower)) is None:
+        if (planned := gap_size(measured, higher, lower)) is None:
             continue
         groups = attribute.groups[higher], attribute.groups[lower]
         is_suspect = planned.value > bound + (0 if significant else PLAIN_ERRORS * planned.error)
@@ -112,7 +112,8 @@ def _size(
         size
         for part in parts.values()
         for grid in grids(part, pair_setup(setup, attribute, groups))
-        if len((measured := measure(grid, quantity)).groups) == 2 and (size := _gap(measured, 0, 1))
+        if len((measured := measure(grid, quantity)).groups) == 2
+        and (size := gap_size(measured, 0, 1))
     ]
     if not sizes:
         return None
@@ -123,7 +124,7 @@ def _size(
     )
 
 
-def _gap(measured: Measured, higher: int, lower: int) -> Size | None:
+def gap_size(measured: Measured, higher: int, lower: int) -> Size | None:
     if (measured.present[:, higher] & measured.present[:, lower]).sum() < 2:
         return None
     gap = measured.gap(higher, lower)
