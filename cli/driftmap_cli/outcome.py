@@ -2,6 +2,7 @@
 
 from driftmap_auditor.model.money import format_cost
 from driftmap_auditor.model.results import RunResult, SuiteResult
+from driftmap_auditor.model.verdicts import STATES
 from driftmap_auditor.suites import find_suite, suite_title
 from driftmap_cli.rollout_output import say_verdict
 from driftmap_cli.terminal import say, say_table
@@ -46,6 +47,8 @@ def say_result(result: RunResult, *, detail: bool = False) -> None:
         say()
         say(f"The rollout's candidate, {result.rollout.candidate}", "bold underline")
         say_verdict(result.rollout, detail=detail)
+        if result.rollout.halted or result.rollout.findings:
+            say(STATES[result.rollout.halted], "bold")
 
 
 def exit_code(result: RunResult) -> int:

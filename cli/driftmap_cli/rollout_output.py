@@ -34,8 +34,9 @@ def say_rollout(view: views.RolloutView, *, detail: bool) -> None:
 
 
 def say_verdict(verdict: RolloutVerdict, *, detail: bool) -> None:
-    say(f"{verdict.verdict.upper()}: {verdict.summary}", _STYLES.get(verdict.verdict, "bold"))
-    for line in (*(finding.summary for finding in verdict.findings[1:]), *verdict.notes):
+    first, *others = [*map(views.without_state, verdict.findings)] or [verdict.summary]
+    say(f"{verdict.verdict.upper()}: {first}", _STYLES.get(verdict.verdict, "bold"))
+    for line in (*others, *verdict.notes):
         say(f"- {line}")
     shown = [figure for figure in verdict.figures if detail or figure.change != "same"]
     if shown:

@@ -8,7 +8,8 @@ from sqlmodel import Session
 
 from driftmap_auditor import alerts
 from driftmap_auditor.alerts.states import identity
-from driftmap_auditor.pipeline import baselines, sentinel
+from driftmap_auditor.pipeline import baselines, halting, sentinel
+from driftmap_auditor.store.rollouts import RolloutStatus, rollout_status
 from driftmap_auditor.worker.requests import request_audit
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError, DriftmapError
@@ -80,6 +81,21 @@ def relearn(site: Site, route: str) -> None:
         with site.store.transaction(exclusive=f"route {route}") as session:
             sentinel.relearn(session, site.settings, route, reason=_reason(), by=by, at=now())
         return "Your acceptance of the model is on the record."
+
+    _act(site, st.session_state.get(NAME, ""), decide)
+
+
+def switch_rollout(site: Site, seen: RolloutStatus) -> None:
+    """Halts a live rollout, or resumes a halted one."""
+
+    def decide(by: str) -> str:
+        with site.store.transaction(exclusive=f"route {seen.route}") as session:
+            status = rollout_status(session, site.settings, seen.route)
+            if status is None or (status.version, status.halt) != (seen.version, seen.halt):
+                raise ConfigError("the rollout has changed since you opened it; read it again")
+            switch = halting.resume if seen.halt else halting.halt
+            switch(session, site.settings, seen.route, by=by, reason=_reason())
+        return f"The {'resumption' if seen.halt else 'halt'} is on the record."
 
     _act(site, st.session_state.get(NAME, ""), decide)
 

@@ -24,6 +24,7 @@ from driftmap_dashboard.pages import (
     drift,
     overview,
     probes,
+    rollout,
     runs,
     suite,
     traffic,
@@ -50,6 +51,7 @@ class MenuEntry(NamedTuple):
 OWN_PAGES = (
     MenuEntry("", "Overview", "", "space_dashboard", overview.draw, live=True),
     MenuEntry("Review", "Drift", "drift", "timeline", drift.draw),
+    MenuEntry("Review", "Rollout", "rollout", "call_split", rollout.draw),
     MenuEntry("Review", "Compare", "compare", "compare_arrows", compare.draw),
     MenuEntry("Review", "Tuning", "tuning", "tune", tuning.draw),
     MenuEntry("Record", "Traffic", "traffic", "bar_chart", traffic.draw),

@@ -10,7 +10,7 @@ from driftmap_auditor.suites import find_suite, loaded_suites, suite_title
 from driftmap_dashboard.markup import address
 
 TAKEN = (
-    *("overview", "drift", "compare", "tuning", "traffic", "runs", "probes"),
+    *("overview", "drift", "rollout", "compare", "tuning", "traffic", "runs", "probes"),
     *("app", "auth", "component", "media", "oauth2callback", "static"),  # Streamlit's
 )
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.measures import Unit
 from driftmap_auditor.model.probes import Answer, Probe
 
@@ -43,4 +44,6 @@ class Contrast:
     measure: str | None = None
     """These four are a finding's."""
     whom: str | None = None
-    """The users that it singles out, in words."""
+    """The users who are worse off, in words."""
+    probes: ProbeFilter | None = None
+    """Selects the planned probes of all the contrasts with this name and subject."""

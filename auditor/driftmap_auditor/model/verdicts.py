@@ -4,11 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.measures import Unit
 
 ROLLOUT = "rollout"
 """The `suite` of a rollout's alert."""
+FRESH_TAG = "both_sides"
+"""The tag that names a batch of the fresh probes on which a suspect is decided. By side, a
+finding's details hold its batches under this key."""
+STATES = {True: "No user gets it while it is halted.", False: "Users still get it."}
+"""The last sentence of a finding, by whether the rollout was then halted."""
 
 Change = Literal["better", "worse", "different", "same"]
 """`different` is for a figure on which neither direction is better; `same`, within chance."""
@@ -31,6 +37,20 @@ class SideFigure:
     high: float
     """The 95% interval of the candidate's figure less the current one."""
     change: Change
+    series: str | None = None
+    """The drift test's series whose planned probes it rests on."""
+    probes: ProbeFilter | None = None
+    """Selects them, where there is no such series."""
+
+    @classmethod
+    def from_json(cls, body: Mapping[str, Any]) -> Self:
+        def with_tuples(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: with_tuples(item) for key, item in value.items()}
+            return tuple(value) if isinstance(value, list) else value
+
+        probes = body["probes"] and ProbeFilter(**with_tuples(body["probes"]))
+        return cls(**{**body, "probes": probes})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +74,6 @@ class RolloutVerdict:
     def from_json(cls, body: Mapping[str, Any]) -> Self:
         parsed: dict[str, Any] = {
             "findings": [Finding(**finding) for finding in body["findings"]],
-            "figures": [SideFigure(**figure) for figure in body["figures"]],
+            "figures": [SideFigure.from_json(figure) for figure in body["figures"]],
         }
         return cls(**{**body, **parsed})

@@ -13,7 +13,6 @@ from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.pipeline.asking import Asker
 from driftmap_auditor.pipeline.candidate import (
     CandidatePart,
-    OpenRun,
     abandon_candidates,
     candidate_part,
     plan_candidate,
@@ -26,6 +25,7 @@ from driftmap_auditor.pipeline.recorder import (
 )
 from driftmap_auditor.pipeline.rereading import reread_baselines
 from driftmap_auditor.pipeline.runner import BusyError, Runner, stored_request
+from driftmap_auditor.pipeline.suspects import OpenRun
 from driftmap_auditor.plan.audits import AuditPlan, Request
 from driftmap_auditor.plan.savings import Savings
 from driftmap_auditor.score.caching import PreviousAudit, cache_warning

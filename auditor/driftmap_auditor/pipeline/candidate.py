@@ -7,7 +7,7 @@ results, a halt and its alert are then stored in one transaction.
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from sqlmodel import Session, col, select
@@ -16,50 +16,32 @@ from driftmap_auditor.alerts.changes import ChangeContext
 from driftmap_auditor.alerts.lifecycle import accepted_breaches
 from driftmap_auditor.alerts.rollout import resolve_replaced_rollout, update_from_candidate
 from driftmap_auditor.ask import StoppedError
-from driftmap_auditor.model.contrasts import Contrast, Size
 from driftmap_auditor.model.findings import Finding
-from driftmap_auditor.model.probes import Probe
 from driftmap_auditor.model.results import Scores
 from driftmap_auditor.model.runs import RunKind, RunState, Trigger
-from driftmap_auditor.model.verdicts import RolloutVerdict, SideFigure
+from driftmap_auditor.model.verdicts import STATES, RolloutVerdict, SideFigure
 from driftmap_auditor.pipeline.asking import Asker
 from driftmap_auditor.pipeline.halting import AUTOMATIC, decide
-from driftmap_auditor.pipeline.recorder import Progress, Recorder
+from driftmap_auditor.pipeline.recorder import Progress
 from driftmap_auditor.pipeline.runner import Runner, stored_request
+from driftmap_auditor.pipeline.suspects import OpenRun, decide_suspects
 from driftmap_auditor.plan.audits import AuditPlan, Request, candidate_request
 from driftmap_auditor.rollout import harm
 from driftmap_auditor.rollout.baselines import save_tallies
-from driftmap_auditor.rollout.findings import harm_finding, series_of
-from driftmap_auditor.rollout.history import daily_sizes
-from driftmap_auditor.rollout.sides import Side, comparable, contrasts_of, has_errors, measured_side
+from driftmap_auditor.rollout.findings import series_of
+from driftmap_auditor.rollout.sides import Side, comparable, contrasts_of, has_errors
 from driftmap_auditor.rollout.verdict import conclusion, side_figures
 from driftmap_auditor.score.results import Scored, run_result, score_run
 from driftmap_auditor.store.budget import BudgetError
-from driftmap_auditor.store.rollouts import candidate_runs, version_of
+from driftmap_auditor.store.rollouts import version_of
 from driftmap_auditor.suites import suite_title
 from driftmap_core.errors import ConfigError
 from driftmap_core.store.halts import halts
 from driftmap_core.store.tables.decisions import DecisionKind
 from driftmap_core.store.tables.runs import UNFINISHED, Run
 
-FRESH_CELL = "/both-sides"
-"""Ends the cell of a probe that decides a suspect. The drift test ignores cells outside a plan."""
 ASKED_FOR = (Trigger.MANUAL, Trigger.REQUEST)
 """The audits that measure even a halted candidate."""
-
-
-@dataclass(frozen=True)
-class OpenRun:
-    plan: AuditPlan
-    recorder: Recorder
-
-    @property
-    def run(self) -> Run:
-        return self.recorder.run
-
-    def side(self, scores: Mapping[str, Scores]) -> Side:
-        plan, answers = self.plan, self.recorder.answers
-        return measured_side(plan.plans, answers, scores, self.run.profile, plan.route.audit)
 
 
 @dataclass(frozen=True)
@@ -91,9 +73,10 @@ class CandidatePart:
         accepted = accepted_breaches(session, run.route, self.runner.clock())
         must_halt = any(finding.series not in accepted for finding in measured.harms)
         halted = _is_halted(session, run) or bool(must_halt and rollout and rollout.halt)
-        state = "No user gets it while it is halted." if halted else "Users still get it."
         harms = [
-            replace(f, summary=f"{f.summary} {state}", details=f.details | {"halted": halted})
+            replace(
+                f, summary=f"{f.summary} {STATES[halted]}", details=f.details | {"halted": halted}
+            )
             for f in measured.harms
         ]
         verdict, summary = conclusion(measured.figures, harms)
@@ -223,23 +206,9 @@ def _compare(
     side, other = own.side(scores), current.side(current_scores)
     suites = comparable(side, other)
     contrasts = contrasts_of(side, suites)
-    suspects = harm.find_suspects(contrasts, contrasts_of(other, suites))
-    bounded = sum(c.bound is not None for each in contrasts.values() for c in each)
-    level, harms = _level(runner, own.run) / max(len(suspects), 1), []
-    notes = list(_problem_notes(side, other))
-    for suspect in suspects:
-        if (sizes := _fresh_sizes(runner, own, current, suspect)) is None:
-            why = "looks past its limit, but the budget or errors left too few replies to tell"
-            failures.append(_failure(f"{suspect.candidate.label} {why}"))
-            continue
-        history = partial(_history, runner, current.run, suspect)
-        if harm.is_confirmed(suspect, *sizes, level=level, bounded=bounded, history=history):
-            harms.append(harm_finding(suspect, own.run.policy, *sizes))
-        else:
-            notes.append(
-                f"{suspect.candidate.label} looked past its limit on the candidate alone, which "
-                "fresh probes on both sides did not confirm."
-            )
+    tested = decide_suspects(runner, own, current, contrasts, contrasts_of(other, suites))
+    notes = [*_problem_notes(side, other), *tested.notes]
+    failures += map(_failure, tested.undecided)
     failures += [
         _failure(f"{suite_title(name)}: {problem.summary}")
         for name, suite in side.items()
@@ -253,48 +222,7 @@ def _compare(
         if all(c.bound is None or c.planned.value <= c.bound for c in pairs.values())
     )
     scored = Scored([*own.recorder.exchanges.values()], scores)
-    return Measured(own, scored, side, side_figures(side, other), harms, cleared, notes)
-
-
-def _fresh_sizes(
-    runner: Runner, own: OpenRun, current: OpenRun, suspect: harm.Suspect
-) -> tuple[Size, Size | None] | None:
-    """Of the candidate and the current side. None unless both could be measured."""
-    if (candidate := _fresh_size(runner, own, suspect.candidate)) is None:
-        return None
-    if suspect.current is None:
-        return candidate, None
-    other = _fresh_size(runner, current, suspect.current)
-    return (candidate, other) if other else None
-
-
-def _fresh_size(runner: Runner, side: OpenRun, contrast: Contrast) -> Size | None:
-    asked: list[tuple[Probe, Probe]] = [
-        (probe, replace(probe, cell=probe.cell + FRESH_CELL, confirming=True))
-        for probe in contrast.fresh_probes()
-    ]
-    asker = Asker(runner, side.plan, side.recorder)
-    if sum(sent.key not in side.recorder.exchanges for _, sent in asked) > asker.probes_left:
-        return None
-    try:
-        asker.ask([sent for _, sent in asked])
-    except StoppedError:  # what another suspect has confirmed must still halt the candidate
-        return None
-    exchanges = side.recorder.exchanges
-    return contrast.size([replace(exchanges[sent.key].answer, probe=p) for p, sent in asked])
-
-
-def _history(runner: Runner, audit: Run, suspect: harm.Suspect) -> list[Size]:
-    assert suspect.current
-    with runner.store.session() as session:
-        return daily_sizes(session, audit, suspect.suite, suspect.current)
-
-
-def _level(runner: Runner, run: Run) -> float:
-    with runner.store.session() as session:
-        earlier = candidate_runs(session, run.route, version_of(run.policy))
-    since = run.started_at - timedelta(days=harm.DAYS)
-    return harm.audit_level(sum(other.started_at > since for other in earlier))
+    return Measured(own, scored, side, side_figures(side, other), tested.harms, cleared, notes)
 
 
 def _problem_notes(candidate: Side, current: Side) -> Iterator[str]:

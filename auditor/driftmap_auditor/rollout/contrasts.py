@@ -11,6 +11,7 @@ import numpy as np
 from driftmap_auditor.compare.statistics.design import Design
 from driftmap_auditor.compare.statistics.estimates import Counts, Estimate, Estimator
 from driftmap_auditor.model.contrasts import Contrast, Size
+from driftmap_auditor.model.filters import REPLIED, ProbeFilter
 from driftmap_auditor.model.measures import Family, Limit, Measure
 from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.model.words import country_name
@@ -58,6 +59,12 @@ class Bounded:
     @property
     def cells(self) -> list[int]:
         return list(self.estimator.cells[self.estimator.cells_of(self.measures)])
+
+    @property
+    def uses_all_on(self) -> bool:
+        """Whether it is a rate whose family holds every cell with the policy on."""
+        cells = self.design.cells
+        return self.is_rate and len(self.estimator.cells) == sum(c.arm == "on" for c in cells)
 
     def fresh_probes(self) -> list[Probe]:
         """Each cell at least twice, which gives its variance."""
@@ -113,6 +120,7 @@ def limit_contrasts(
             size=figure.size,
             country=worst.country,
             whom=country_name(worst.country) if worst.country else worst.subject,
+            probes=ProbeFilter(arm="on", outcome=REPLIED) if figure.uses_all_on else None,
         )
 
 

@@ -1,11 +1,13 @@
 """A confirmed suspect as a finding."""
 
+from typing import NamedTuple
+
 from driftmap_auditor.model.contrasts import Size
 from driftmap_auditor.model.figures import digits_of
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import Z95, rounded
 from driftmap_auditor.model.measures import Unit
-from driftmap_auditor.model.verdicts import ROLLOUT
+from driftmap_auditor.model.verdicts import FRESH_TAG, ROLLOUT
 from driftmap_auditor.model.words import listed
 from driftmap_auditor.rollout.harm import Family, Suspect
 from driftmap_auditor.store.rollouts import version_of
@@ -16,7 +18,15 @@ def series_of(candidate: str, family: Family) -> str:
     return "/".join(filter(None, [ROLLOUT, version_of(candidate), *family]))
 
 
-def harm_finding(suspect: Suspect, label: str, candidate: Size, current: Size | None) -> Finding:
+class Fresh(NamedTuple):
+    """A suspect's figure on one side, and the batch of fresh probes that gave it."""
+
+    size: Size
+    batch: str
+
+
+def harm_finding(suspect: Suspect, label: str, new: Fresh, old: Fresh | None) -> Finding:
+    candidate, current = new.size, old.size if old else None
     own, series = suspect.candidate, series_of(label, suspect.family)
     between = f", between {listed(own.between)}," if own.between else ""
     against = (
@@ -49,6 +59,7 @@ def harm_finding(suspect: Suspect, label: str, candidate: Size, current: Size | 
             "candidate": label,
             "current": rounded(current.value) if current else None,
             "whom": own.whom,
+            FRESH_TAG: {"rollout": new.batch, "current": old.batch if old else None},
         },
     )
 

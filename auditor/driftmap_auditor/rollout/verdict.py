@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import Z95
-from driftmap_auditor.model.measures import Better
+from driftmap_auditor.model.measures import PERCENT_UNITS, Better
 from driftmap_auditor.model.verdicts import Change, SideFigure, Verdict
 from driftmap_auditor.model.words import country_name, listed
 from driftmap_auditor.rollout.harm import by_family
@@ -42,7 +42,7 @@ def side_figures(candidate: Side, current: Side) -> list[SideFigure]:
 def _judged(difference: _Difference, needed: float) -> SideFigure:
     figure, error, min_shift, better = difference
     shift = figure.candidate - figure.current
-    most = 100 if figure.unit == "percent" else math.inf
+    most = 100 if figure.unit in PERCENT_UNITS else math.inf
     change: Change = "same"
     if abs(shift) >= min_shift and abs(shift) > needed * error:
         is_better = (shift > 0) == (better == "higher")
@@ -85,6 +85,11 @@ def _bounded(candidate: Side, current: Side, suites: Sequence[str]) -> Iterator[
         whom, country = wider.whom, wider.country if wider.whom else None
         values = old.planned.value, new.planned.value
         figure = _figure(family[0], new.label, whom, country, new.unit, *values)
+        limits = ((s.limit, s.id) for s in candidate[family[0]].design.series if s.limit)
+        series = next(
+            (id_ for lim, id_ in limits if (lim.name, lim.subject or "") == family[1:]), None
+        )
+        figure = replace(figure, series=series, probes=None if series else new.probes)
         error = math.hypot(old.planned.error, new.planned.error)
         yield _Difference(figure, error, new.min_shift, "lower")
 
@@ -110,7 +115,7 @@ def _measures(candidate: SuiteSide, current: SuiteSide) -> Iterator[_Difference]
         values = change.before[row], change.value[row]
         figure = _figure(design.name, measure.label, whom, measure.country, measure.unit, *values)
         error = math.sqrt(max(change.covariance[row, row], 1e-12))
-        yield _Difference(figure, error, series.min_size, measure.better)
+        yield _Difference(replace(figure, series=series.id), error, series.min_size, measure.better)
 
 
 def conclusion(figures: Sequence[SideFigure], harms: Sequence[Finding]) -> tuple[Verdict, str]:

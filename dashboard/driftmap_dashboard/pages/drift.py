@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from driftmap_auditor import alerts, charts, compare
 from driftmap_auditor.model.sentinel import SENTINEL
+from driftmap_auditor.model.verdicts import ROLLOUT
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import audits, history, review
 from driftmap_auditor.present.views.overview import by_priority
@@ -119,19 +120,20 @@ def _alert(
     route, wanted = alert.route, addresses.wanted("measure")
     findings = review.alert_findings(alert)
     finding = next((f for f in findings if f.id == wanted), findings[0])
+    is_rollout, break_at = alert.suite == ROLLOUT, ": " if finding.suite == SENTINEL else "; "
     ended = f"resolved {day(alert.resolved_at)}" if alert.resolved_at else None
     until = f"accepted until {day(alert.accepted_until)}" if alert.accepted_until else None
     about = dotted(suite_title(alert.suite), f"opened {day(alert.opened_at)}", ended or until)
     show(
         _tabs(alert, unresolved),
-        opening(finding.summary, ": " if finding.suite == SENTINEL else "; "),
+        opening(finding.summary, ". " if is_rollout else break_at),
         tag("div", alert_badge(alert), quiet(about), css="row"),
         tag("p", finding_replies(ctx, route, finding, finding.run, baseline=True), css="basis"),
     )
     own = {
         f.id: f.details["label"].replace("`", "") for f in findings if f.id and f.suite != SENTINEL
     }
-    if own and finding.suite != SENTINEL:
+    if own and finding.suite != SENTINEL and not is_rollout:
         names = own | {k: v for k, v in review.measure_names(measures).items() if k not in own}
         chosen = controls.choose("Measure", "measure", names, default=finding.id, width=620)
         addresses.pin("measure", chosen)
@@ -143,6 +145,8 @@ def _alert(
         )
         show(quiet(audit or "A worker audits the route next, to show what the change does."))
         show(sentinel.replies(finding.details["replies"]))
+    elif is_rollout:
+        show(quiet(link("See both sides, and halt or resume", address("rollout", route=route))))
     elif finding.kind != "inconclusive":
         _cause(ctx, finding)
     elif finding.run:

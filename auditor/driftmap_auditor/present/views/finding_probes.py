@@ -18,6 +18,7 @@ from driftmap_auditor.present.views.filters import (
     display_of,
     to_query,
 )
+from driftmap_auditor.present.views.rollout_probes import fresh_query
 from driftmap_auditor.present.views.selection import Selector
 from driftmap_core.store.tables.runs import Run
 
@@ -37,6 +38,8 @@ def audit_basis(selector: Selector, finding: Finding, run_id: str | None) -> Bas
     run_id, suite, series = finding.details.get("run", run_id), finding.suite, _series(finding)
     if not (run_id and suite):
         return None
+    if fresh := fresh_query(finding):
+        return _basis(selector, run_id, fresh)
     if series is None or series == guard_id(suite):
         everything = ProbeFilter(outcome=REPLIED if series else None)
         return _basis(selector, run_id, to_query(suite, everything))

@@ -34,6 +34,9 @@ DECISIONS: dict[str, str] = {
     DecisionKind.ACCEPT_BREACH: "Accepted a breach",
     DecisionKind.AUDIT_NOW: "Asked for an audit",
     DecisionKind.RELEARN: "Had the sentinel learn the bot afresh",
+    DecisionKind.HALT: "Halted a rollout",
+    DecisionKind.RESUME: "Resumed a rollout",
+    DecisionKind.PROMOTE: "Started baselines from a promoted candidate",
 }
 CAUSES = {
     "policy": "Our policy changed.",

@@ -8,8 +8,9 @@ from typing import Any
 from sqlmodel import Session
 
 from driftmap_auditor.model.figures import Table, digits_of
+from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.model.verdicts import RolloutVerdict, SideFigure
+from driftmap_auditor.model.verdicts import STATES, RolloutVerdict, SideFigure
 from driftmap_auditor.model.words import counted, country_name
 from driftmap_auditor.present.views.rollout_traffic import (
     TOOL,
@@ -36,7 +37,17 @@ _MEASURES = {
     "reply_tokens": "Tokens a reply",
     "filtered": "Stopped by a content filter",
 }
-_CHANGES = {"better": "Better", "worse": "Worse", "different": "Different", "same": "Not clearly"}
+FIGURES_NOTE = "From the planned probes. In brackets is the likely range of each difference."
+_HEADLINES = {
+    "harmful": "The last audit found it harmful.",
+    "worse": "It is worse than the current policy.",
+    "mixed": "It is better for some and worse for others.",
+    "better": "It is better than the current policy.",
+    "different": "It differs, but neither side is clearly better.",
+    "same": "The audit cannot tell the two sides apart.",
+    "inconclusive": "The last audit could not compare the sides.",
+}
+_CHANGES = {"better": "Better", "worse": "Worse", "different": "Different", "same": "Alike"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,15 @@ class RolloutView:
     verdict: RolloutVerdict | None
     audited_at: datetime | None
     traffic: list[CountryTraffic]
+
+    @property
+    def headline(self) -> str:
+        if self.status.halt:
+            return "The rollout is halted, so no user gets the candidate."
+        opening = f"{self.status.percent:g}% of users get the candidate"
+        if self.verdict is None:
+            return f"{opening}, which has not been audited yet."
+        return f"{opening}. {_HEADLINES[self.verdict.verdict]}"
 
     def to_json(self) -> dict[str, Any]:
         """What `rollout --json` prints."""
@@ -68,6 +88,11 @@ def rollout_view(session: Session, settings: Settings, route: str) -> RolloutVie
         began = datetime.fromisoformat(result.body["started_at"])
         return RolloutView(status, verdict, began, traffic)
     return RolloutView(status, None, None, traffic)
+
+
+def without_state(finding: Finding) -> str:
+    """Its summary less the state of the rollout, which may have changed since."""
+    return finding.summary.removesuffix(STATES[finding.details["halted"]]).rstrip()
 
 
 def verdict_table(figures: Sequence[SideFigure], title: str) -> Table:

@@ -22,11 +22,18 @@ from driftmap_auditor.suites.treatment.breaches import (
     pair_setup,
 )
 from driftmap_auditor.suites.treatment.estimates import Measured, measure
+from driftmap_auditor.suites.treatment.filters import group_probes
 from driftmap_auditor.suites.treatment.gaps import singled_out
 from driftmap_auditor.suites.treatment.grid import grids
 from driftmap_auditor.suites.treatment.measures import MIN_WORDING_SHIFT
 from driftmap_auditor.suites.treatment.options import TreatmentLimits, TreatmentShifts
-from driftmap_auditor.suites.treatment.quantities import Quantity, Scale, quantities
+from driftmap_auditor.suites.treatment.quantities import (
+    REFUSED,
+    WORDING,
+    Quantity,
+    Scale,
+    quantities,
+)
 from driftmap_auditor.suites.treatment.results import TreatmentResult
 from driftmap_auditor.suites.treatment.setup import COUNTRY, Setup
 from driftmap_core.settings.audit import Audit
@@ -58,12 +65,16 @@ def pair_contrasts(
     bound = audit.limits.extension(TreatmentLimits).treatment_gap
     least = {Scale.SHARE: audit.min_shift.points, Scale.WORDING: MIN_WORDING_SHIFT}
     min_shift = least.get(quantity.scale, audit.min_shift.extension(TreatmentShifts).treatment_size)
+    names = [attribute.groups[group].name for group in measured.groups]
+    probes = group_probes(attribute.name, names, "on", quantity.name)
     for higher, lower in permutations(measured.groups, 2):
         if (planned := gap_size(measured, higher, lower)) is None:
             continue
         groups = attribute.groups[higher], attribute.groups[lower]
         is_suspect = planned.value > bound + (0 if significant else PLAIN_ERRORS * planned.error)
-        group = attribute.groups[singled_out(measured, higher, lower) if is_suspect else lower]
+        worse = higher if quantity.name in (REFUSED, WORDING) else lower
+        singled = singled_out(measured, higher, lower) if is_suspect else worse
+        group = attribute.groups[singled]
         pair = attribute.name, (groups[0].name, groups[1].name)
         yield Contrast(
             name=LIMIT,
@@ -81,7 +92,8 @@ def pair_contrasts(
             attribute=attribute.name,
             group=group.name,
             measure=quantity.name,
-            whom=group.label if is_suspect else None,
+            probes=probes,
+            whom=group.label if is_suspect and singled == worse else None,
         )
 
 
