@@ -37,7 +37,7 @@ from driftmap_dashboard.site import PageContext
 
 HOW_TO_START = (
     "To try a policy on a share of users, add `rollout: {policy: FILE, percent: 5}` to the route. "
-    "Audits then measure both sides, and halt a candidate that does harm."
+    "`driftmap audit` and the schedule then measure both sides, and halt a harmful candidate."
 )
 _VERDICTS = {
     "harmful": ("Harmful", "bad"),
