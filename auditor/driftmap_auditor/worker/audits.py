@@ -68,8 +68,6 @@ class AuditScheduler:
         resolve_retired(self._store, config.settings, now())
         for route, schedule in config.schedules.items():
             with self._store.transaction(exclusive=f"route {route}") as session:
-                versions = [policy.version] if (policy := config.candidates.get(route)) else []
-                resolve_replaced_rollout(session, config.settings, route, versions, now())
                 watch = watch_of(session, route)
                 if watch.schedule != (name := schedule_name(schedule)):
                     watch.schedule, watch.schedule_since = name, now()
