@@ -6,14 +6,15 @@ from collections.abc import AsyncGenerator
 import anyio
 
 from driftmap_core.files import MB
-from driftmap_policies.asgi import ClientDisconnected, Receive
+from driftmap_policies.asgi import ClientDisconnected, Message, Receive
 from driftmap_policies.errors import RETRY_SOON, ErrorCode, HttpError
 from driftmap_policies.scanner import Pause, Raw
 
 SMALL_BYTES = 64 * 1024  # a body up to this size is outside the budget, and never waits
 MAPPED_BYTES = MB  # a larger body gets pages of its own, which go back to the system with it
-CHUNK_BYTES = 128 * 1024
+CHUNK_BYTES = 256 * 1024
 WAIT_SECONDS = 10
+STALL_SECONDS = 5  # without a byte, after which a body gives way to one that waits
 
 
 class Budget:
@@ -23,6 +24,10 @@ class Budget:
         self.max_mb = max_mb
         self.used = 0
         self._waiting: dict[Payload, tuple[int, anyio.Event]] = {}
+
+    @property
+    def is_awaited(self) -> bool:
+        return bool(self._waiting)
 
     async def reserve(self, payload: "Payload", size: int) -> None:
         """Waits in turn for the memory. Raises a 503 after `WAIT_SECONDS`."""
@@ -75,17 +80,15 @@ class Payload:
             raise _too_large(max_mb)
         if expected > SMALL_BYTES and self._budget:
             await self._budget.reserve(self, expected)
-        buffer = _pages(expected) if expected > MAPPED_BYTES else bytearray()
+        buffer: Raw = _pages(expected) if expected > MAPPED_BYTES else b""
         while True:
-            message = await receive()
+            message = await (self._receive_or_give_way(receive) if self.reserved else receive())
             if message["type"] == "http.disconnect":
                 raise ClientDisconnected
             chunk: bytes = message.get("body", b"")
             if size + len(chunk) > limit:
                 raise _too_large(max_mb)
-            if isinstance(buffer, mmap.mmap) and size + len(chunk) > expected:
-                buffer = bytearray(buffer[:size])  # a middleware before ours has inflated it
-            buffer[size : size + len(chunk)] = chunk
+            buffer = _extended(buffer, size, chunk)
             size += len(chunk)
             if size > SMALL_BYTES and not self.reserved and self._budget:
                 # It may grow to the limit, and two that waited for each other would never end.
@@ -99,6 +102,14 @@ class Payload:
         self.pieces = [memoryview(raw)]
         return raw
 
+    async def _receive_or_give_way(self, receive: Receive) -> Message:
+        while True:
+            with anyio.move_on_after(STALL_SECONDS):
+                return await receive()
+            if self._budget and self._budget.is_awaited:
+                message = "The body stopped arriving, and other requests need its memory."
+                raise HttpError(ErrorCode.REQUEST_TIMEOUT, message)
+
     @property
     def size(self) -> int:
         return sum(map(len, self.pieces))
@@ -107,7 +118,7 @@ class Payload:
         return b"".join(self.pieces)
 
     def replaced(self, content: bytes) -> "Payload":
-        """Another body for the same request, which this one's reservation stands for."""
+        """Another body for the same request. It is not counted in the budget."""
         other = Payload(self.pause)
         other.pieces = [content]
         return other
@@ -127,6 +138,19 @@ class Payload:
         self.pieces = []
         if self.reserved and self._budget:
             self._budget.shrink(self, 0)
+
+
+def _extended(buffer: Raw, size: int, chunk: bytes) -> Raw:
+    """The buffer with `chunk` after its first `size` bytes. A body in one chunk is not copied."""
+    if not buffer:
+        return chunk
+    # A body can outgrow its declared length, where a middleware before ours inflates it.
+    if isinstance(buffer, bytes) or (
+        isinstance(buffer, mmap.mmap) and size + len(chunk) > len(buffer)
+    ):
+        buffer = bytearray(buffer[:size])
+    buffer[size : size + len(chunk)] = chunk
+    return buffer
 
 
 def _pages(size: int) -> mmap.mmap:

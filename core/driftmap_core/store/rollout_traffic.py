@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import Session
 
 from driftmap_core.settings.rollout import Side
-from driftmap_core.store.database import upsert
+from driftmap_core.store.sums import add_to_sums
 from driftmap_core.store.tables.rollouts import SIDE_COUNTS, rollout_hours, rollout_tools
 from driftmap_core.store.tables.traffic import BUCKETS
 
@@ -70,14 +70,11 @@ def _add(session: Session, table: sa.Table, sums: dict[tuple[Any, ...], Counter[
         return
     keys = [column.name for column in table.primary_key]
     names = [column.name for column in table.c if not column.primary_key]
-    insert = upsert(session, cast(Any, table))
-    added = {name: table.c[name] + insert.excluded[name] for name in names}
     rows = [  # sorted, so that two writers lock rows in one order
         dict(zip(keys, key, strict=True)) | {name: sums[key][name] for name in names}
         for key in sorted(sums)
     ]
-    statement = insert.on_conflict_do_update(index_elements=keys, set_=added)
-    session.connection().execute(statement, rows)
+    add_to_sums(session, table, tuple(names), rows)
 
 
 def expire(session: Session, before: datetime) -> None:

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
 from driftmap_core.settings import Retention
 from driftmap_core.store import rollout_traffic
-from driftmap_core.store.database import Store, upsert
+from driftmap_core.store.database import Store
+from driftmap_core.store.sums import add_to_sums
 from driftmap_core.store.tables.traffic import (
     BUCKETS,
     COUNTS,
@@ -86,12 +87,8 @@ def record(
     if not rows:
         return
     with store.transaction() as session:
-        connection = session.connection()
-        connection.execute(_requests.insert(), [row._asdict() for row in rows])
-        insert = upsert(session, cast(Any, traffic_hours))
-        added = {name: traffic_hours.c[name] + insert.excluded[name] for name in _SUMS}
-        statement = insert.on_conflict_do_update(index_elements=["hour", *GROUPS], set_=added)
-        connection.execute(statement, _hourly_totals(rows))
+        session.connection().execute(_requests.insert(), [row._asdict() for row in rows])
+        add_to_sums(session, traffic_hours, _SUMS, _hourly_totals(rows))
         chats = (
             (_hour(row.time), row.route, marks, _outcome(row), row.output_tokens)
             for row, marks in zip(rows, sides, strict=bool(sides))

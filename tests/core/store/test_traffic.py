@@ -1,3 +1,4 @@
+import gc
 import random
 import statistics
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,19 @@ HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 def row(**changes):
     usual = traffic.Row(NOON, "bot", "JO", "", "cultural@1", "m1", "web", 10, 5, 120.0, 40.0, 200)
     return usual._replace(**changes)
+
+
+def test_a_batch_leaves_nothing_for_the_garbage_collector(store):
+    """The proxy seldom collects its oldest objects, so cycles would look like a leak."""
+    traffic.record(store, [row()])
+    gc.collect()
+    gc.disable()
+    try:
+        for _ in range(20):
+            traffic.record(store, [row()])
+        assert gc.collect() < 2000  # a statement built for each batch leaves 8,000
+    finally:
+        gc.enable()
 
 
 def test_totals_by_period_and_group(store):

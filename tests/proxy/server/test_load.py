@@ -60,24 +60,19 @@ def test_large_bodies_take_their_own_size_and_together_the_budget(tmp_path, wire
         assert peak_bytes(proxy) - before < 70 * MB
 
 
-def test_small_chats_go_on_while_a_large_one_waits_for_the_budget(tmp_path, wire, counting):
+def test_small_chats_go_on_and_a_stalled_upload_gives_way_to_one_that_waits(
+    tmp_path, wire, counting
+):
     body = chat_of(1)
     expect = {"Content-Length": len(body), "Expect": "100-continue"}
     with (
         serving(tmp_path, config(wire, "proxy: {max_buffered_mb: 1.5}")) as proxy,
-        closing(proxy.begin(None, expect)) as holder,
+        closing(proxy.begin(None, expect)) as stalled,
     ):
-        assert holder.sock.recv(100).startswith(b"HTTP/1.1 100")  # it has its share
-        with closing(proxy.begin(None, expect)) as waiter:
-            wait_for(lambda: proxy.metric("requests_in_flight") == 2)
-            assert proxy.chat().status == 200
-            waiter.sock.setblocking(False)
-            with pytest.raises(BlockingIOError):
-                waiter.sock.recv(100)
-            waiter.sock.settimeout(60)
-            holder.close()
-            waiter.send(body)
-            assert waiter.getresponse().status == 200
+        assert stalled.sock.recv(100).startswith(b"HTTP/1.1 100")  # it has its share
+        assert proxy.chat().status == 200
+        assert proxy.send(body).status == 200
+        assert stalled.getresponse().status == 408
     assert counting[-1] == len(body)
 
 
