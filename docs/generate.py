@@ -136,6 +136,7 @@ def _command_lists() -> Iterator[str]:
     for name, command in commands():
         parameters = [p for p in shown_parameters(command) if p.name != "config"]
         in_usage = [p for p in parameters if p.required or _is_argument(p) or p.help in SHARED_HELP]
+        in_usage.sort(key=_is_argument, reverse=True)
         usage = [_label(p) if p.required else f"[{_label(p)}]" for p in in_usage]
         yield f"\n## `{' '.join([name, *usage])}`\n\n{inspect.cleandoc(command.help)}"
         if listed := [p for p in parameters if p.help not in SHARED_HELP]:
@@ -151,7 +152,7 @@ def _is_argument(parameter: Any) -> bool:
 
 
 def _label(parameter: Any) -> str:
-    value = (parameter.metavar or parameter.name.upper()).strip("[]")
+    value = (parameter.metavar or parameter.name.upper()).replace("[", "").replace("]", "")
     if _is_argument(parameter):
         return str(value)
     flags = "/".join(parameter.opts + parameter.secondary_opts)
