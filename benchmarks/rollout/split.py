@@ -18,7 +18,7 @@ from benchmarks.proxy.load import drive, request
 USERS = 10_000
 PERCENTS = (5, 20)
 MAX_RATIO = 1.05
-ROUNDS = 15
+ROUNDS = 8
 # The same text on both sides, so that only the split is measured.
 CANDIDATE = "cultural"
 
@@ -89,9 +89,9 @@ async def costs(scratch, upstream):
         pair = [_proxy(stack, scratch, upstream, each) for each in (rollout, None)]
         named = {"X-Driftmap-User": "user-1"}
         ratios = [
-            await cpu_ratio(pair, "Plain reply, user in the header", named, 2000),
-            await cpu_ratio(pair, "Plain reply, by the first message", {}, 2000),
-            await cpu_ratio(pair, "Stream of 100 events", named, 96, stream=True),
+            await cpu_ratio(pair, "Plain reply, user in the header", named, 3000),
+            await cpu_ratio(pair, "Plain reply, by the first message", {}, 3000),
+            await cpu_ratio(pair, "Stream of 100 events", named, 192, stream=True),
         ]
     return max(ratios) <= MAX_RATIO
 

@@ -25,7 +25,7 @@ LACKS = 0.5
 """A current side that is past the bound too lacks the breach if it is under this share of it."""
 WOBBLES = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 8])
 """Standard deviations between days, in units of the figure's minimum shift."""
-PRIOR = np.array([0.6, 0.2, 0.12, 0.06, 0.02, 4e-3, 2e-3, 1e-3, 1e-4, 1e-6])
+PRIOR = np.array([0.6, 0.2, 0.12, 0.06, 0.02, 6e-3, 6e-3, 4e-3, 4e-4, 4e-6])
 """Large wobble is rare, but not so rare that a few days of it are put down to chance."""
 MIN_DAYS = 4
 UNSEEN_WOBBLE = 0.003

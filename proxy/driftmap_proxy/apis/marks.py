@@ -10,10 +10,12 @@ from typing import Any
 
 from driftmap_core.providers.outcomes import Outcome, classify
 
-SCAN_BYTES = 4096  # of a stream, which are searched at once
+END_BYTES = 2048  # the events that reach into so many last bytes may say why a stream stopped
 MAX_BYTES = 1024 * 1024  # a longer reply or event is not searched
 MAX_TOOLS = 20  # of one reply
 OTHER_TOOL = "(other)"
+
+Bytes = bytes | bytearray
 
 _CALL_TYPES = (
     "function_call",
@@ -29,41 +31,40 @@ _TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)  # anything else may be a us
 
 
 class ReplyMarks:
-    """`filtered` and `tools` are complete after `finish`."""
+    """Gets the bytes that the usage scanner drops from its tail, and at the end that tail."""
 
-    __slots__ = ("_pending", "_scan_at", "_status", "_streamed", "filtered", "tools")
+    __slots__ = ("_earlier", "_status", "_streamed", "filtered", "tools")
 
     def __init__(self, status: int, streamed: bool) -> None:
         self.filtered = False
         self.tools: tuple[str, ...] = ()
         self._status, self._streamed = status, streamed
-        self._pending = bytearray()
-        self._scan_at = SCAN_BYTES if streamed else MAX_BYTES
+        self._earlier = b""  # of a stream, only the line that is not yet whole
 
-    def feed(self, chunk: bytes) -> None:
-        """Takes decompressed bytes."""
-        pending = self._pending
-        pending += chunk
-        if len(pending) > self._scan_at:
-            if self._streamed and (whole := pending.rfind(b"\n") + 1):
-                self._scan(pending[:whole])
-                del pending[:whole]
-            if len(pending) > MAX_BYTES:
-                pending.clear()
-            self._scan_at = min(2 * len(pending) + SCAN_BYTES, MAX_BYTES)
+    def feed(self, dropped: bytearray) -> None:
+        """A stream says why it stopped near its end, so here only tool calls are looked for."""
+        data = self._earlier + dropped
+        if self._streamed and (whole := data.rfind(b"\n") + 1):
+            if data.find(b'"name"', 0, whole) >= 0:
+                self._scan(data[:whole])
+            data = data[whole:]
+        self._earlier = data if len(data) <= MAX_BYTES else b""
 
-    def finish(self) -> None:
+    def finish(self, tail: bytearray) -> None:
+        data = self._earlier + tail if self._earlier else tail
+        self._earlier = b""
         if self._status >= 400 and not self._streamed:
-            self._read(self._pending)
-        else:
-            self._scan(self._pending)
+            self._read(data)
+        elif _has_hint(data, data.rfind(b"\n", 0, -END_BYTES) + 1 if self._streamed else 0):
+            self._scan(data)
 
-    def _scan(self, data: bytearray) -> None:
-        if _has_hint(data):
-            for part in filter(_has_hint, data.splitlines()) if self._streamed else [data]:
-                self._read(part.removeprefix(b"data:"))
+    def _scan(self, data: Bytes) -> None:
+        for part in filter(_has_hint, data.splitlines()) if self._streamed else [data]:
+            self._read(part.removeprefix(b"data:"))
 
-    def _read(self, data: bytearray) -> None:
+    def _read(self, data: Bytes) -> None:
+        if len(data) > MAX_BYTES:
+            return
         try:
             payload = json.loads(data)
             self.filtered |= classify(self._status, {}, payload).outcome is Outcome.REFUSAL
@@ -75,8 +76,10 @@ class ReplyMarks:
                 self.tools += () if shown in self.tools else (shown,)
 
 
-def _has_hint(data: bytearray) -> bool:
-    return bool(_UNUSUAL_END.search(data) or (b'"name"' in data and _CALL.search(data)))
+def _has_hint(data: Bytes, reason_from: int = 0) -> bool:
+    return bool(
+        _UNUSUAL_END.search(data, reason_from) or (b'"name"' in data and _CALL.search(data))
+    )
 
 
 def _calls(payload: Any) -> Iterator[dict[str, Any]]:

@@ -9,8 +9,11 @@ import re
 import zlib
 from typing import Any, NamedTuple
 
+from driftmap_proxy.apis.marks import ReplyMarks
+
 TAIL_BYTES = 4096  # usage comes last, or nearly so
 TRIM_BYTES = 1024  # dropped from the tail at a time
+MARKED_TRIM_BYTES = 8192  # likewise while marks are kept, since each trim then costs a search
 MODEL_WITHIN_BYTES = 256 * 1024  # the Responses API repeats the instructions first
 MAX_INFLATED_BYTES = 4 * 1024 * 1024  # from one read; past it the counts are given up
 
@@ -31,11 +34,13 @@ class Usage(NamedTuple):
 class UsageScanner:
     """For OpenAI's APIs, where all that the bot wrote is in strings."""
 
-    __slots__ = ("_inflater", "_model", "_tail", "_unsearched")
+    __slots__ = ("_inflater", "_marks", "_model", "_tail", "_trim_at", "_unsearched")
 
     def __init__(self, encoding: bytes = b"") -> None:
         self._model = ""
         self._tail = bytearray()
+        self._marks: ReplyMarks | None = None
+        self._trim_at = TAIL_BYTES + TRIM_BYTES
         self._unsearched = MODEL_WITHIN_BYTES
         compressed = encoding.lower() in (b"gzip", b"x-gzip", b"deflate")
         self._inflater = zlib.decompressobj(32 + zlib.MAX_WBITS) if compressed else None
@@ -45,18 +50,26 @@ class UsageScanner:
         """The last chunk, and some bytes before it."""
         return bytes(self._tail)
 
-    def feed(self, chunk: bytes) -> bytes:
-        """Returns the chunk, decompressed."""
+    def keep_marks(self, marks: ReplyMarks) -> None:
+        self._marks, self._trim_at = marks, TAIL_BYTES + MARKED_TRIM_BYTES
+
+    def finish_marks(self) -> None:
+        """Call it before `usage`."""
+        if self._marks:
+            self._marks.finish(self._tail)
+
+    def feed(self, chunk: bytes) -> None:
         if self._inflater:
             chunk = self._inflate(chunk)
         tail = self._tail
-        if len(tail) > TAIL_BYTES + TRIM_BYTES:
+        if len(tail) > self._trim_at:
+            if self._marks:
+                self._marks.feed(tail[:-TAIL_BYTES])
             del tail[:-TAIL_BYTES]
         tail += chunk
         if self._unsearched > 0:
             self._unsearched -= len(chunk)
             self._search_start(chunk)
-        return chunk
 
     def _search_start(self, chunk: bytes) -> None:
         if model := _find_model(self._tail):

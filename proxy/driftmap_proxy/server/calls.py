@@ -15,7 +15,7 @@ from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.followups import FollowUps, is_follow_up
 from driftmap_proxy.server.keys import Caller
 from driftmap_proxy.server.routing import MAX_QUOTED, Route, RoutingTable, model_required
-from driftmap_proxy.server.users import user_key
+from driftmap_proxy.server.users import user_key, usual_user_key
 from driftmap_proxy.upstreams.base import UpstreamRequest
 
 SESSION_HEADER = b"x-driftmap-session"
@@ -47,7 +47,7 @@ async def route_and_inject(
     if POLICY_HEADER in headers:
         enabled, route = _switched(headers[POLICY_HEADER].lower(), route, caller)
     if split and route.candidate and not caller.probe:
-        side = split.side(headers.get(USER_HEADER) or await user_key(body))
+        side = split.side(headers.get(USER_HEADER) or usual_user_key(body) or await user_key(body))
         route = route.candidate if side == "rollout" else route
     choice = exchange.choice = choose(route.policy, headers, probe=caller.probe)
     if split and side:

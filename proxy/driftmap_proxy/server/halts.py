@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Collection
 
 from driftmap_core.errors import DriftmapError
@@ -11,7 +12,8 @@ from driftmap_proxy.server.sides import Halted
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 1
+POLL_SECONDS = 3
+WAKE_SECONDS = 0.5  # to see whether a reload has added a rollout
 FIRST_READ_SECONDS = 10  # how long a start waits for the database
 
 
@@ -24,6 +26,7 @@ class HaltPoller:
         self._halted = halted
         self._store: Store | None = None
         self._failing = False
+        self._polled_at = 0.0
         self._tried = threading.Event()
         self._stopping = threading.Event()
         threading.Thread(target=self._run, name="rollout-halts", daemon=True).start()
@@ -38,12 +41,15 @@ class HaltPoller:
     def _run(self) -> None:
         self._poll()
         self._tried.set()
-        while not self._stopping.wait(POLL_SECONDS):
-            self._poll()
+        while not self._stopping.wait(WAKE_SECONDS):
+            is_new = not self._failing and self._halted.versions.keys() != set(self._routes())
+            if is_new or time.monotonic() - self._polled_at >= POLL_SECONDS:
+                self._poll()
         if self._store:
             self._store.close()
 
     def _poll(self) -> None:
+        self._polled_at = time.monotonic()
         try:
             self._update(self._read(self._routes()))
         except Exception as error:

@@ -26,16 +26,16 @@ async def relay(
     scanner = reply_format.usage_scanner(headers.get(b"content-encoding", b""))
     exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
     del headers  # a stream may stay open for minutes
-    marks = exchange.marks = exchange.rollout and ReplyMarks(reply.status, exchange.streamed)
+    if exchange.rollout:
+        exchange.marks = ReplyMarks(reply.status, exchange.streamed)
+        scanner.keep_marks(exchange.marks)
 
     def forward(chunk: bytes) -> bool:
         nonlocal on_start
         if not client.write(chunk):
             return False
         exchange.active_at = time.perf_counter()
-        plain = scanner.feed(chunk)
-        if marks:
-            marks.feed(plain)
+        scanner.feed(chunk)
         if on_start and on_start(scanner.recent):
             on_start = None
         return True
@@ -60,6 +60,8 @@ async def relay(
         await send({"type": "http.response.body"})
     finally:
         reply.close()
+        if exchange.marks:
+            scanner.finish_marks()
         # A stored response states its usage each time it is retrieved.
         if reply.status < 300 and not exchange.follow_up:
             exchange.model, exchange.input_tokens, exchange.output_tokens = scanner.usage()

@@ -1,5 +1,6 @@
 """Finds what in a request's body stands for its user, for a request that names none in a header."""
 
+import re
 from collections.abc import AsyncIterator
 from hashlib import blake2b
 
@@ -7,6 +8,28 @@ from driftmap_policies.body import Body
 from driftmap_policies.scanner import ARRAY, OBJECT, STRING, WINDOW, Object, Value
 
 _NUMBER_STARTS = b"-123456789"
+_TEXT = rb'[^"\\]*+(?>(?:\\.[^"\\]*+)*)'
+_TURN = rb'\s*+\{\s*+"role":\s*+"%s",\s*+"content":\s*+"(%s)"\s*+\}'
+_USUAL_OPENING = re.compile(
+    rb"\[(?:%s,)?%s" % (_TURN % (b"(?:system|developer)", _TEXT), _TURN % (b"user", _TEXT))
+)
+_NAMING = frozenset(("user", "safety_identifier", "metadata"))
+
+
+def usual_user_key(body: Body) -> bytes | None:
+    """What `user_key` gives, in a tenth of its time, for the usual bodies. None for the rest."""
+    fields = body.root.fields
+    if not _NAMING.isdisjoint(fields):
+        return _name(body, body.root, "user") or None
+    if (turns := fields.get("messages")) is None:
+        return None
+    found = _USUAL_OPENING.match(body.scanner.raw, turns.start, turns.start + 2 * WINDOW)
+    if found is None or len(text := found[2]) > WINDOW // 2:
+        return None
+    if b"\\" not in text:
+        return text
+    string = Value(STRING, found.start(2) - 1, found.end(2) + 1, turns.depth + 2)
+    return body.scanner.text(string).encode(errors="surrogatepass")
 
 
 async def user_key(body: Body) -> bytes:

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from driftmap_proxy.apis.marks import MAX_BYTES, ReplyMarks
+from driftmap_proxy.apis.usage import UsageScanner
 
 CALL = {"function": {"arguments": '{"name": "Amina"}' + " " * 9000, "name": "refund"}}
 ITEM = {"type": "function_call", "name": "refund", "arguments": "{}"}
@@ -16,11 +17,13 @@ TEXT = {"choices": [{"delta": {"content": json.dumps(ITEM) * 9}, "finish_reason"
 
 def marks_of(data, status=200, streamed=False):
     marks, draw, at = ReplyMarks(status, streamed), random.Random(len(data)), 0
+    scanner = UsageScanner()
+    scanner.keep_marks(marks)
     while at < len(data):
         size = draw.choice([1, 7, 300, 5000])
-        marks.feed(data[at : at + size])
+        scanner.feed(data[at : at + size])
         at += size
-    marks.finish()
+    scanner.finish_marks()
     return marks.tools, marks.filtered
 
 
@@ -55,7 +58,14 @@ def stream(*events):
 def test_each_api_plain_and_streamed(payload, tools, filtered):
     expected = tuple(tools), filtered
     assert marks_of(json.dumps(payload, indent=2).encode()) == expected
-    assert marks_of(stream(*[TEXT] * 9, payload, *[TEXT] * 9), streamed=True) == expected
+    after = [TEXT] * (1 if filtered else 30)
+    assert marks_of(stream(*[TEXT] * 30, payload, *after), streamed=True) == expected
+
+
+def test_a_long_last_event_is_read_whole():
+    response = {"incomplete_details": {"reason": "content_filter"}, "instructions": "x" * 50_000}
+    assert marks_of(stream(TEXT, {"response": response}), streamed=True) == ((), True)
+    assert marks_of(json.dumps(response).encode()) == ((), True)
 
 
 def test_a_filtered_prompt_counts_and_another_error_does_not():

@@ -1,17 +1,20 @@
 """Which side of a rollout a user is on, and how a halt reaches the proxy."""
 
+import asyncio
 import json
 import sqlite3
 from contextlib import closing
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from driftmap_core.settings.rollout import Rollout
 from driftmap_core.store import Store, rollout_traffic
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
 from driftmap_policies import load_policy
 from driftmap_proxy.server.sides import Halted, Split
-from driftmap_proxy.server.users import user_key
+from driftmap_proxy.server.users import user_key, usual_user_key
 from tests.policies.scanning import scanned
 from tests.proxy.scripts import config
 from tests.support.processes import wait_for
@@ -85,6 +88,22 @@ async def test_without_the_header_the_body_names_the_user(fields):
     half = split(50)
     for user in USERS[:40]:
         assert half.side(await key_of(fields(user.decode()))) == half.side(user)
+
+
+@given(
+    st.lists(st.sampled_from(["system", "developer", "assistant"]), max_size=2),
+    st.text(st.sampled_from('a "\\\n}],é😀'), min_size=1, max_size=8),
+    st.sampled_from([1, 1, 500, 3000]),
+    st.sampled_from([{}, {"ensure_ascii": False}, {"indent": 1}, {"separators": (",", ":")}]),
+    st.sampled_from([{}, {}, {"user": "ann"}, {"user": None}, {"metadata": {"user_id": "bo"}}]),
+)
+def test_the_quick_way_gives_the_same_key(roles, text, times, layout, named):
+    turns = [{"role": role, "content": text} for role in roles]
+    turns += [{"role": "user", "content": text * times}, {"role": "user", "content": "Later."}]
+    body = asyncio.run(scanned(json.dumps({"messages": turns} | named, **layout).encode()))
+    quick = usual_user_key(body)
+    assert quick in (None, asyncio.run(user_key(body)))
+    assert quick or named or times > 1 or len(roles) > 1 or "assistant" in roles
 
 
 async def test_all_of_a_long_first_message_counts_however_it_is_sent():

@@ -93,7 +93,6 @@ class TrafficLog:
         assert exchange.rollout
         if (marks := exchange.marks) is None:
             return SideMarks(*exchange.rollout, False, ())
-        marks.finish()
         if tools := marks.tools:
             tools = tuple({self._tools.capped(exchange.route, name, hour) for name in tools})
         return SideMarks(*exchange.rollout, marks.filtered, tools)
