@@ -19,7 +19,7 @@ from driftmap_core.errors import ConfigError
 
 # Allocations between garbage collections. Nearly all that an audit allocates lives until its end,
 # and at Python's default of 700 the collector takes a tenth of its CPU.
-GC_THRESHOLD = 100_000
+GC_THRESHOLD = 10_000
 
 
 def audit(

@@ -169,29 +169,28 @@ def test_a_checkpoint_that_names_another_history_is_a_fault(record, monkeypatch)
     ]
 
 
-def test_work_follows_the_period_and_not_the_history(empty, monkeypatch, no_page):
-    """Counts signatures checked, statements run, and on SQLite the steps of its machine."""
-    work, is_signed = [0, 0, 0], keys.is_signed
+def test_work_follows_the_period_and_not_the_history(tmp_path, monkeypatch, no_page):
+    """Counts signatures checked, statements run, and the steps of SQLite's virtual machine."""
+    record, work, is_signed = Record(tmp_path), [0, 0, 0], keys.is_signed
 
     def count(index):
         work[index] += 1
 
     def cost(first, name):
         work[:] = 0, 0, 0
-        assert verify_bundle(write(empty, first, first + 29, name=name)).faults == []
+        assert verify_bundle(write(record, first, first + 29, name=name)).faults == []
         return list(work)
 
     def on_statement(connection, *_):
         count(1)
-        if empty.store.is_sqlite:
-            connection.connection.driver_connection.set_progress_handler(lambda: count(2), 100)
+        connection.connection.driver_connection.set_progress_handler(lambda: count(2), 100)
 
     monkeypatch.setattr(checkpoints, "SPACING", 16)
     monkeypatch.setattr(keys, "is_signed", lambda *given: count(0) or is_signed(*given))
-    sa.event.listen(empty.store.engine, "before_cursor_execute", on_statement)
+    sa.event.listen(record.store.engine, "before_cursor_execute", on_statement)
     for month in range(6):
-        empty.audit(30 * month)
-        add_checks(empty, range(30 * month, 30 * month + 30))
+        record.audit(30 * month)
+        add_checks(record, range(30 * month, 30 * month + 30))
         if month == 0:
             first = cost(0, "first")
     assert first[0] > 30 * CHECKS_A_DAY
