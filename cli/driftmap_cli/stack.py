@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from sqlmodel import col, select
+from sqlmodel import col, or_, select
 
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunState
@@ -21,11 +21,11 @@ from driftmap_cli import proxies
 from driftmap_cli.children import Child, child
 from driftmap_cli.outcome import say_result
 from driftmap_cli.terminal import note, progress_bar
-from driftmap_core.clock import now
+from driftmap_core.clock import new_id, now
 from driftmap_core.settings import Settings
 from driftmap_core.sockets import bind
 from driftmap_core.store import Store, StoreUnavailableError
-from driftmap_core.store.tables.runs import Run
+from driftmap_core.store.tables.runs import UNFINISHED, Run
 
 POLL_SECONDS = 0.5
 
@@ -84,11 +84,13 @@ def _dashboard_is_listening(settings: Settings) -> bool:
 def _follow_audits(store: Store, since: datetime, children: Sequence[Child]) -> None:
     """A progress bar for each audit in turn, then its result."""
     shown: set[str] = set()
+    # Ids sort by time. These two conditions have an index, which `updated_at` lacks.
+    recent = or_(col(Run.id) >= new_id(since)[:13], col(Run.state).in_(UNFINISHED))
+    query = select(Run).where(recent, Run.kind == RunKind.AUDIT, Run.updated_at >= since)
     while True:
         _wait_and_check(children)
         with suppress(StoreUnavailableError):
             with store.session() as session:
-                query = select(Run).where(Run.kind == RunKind.AUDIT, Run.updated_at >= since)
                 active = session.exec(query.order_by(col(Run.started_at))).all()
             for run in active:
                 if run.id not in shown:

@@ -44,7 +44,11 @@ def next_audit(
         since = session.exec(select(func.max(Run.started_at)).where(*audits)).one() or at
     due = schedule.slot_after(since)
     grace = min(max(schedule.slot_after(due) - due, MIN_GRACE), MAX_GRACE)
-    recent = select(Run.updated_at).where(*audits).order_by(col(Run.started_at).desc())
+    recent = (
+        select(Run.updated_at)
+        .where(Run.route == route, col(Run.kind).in_([RunKind.AUDIT, RunKind.CANDIDATE]))
+        .order_by(col(Run.started_at).desc())
+    )
     grace_ends = max([due, *session.exec(recent.limit(RECENT_RUNS))]) + grace
     return NextAudit(due, at > grace_ends, grace_ends)
 
