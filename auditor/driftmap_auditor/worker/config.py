@@ -1,6 +1,7 @@
 """Reloads the config and its policies, keeping the last valid version after an error."""
 
 import logging
+import time
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -15,6 +16,7 @@ from driftmap_core.errors import ConfigError
 from driftmap_core.file_versions import FileVersions, file_versions
 from driftmap_core.schedules import Schedule
 from driftmap_core.settings import Settings, config_path, load_settings
+from driftmap_core.truncation import SETTLE_SECONDS, content_of, truncation
 from driftmap_policies import Policy
 from driftmap_policies.policy import policy_files, route_candidate, route_policy
 
@@ -76,11 +78,24 @@ class ConfigReloader:
         self.current = self._read()
         self.error: str | None = None
         self._polled_versions = self._read_versions
+        self._polled_since = time.monotonic()  # at which those versions were first seen
+        self._contents = {path: content_of(path) for path in self._read_versions}
 
     def poll(self) -> None:
-        """Reads changed files once two polls in a row agree, so a half-written one is ignored."""
-        before, self._polled_versions = self._polled_versions, file_versions(self._read_versions)
-        if self._polled_versions == self._read_versions or self._polled_versions != before:
+        """Reads changed files once two polls in a row agree, so a half-written one is ignored.
+
+        One that has lost its ending must rest for longer, since a route that is cut off would have
+        its alerts resolved, and a policy would be audited.
+        """
+        versions = file_versions(self._read_versions)
+        if versions != self._polled_versions:
+            self._polled_versions, self._polled_since = versions, time.monotonic()
+            return
+        if versions == self._read_versions:
+            return
+        if time.monotonic() - self._polled_since < SETTLE_SECONDS and any(
+            truncation(before, content_of(path)) for path, before in self._contents.items()
+        ):
             return
         try:
             config = self._read()
@@ -90,6 +105,7 @@ class ConfigReloader:
                 log.error("The last good config stays in force: %s", self.error)
             return
         if file_versions(self._read_versions) == self._read_versions:
+            self._contents = {path: content_of(path) for path in self._read_versions}
             self._apply(config)
 
     def _read(self) -> Config:

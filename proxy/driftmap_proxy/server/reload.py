@@ -10,19 +10,16 @@ from typing import NamedTuple
 
 from driftmap_core.errors import ConfigError, DriftmapError
 from driftmap_core.file_versions import FileVersions, file_versions
-from driftmap_core.files import read_bytes
 from driftmap_core.settings import Settings, load_settings
-from driftmap_core.yamlfile import MAX_MB
+from driftmap_core.truncation import SETTLE_SECONDS, Truncation, content_of, truncation
 from driftmap_policies.policy import policy_files
 from driftmap_proxy.server.app import Proxy
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.routing import RoutingTable, RoutingTableBuilder
-from driftmap_proxy.server.truncation import Truncation, truncation
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.4
-SETTLE_SECONDS = 10
 NEED_RESTART = ("listen", "database")
 _CONFIRM = "If the file is complete, send SIGHUP, or end it with the line `...`."
 
@@ -76,11 +73,11 @@ class Reloader:
     def _read(self) -> _Loaded:
         """Each file's version is taken first, so that an edit meanwhile is noticed."""
         self._versions = file_versions([self._config, *self._versions])
-        contents = {self._config: _content(self._config)}
+        contents = {self._config: content_of(self._config)}
         settings = load_settings(self._config)
         config_version = {self._config: self._versions[self._config]}
         self._versions = config_version | file_versions(_named_files(settings))
-        contents |= {path: _content(path) for path in self._versions if path != self._config}
+        contents |= {path: content_of(path) for path in self._versions if path != self._config}
         return _Loaded(self._builder.build(settings), contents)
 
     def _accept(self, loaded: _Loaded) -> None:
@@ -176,14 +173,6 @@ def _keep_policies(old: RoutingTable, new: RoutingTable) -> list[str]:
             route.policy, route.inject = before.policy, before.inject
             kept.append(name)
     return kept
-
-
-def _content(path: Path) -> bytes:
-    """Empty for a file that cannot be read, which the code that parses it reports."""
-    try:
-        return read_bytes(path, MAX_MB)
-    except ConfigError:
-        return b""
 
 
 def _named_files(settings: Settings) -> Iterable[Path]:

@@ -23,7 +23,7 @@ def test_each_change_pages_once_with_its_cause_and_resolves_when_undone(deploy, 
     def set_policy(text):
         """The worker notices, and audits by itself."""
         count = len(site.runs())
-        site.policy.write_text(text)
+        site.policy.write_text(f"{text}\n...\n")  # or a shorter policy may have been cut off
         assert site.finished(count + 1)[-1].trigger == "policy"
 
     def expect_one_alert(cause):

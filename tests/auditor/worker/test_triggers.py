@@ -173,6 +173,18 @@ def test_a_broken_policy_leaves_the_last_good_one(deploy):
     assert reloader.error is None
 
 
+def test_a_policy_that_has_lost_its_ending_must_rest_before_it_is_used(deploy, monkeypatch):
+    site = deploy()
+    site.policy.write_text(f"{POLICY} More.")
+    reloader = ConfigReloader(site.path)
+    first = reloader.current
+    site.policy.write_text(POLICY)
+    for seconds, kept in (3600, True), (0, False):
+        monkeypatch.setattr("driftmap_auditor.worker.config.SETTLE_SECONDS", seconds)
+        reloader.poll(), reloader.poll()
+        assert (reloader.current is first) == kept
+
+
 def test_a_renamed_model_is_audited_once_with_no_cooldown(deploy):
     site = deploy(cooldown_hours=0)
     audit(site, 0)

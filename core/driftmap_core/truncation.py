@@ -5,7 +5,13 @@ held before. A file that is renamed into place is never seen half written.
 """
 
 from enum import IntEnum
+from pathlib import Path
 
+from driftmap_core.errors import ConfigError
+from driftmap_core.files import read_bytes
+from driftmap_core.yamlfile import MAX_MB
+
+SETTLE_SECONDS = 10  # for which a file that has lost its ending must stay as it is
 END_MARKER = b"..."  # YAML's own, for the end of a document
 
 
@@ -26,6 +32,14 @@ def truncation(before: bytes, now: bytes) -> Truncation:
     if len(new) < len(old) or any(line.startswith(new[-1]) for line in old):
         return Truncation.POSSIBLE
     return Truncation.NONE
+
+
+def content_of(path: Path) -> bytes:
+    """Empty for a file that cannot be read, which the code that parses it reports."""
+    try:
+        return read_bytes(path, MAX_MB)
+    except ConfigError:
+        return b""
 
 
 def _lines(content: bytes) -> list[bytes]:

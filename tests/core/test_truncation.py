@@ -1,6 +1,6 @@
 import pytest
 
-from driftmap_proxy.server.truncation import Truncation, truncation
+from driftmap_core.truncation import Truncation, truncation
 
 FILE = b"""routes:
   one:
