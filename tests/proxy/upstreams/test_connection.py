@@ -54,3 +54,14 @@ def test_a_ca_file_that_cannot_be_used_is_named(tmp_path, content, cause):
         (tmp_path / "ca.pem").write_text(content)
     with pytest.raises(ConfigError, match=f"ca.pem.*{cause}"):
         tls_context(Upstream(model="a", ca_file=tmp_path / "ca.pem"))
+
+
+def test_large_bodies_pass_both_ways_over_tls(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with TlsWire(authority) as wire:
+        wire.script = lambda visit: visit.answer(visit.body)
+        routes = {"bot": {"upstream": {"url": wire.url, "ca_file": "ca.pem"}}}
+        with serving(tmp_path, json.dumps({"routes": routes})) as proxy:
+            for padding in ("x" * 12_000_000, "y"):
+                assert json.loads(proxy.chat(padding=padding).body)["padding"] == padding
