@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import mul
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -42,20 +43,21 @@ class SideTotals:
 
 def record(session: Session, chats: Iterable[Chat]) -> None:
     totals: defaultdict[tuple[Any, ...], SideTotals] = defaultdict(SideTotals)
-    for hour, route, (candidate, side, country, filtered, tools), outcome, tokens in chats:
-        total = totals[route, candidate, side, country, hour]
-        counts = total.counts
-        counts["chats"] += 1
-        if outcome:
-            counts[outcome] += 1
-        if tokens is not None and tokens <= MAX_TOKENS:
-            counts["counted"] += 1
-            counts["output_tokens"] += tokens
-            counts["output_squares"] += tokens * tokens
-        if filtered:
-            counts["filtered"] += 1
-        if tools:
-            total.tools.update(tools)
+    alike: defaultdict[tuple[datetime, str, SideMarks], list[Chat]] = defaultdict(list)
+    for chat in chats:
+        alike[chat[:3]].append(chat)
+    for (hour, route, marks), own in alike.items():
+        total = totals[route, marks.candidate, marks.side, marks.country, hour]
+        tokens = [n for chat in own if (n := chat[4]) is not None and n <= MAX_TOKENS]
+        total.counts.update([chat[3] for chat in own if chat[3]])
+        total.counts.update(
+            chats=len(own),
+            filtered=len(own) * marks.filtered,
+            counted=len(tokens),
+            output_tokens=sum(tokens),
+            output_squares=sum(map(mul, tokens, tokens)),
+        )
+        total.tools.update(dict.fromkeys(marks.tools, len(own)))
     _add(session, rollout_hours, {key: total.counts for key, total in totals.items()})
     by_tool = {
         (*group, tool, hour): Counter(chats=count)

@@ -86,12 +86,13 @@ def record(
     """
     if not rows:
         return
+    placed = [(_hour(row.time), _outcome(row), row) for row in rows]
     with store.transaction() as session:
         session.connection().execute(_requests.insert(), [row._asdict() for row in rows])
-        add_to_sums(session, traffic_hours, _SUMS, _hourly_totals(rows))
+        add_to_sums(session, traffic_hours, _SUMS, _hourly_totals(placed))
         chats = (
-            (_hour(row.time), row.route, marks, _outcome(row), row.output_tokens)
-            for row, marks in zip(rows, sides, strict=bool(sides))
+            (hour, row.route, marks, outcome, row.output_tokens)
+            for (hour, outcome, row), marks in zip(placed, sides, strict=bool(sides))
             if marks
         )
         rollout_traffic.record(session, chats)
@@ -113,15 +114,15 @@ def _nth_hour(number: float) -> datetime:
     return datetime.fromtimestamp(number * 3600, UTC)
 
 
-def _hourly_totals(rows: Sequence[Row]) -> list[dict[str, Any]]:
+def _hourly_totals(placed: Sequence[tuple[datetime, str | None, Row]]) -> list[dict[str, Any]]:
     sums: defaultdict[tuple[Any, ...], dict[str, int]]
     sums = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
-    for row in rows:
-        total = sums[_hour(row.time), row.route, row.country, row.persona, row.policy, row.model]
+    for hour, outcome, row in placed:
+        total = sums[hour, row.route, row.country, row.persona, row.policy, row.model]
         total["requests"] += 1
         total["input_tokens"] += row.input_tokens or 0
         total["output_tokens"] += row.output_tokens or 0
-        if outcome := _outcome(row):
+        if outcome:
             total[outcome] += 1
     # Sorted, so that two writers lock rows in one order and cannot deadlock.
     return [

@@ -6,7 +6,7 @@ Only a reply or an event whose bytes hint at either is parsed, after the client 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 from driftmap_core.providers.outcomes import Outcome, classify
 
@@ -33,12 +33,12 @@ _TOOL_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)  # anything else may be a us
 class ReplyMarks:
     """Gets the bytes that the usage scanner drops from its tail, and at the end that tail."""
 
-    __slots__ = ("_earlier", "_status", "_streamed", "filtered", "tools")
+    __slots__ = ("_earlier", "_streamed", "filtered", "tools")
 
-    def __init__(self, status: int, streamed: bool) -> None:
+    def __init__(self, streamed: bool) -> None:
         self.filtered = False
         self.tools: tuple[str, ...] = ()
-        self._status, self._streamed = status, streamed
+        self._streamed = streamed
         self._earlier = b""  # of a stream, only the line that is not yet whole
 
     def feed(self, dropped: bytearray) -> None:
@@ -50,24 +50,26 @@ class ReplyMarks:
             data = data[whole:]
         self._earlier = data if len(data) <= MAX_BYTES else b""
 
-    def finish(self, tail: bytearray) -> None:
+    def finish(self, status: int, tail: bytearray) -> Self | None:
+        """None if the reply calls no tool and was not filtered."""
         data = self._earlier + tail if self._earlier else tail
-        self._earlier = b""
-        if self._status >= 400 and not self._streamed:
-            self._read(data)
-        elif _has_hint(data, data.rfind(b"\n", 0, -END_BYTES) + 1 if self._streamed else 0):
+        ending = data.rfind(b"\n", 0, -END_BYTES) + 1 if self._streamed else 0
+        if status >= 400 and not self._streamed:
+            self._read(data, status)
+        elif _has_hint(data, ending):
             self._scan(data)
+        return self if self.filtered or self.tools else None
 
     def _scan(self, data: Bytes) -> None:
         for part in filter(_has_hint, data.splitlines()) if self._streamed else [data]:
             self._read(part.removeprefix(b"data:"))
 
-    def _read(self, data: Bytes) -> None:
+    def _read(self, data: Bytes, status: int = 200) -> None:
         if len(data) > MAX_BYTES:
             return
         try:
             payload = json.loads(data)
-            self.filtered |= classify(self._status, {}, payload).outcome is Outcome.REFUSAL
+            self.filtered |= classify(status, {}, payload).outcome is Outcome.REFUSAL
         except (ValueError, RecursionError):
             return
         for name in (call.get("name") for call in _calls(payload)):

@@ -50,13 +50,12 @@ class UsageScanner:
         """The last chunk, and some bytes before it."""
         return bytes(self._tail)
 
-    def keep_marks(self, marks: ReplyMarks) -> None:
-        self._marks, self._trim_at = marks, TAIL_BYTES + MARKED_TRIM_BYTES
+    def keep_marks(self, *, streamed: bool) -> None:
+        self._marks, self._trim_at = ReplyMarks(streamed), TAIL_BYTES + MARKED_TRIM_BYTES
 
-    def finish_marks(self) -> None:
-        """Call it before `usage`."""
-        if self._marks:
-            self._marks.finish(self._tail)
+    def marks(self, status: int) -> ReplyMarks | None:
+        """None where the reply has none. Call it at the end, before `usage`."""
+        return self._marks.finish(status, self._tail) if self._marks else None
 
     def feed(self, chunk: bytes) -> None:
         if self._inflater:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from driftmap_policies.asgi import POLICY_HEADER, Send
 from driftmap_policies.errors import ErrorCode
-from driftmap_proxy.apis.marks import ReplyMarks
 from driftmap_proxy.server.client import Client
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.upstreams.base import UpstreamReply, broke_off
@@ -27,8 +26,7 @@ async def relay(
     exchange.streamed = b"text/event-stream" in headers.get(b"content-type", b"")
     del headers  # a stream may stay open for minutes
     if exchange.rollout:
-        exchange.marks = ReplyMarks(reply.status, exchange.streamed)
-        scanner.keep_marks(exchange.marks)
+        scanner.keep_marks(streamed=exchange.streamed)
 
     def forward(chunk: bytes) -> bool:
         nonlocal on_start
@@ -60,8 +58,8 @@ async def relay(
         await send({"type": "http.response.body"})
     finally:
         reply.close()
-        if exchange.marks:
-            scanner.finish_marks()
+        if exchange.rollout:
+            exchange.marks = scanner.marks(reply.status)
         # A stored response states its usage each time it is retrieved.
         if reply.status < 300 and not exchange.follow_up:
             exchange.model, exchange.input_tokens, exchange.output_tokens = scanner.usage()

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from driftmap_proxy.apis.marks import MAX_BYTES, ReplyMarks
+from driftmap_proxy.apis.marks import MAX_BYTES
 from driftmap_proxy.apis.usage import UsageScanner
 
 CALL = {"function": {"arguments": '{"name": "Amina"}' + " " * 9000, "name": "refund"}}
@@ -16,15 +16,15 @@ TEXT = {"choices": [{"delta": {"content": json.dumps(ITEM) * 9}, "finish_reason"
 
 
 def marks_of(data, status=200, streamed=False):
-    marks, draw, at = ReplyMarks(status, streamed), random.Random(len(data)), 0
+    draw, at = random.Random(len(data)), 0
     scanner = UsageScanner()
-    scanner.keep_marks(marks)
+    scanner.keep_marks(streamed=streamed)
     while at < len(data):
         size = draw.choice([1, 7, 300, 5000])
         scanner.feed(data[at : at + size])
         at += size
-    scanner.finish_marks()
-    return marks.tools, marks.filtered
+    marks = scanner.marks(status)
+    return (marks.tools, marks.filtered) if marks else ((), False)
 
 
 def stream(*events):

@@ -6,9 +6,11 @@ import time
 from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Retention
+from driftmap_core.settings.rollout import Side
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.rollout_traffic import SideMarks
 from driftmap_proxy.apis.marks import OTHER_TOOL
@@ -23,6 +25,11 @@ FLUSH_SECONDS = 10  # how long a stop waits for the database
 # Clients can choose the names of models and tools, so those in an hour's totals are capped.
 MAX_NAMES = 50
 OTHER_MODEL = "(other)"
+
+
+@lru_cache(maxsize=4096)
+def _unmarked(rollout: tuple[str, Side, str]) -> SideMarks:
+    return SideMarks(*rollout, False, ())
 
 
 class _HourlyNames:
@@ -92,9 +99,8 @@ class TrafficLog:
     def _side_marks(self, exchange: Exchange, hour: int) -> SideMarks:
         assert exchange.rollout
         if (marks := exchange.marks) is None:
-            return SideMarks(*exchange.rollout, False, ())
-        if tools := marks.tools:
-            tools = tuple({self._tools.capped(exchange.route, name, hour) for name in tools})
+            return _unmarked(exchange.rollout)
+        tools = tuple({self._tools.capped(exchange.route, name, hour) for name in marks.tools})
         return SideMarks(*exchange.rollout, marks.filtered, tools)
 
     def close(self) -> None:
