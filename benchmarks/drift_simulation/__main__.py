@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.drift_simulation import batch_studies, bots, studies
@@ -68,9 +69,10 @@ def learning(options: argparse.Namespace) -> None:
 
 
 def counted_years(options: argparse.Namespace) -> None:
-    table("Wobble", "Routes of 90 days", "Drift", "Breach", "Calls added")
-    for name in ("None", "SD 0.2, autocorrelation 0.5"):
-        years = (studies.steady_year(k, 0, 90, SCENARIOS[name]) for k in bots.KINDS)
+    table("Wobble", "Route-years", "Drift", "Breach", "Calls added")
+    for name in ("SD 0.2, autocorrelation 0.5", "None"):
+        kinds = enumerate(islice(cycle(bots.KINDS), options.counted_years))
+        years = (studies.steady_year(kind, seed, wobble=SCENARIOS[name]) for seed, kind in kinds)
         counts = sum(years, Counter[str]())
         figures = (counts[key] for key in ("years", "drift", "breach"))
         row([name, *figures, f"{counts['confirming'] / counts['planned']:.1%}"])
@@ -130,6 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Prints the tables of docs/drift.md.")
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--years", type=int, default=300)
+    parser.add_argument("--counted-years", type=int, default=12)
     parser.add_argument("--trials", type=int, default=500)
     parser.add_argument(
         "--answers",

@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 
 from benchmarks.drift_simulation.wobble import Wobble
 from driftmap_auditor.compare.statistics import change_point
-from driftmap_auditor.compare.statistics.budget import START_RUNS, run_level
+from driftmap_auditor.compare.statistics.budget import run_level
 from driftmap_auditor.compare.statistics.change_point import (
     EARLY_SHARE,
     MAX_LATER_DAYS,
     SCREEN_LEVEL,
     SCREEN_SHIFT,
     History,
-    Peers,
 )
 from driftmap_auditor.compare.statistics.estimates import Floats
+from driftmap_auditor.compare.statistics.wobble import BLOCKS, Contrasts, contrast_count, contrasts
 from driftmap_auditor.model.runs import FULL_BASELINE
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -54,7 +54,8 @@ class Routes:
         self._planned = np.zeros((routes * series, axes, days))
         self._confirmed = self._planned.copy()
         self._probes = np.ones((routes * series, days))
-        self._scatter = np.zeros_like(self._covariance)
+        self._contrasts = np.zeros((routes * series, axes, len(BLOCKS), days))
+        self._route_squares = np.zeros((routes, axes, axes, len(BLOCKS), days))
         # Hourly audits fill the baseline on the first day.
         self._baseline_days = FULL_BASELINE if wobble.runs_a_day == 1 else 1
         self._first_day_runs = FULL_BASELINE // self._baseline_days
@@ -82,10 +83,9 @@ class Routes:
                 later = self._largest(day, truth, wobble.runs_a_day - 1)
                 self._test(max(day, 1), tested, later, run_level(at, times), first=False)
                 times += [at] * (wobble.runs_a_day - 1)
-            times = times[-2 * START_RUNS :]
-            if day:
-                moved = self._planned[..., day] - self._planned[..., day - 1]
-                self._scatter += moved[:, :, None] * moved[:, None] / 2
+            latest = contrasts(self._planned[..., : day + 1][..., -2 * BLOCKS[-1] :])[..., 0]
+            self._contrasts[..., day], by_route = latest, latest.reshape(*self._size, -1)
+            self._route_squares[..., day] = np.einsum("rsib,rsjb->rijb", by_route, by_route)
         return self.found.reshape(self._size[:2])
 
     def _noise(self, count: int) -> Floats:
@@ -152,17 +152,19 @@ class Routes:
         confirmed = planned / kept(self._probes)
         return History(shifts(self._planned), planned, shifts(self._confirmed), confirmed, filled)
 
-    def _peers(self, day: int, rows: NDArray[np.intp], direction: Floats) -> Peers:
+    def _peers(self, day: int, rows: NDArray[np.intp], direction: Floats) -> Contrasts:
         routes, series, axes = self._size
-
-        def of_others(matrices: Floats) -> Floats:
-            totals = matrices.reshape(routes, series, axes, axes).sum(1)
-            return _along(totals[rows // series] - matrices[rows], direction)
-
-        # The product forgets the days before `MAX_LATER_DAYS`; this only discounts them.
-        steps = min(day - 1, MAX_LATER_DAYS)
-        scatter = of_others(self._scatter) * steps / max(day - 1, 1)
-        return Peers(series - 1, steps * (series - 1), scatter, steps * of_others(self._covariance))
+        days = slice(max(day - MAX_LATER_DAYS, 0), day)
+        own = np.einsum("niba,ni->nba", self._contrasts[rows, ..., days], direction)
+        route_squares = self._route_squares[rows // series, ..., days]
+        squares = np.einsum(
+            "nijba,nij->nba", route_squares, direction[..., None] * direction[:, None]
+        )
+        count = contrast_count(own.shape[-1])
+        covariance = self._covariance.reshape(routes, series, axes, axes).sum(1)[rows // series]
+        sampling = _along(covariance - self._covariance[rows], direction) / max(series - 1, 1)
+        others = (squares - own**2)[..., ::-1] * count
+        return Contrasts(series - 1, count * (series - 1), others, sampling)
 
 
 def _along(matrices: Floats, direction: Floats) -> Floats:

@@ -32,7 +32,7 @@ def test_half_a_map_unit_is_caught_within_two_audits(validation):
 
 def test_a_small_lasting_fall_adds_up():
     caught = batch_studies.caught("accuracy", 10, Wobble(), 200)
-    assert caught[0] < 30
+    assert caught[0] < caught[9] / 2
     assert caught[9] >= 80
     assert studies.detection(studies.persona_change, 10, 4, audits=10) >= 75
 

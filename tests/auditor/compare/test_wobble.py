@@ -64,7 +64,7 @@ def test_audits_on_one_day_say_nothing_of_how_days_differ(route):
 def test_a_shift_that_could_still_be_wobble_is_named_in_the_notes(route):
     for _ in range(4):
         route.audit()
-    result = route.audit(ivs=Respondent(shift=(0.5, 0.3)))
+    result = route.audit(ivs=Respondent(shift=(0.47, 0.25)))
     assert result["status"] == "ok"
     [note] = result["notes"]
     assert "position for Jordan" in note and note.endswith("it becomes a finding if it lasts.")

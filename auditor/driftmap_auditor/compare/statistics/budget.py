@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
-YEAR_BUDGET = 0.035
+from driftmap_auditor.model.runs import FULL_BASELINE
+
+YEAR_BUDGET = 0.015
 """A route's chance of a false page from a year's audits. The sentinel has another 0.01."""
-START_BUDGET = 0.005
-"""Added once, over the first comparisons, when little is known of the wobble."""
-START_RUNS = 10
+START_BUDGET = 0.02
+"""Added over the first comparisons, when little is known of the wobble and power is lowest."""
+START_RUNS = 20  # that get half of it
+PROVISIONAL_LEVEL = 3e-4  # of it, for each comparison with a baseline that is not yet full
 TRIAL_LEVEL = 0.01
 """The chance that one trial of an unchanged bot fails. A trial pages nobody."""
 FIRST_RUN_SHARE = 0.8  # of a day's part
@@ -35,8 +38,15 @@ def run_level(at: datetime, earlier: Sequence[datetime]) -> float:
     before = days.count(today)
     later_share = (1 - FIRST_RUN_SHARE) * 4 / ((before + 3) * (before + 4))
     day = YEAR_BUDGET * min(waited, MAX_DAYS) / 365
-    start = START_BUDGET / START_RUNS if 0 < len(days) <= START_RUNS else 0
-    return start + day * (later_share if before else FIRST_RUN_SHARE)
+    return _start_level(len(days)) + day * (later_share if before else FIRST_RUN_SHARE)
+
+
+def _start_level(earlier: int) -> float:
+    if earlier < FULL_BASELINE:
+        return PROVISIONAL_LEVEL if earlier else 0
+    rank = START_RUNS + earlier - FULL_BASELINE
+    left = START_BUDGET - (FULL_BASELINE - 1) * PROVISIONAL_LEVEL
+    return left * START_RUNS / (rank * (rank + 1))
 
 
 def confirmation_cap(planned: int) -> int:

@@ -1,39 +1,31 @@
 """Whether a series has changed, given that a steady bot also varies from day to day.
 
-The latest days, a window, are compared with all the days before them. The standard deviation
-between days, the wobble, is unknown: the p-value is averaged over its posterior distribution.
+The latest days, a window, are compared with all the days before them. How much days differ, the
+wobble, is unknown: the p-value is averaged over its posterior distribution.
 
 These are pure functions of arrays, whose leading axes are a batch of series. Every figure is a
 shift from the baseline along one direction, in units of the measure's minimum shift.
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfc
 
-Floats = NDArray[np.float64]
+from driftmap_auditor.compare.statistics import wobble
+from driftmap_auditor.compare.statistics.wobble import Contrasts, Floats, Variation
 
 WINDOWS = (1, 2, 3, 5, 7, 10, 15, 30, 60)  # days with an audit
 SHORT_WINDOW = 2
-LONG_WINDOW_FACTOR = 4
+LONG_WINDOW_FACTOR = 8
 """On the p-value of each longer window, since there are several of them."""
 MAX_LATER_DAYS = 180
-AUTOCORRELATION = 0.5
-"""Assumed between the wobble of one audited day and the next."""
-WOBBLES = np.array([0, 0.12, 0.2, 0.28, 0.38, 0.5, 0.64, 0.8, 1, 1.3, 1.8, 2.6, 4, 7])
-PRIOR = np.array([0.7, *[0.04] * 7, 4e-3, 1e-4, *[1e-6] * 4])
-"""The relative weights of `WOBBLES`. The last few count only once the days show them."""
-PEER_WEIGHT = 6
-"""The odds, for each peer, that a series wobbles as its peers do."""
-UNEVEN_WOBBLE = 0.55
-STEPS_ABOVE_PEERS = (0.7, 0.13, 0.09, 0.05, 0.03)
-"""Where peers wobble by more than `UNEVEN_WOBBLE`, the chance that the series' own wobble is 0, 1,
-2 … places further along `WOBBLES`. Two backends differ far more in some measures than in others."""
-ONE_DAY_FACTOR = 1.5
-"""On the variance of the wobble in a window of one day, since single days have heavy tails."""
+RARE_DAYS = ((2.5, 0.04), (7, 1e-3))
+"""Wobble has heavier tails than a normal distribution: a factor on the variance of one day's, and
+its chance."""
+MAX_RARE_VARIANCE = 2.0
+"""The most that a rare day adds, so that a very large shift pages at once."""
 SCREEN_LEVEL = 0.02
 SCREEN_SHIFT = 0.75
 EARLY_SHARE = 0.05  # of a series' level, spent on the first round of confirmation
@@ -58,19 +50,6 @@ class History:
 
 
 @dataclass(frozen=True)
-class Peers:
-    """How the other series of the same kind, such as the other personas, moved from day to day."""
-
-    count: int
-    steps: float
-    """Pairs of days in a row, over all of them."""
-    scatter: Floats
-    """Half the sum of those pairs' squared differences, which one real change barely raises."""
-    sampling: Floats
-    """What sampling alone adds to `scatter`."""
-
-
-@dataclass(frozen=True)
 class Evidence:
     """From the window that best shows a change."""
 
@@ -81,102 +60,78 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Windows:
-    """All that earlier days say about each window. The last axes are window, then wobble."""
+    """All that earlier days say about each window. Windows are the last axis of each mean."""
 
     days: NDArray[np.int64]
+    days_before: NDArray[np.int64]
     earlier_sum: Floats
     """Of the window's days before today."""
     reference: Floats
     """The mean of the days before the window."""
-    variance: Floats
-    """Of the window's mean less `reference`, apart from today's sampling."""
-    posterior: Floats
+    noise: Floats
+    """The sampling variance of the window's mean less `reference`, apart from today's."""
+    variation: Variation
+    peers: int
+    peer_variation: Variation
 
     @property
     def wobble(self) -> Floats:
         """The posterior median, from all the earlier days."""
-        return np.asarray(WOBBLES[(self.posterior[..., 0, :].cumsum(-1) < 0.5 - 1e-9).sum(-1)])
+        first = np.broadcast_to(self.days == 1, self.reference.shape)
+        return wobble.median_size(self._posterior(first)).reshape(first.shape[:-1])
 
     def evidence(self, shift: Floats, variance: Floats, axes: int, least: float = 1) -> Evidence:
         """Adds today's run. The direction of a shift on two `axes` was chosen, which widens the
-        tail. A window counts if it is `least` from the baseline, and today bears it out."""
+        tail. A window counts if it is `least` from the baseline, and both today and its other
+        days bear it out."""
         today = shift[..., None]
         mean = (self.earlier_sum + today) / self.days
         step = mean - self.reference
-        total = self.variance + (variance[..., None] / self.days**2)[..., None]
-        half_square = step[..., None] ** 2 / (2 * total)
-        tails = np.exp(-half_square) if axes > 1 else erfc(np.sqrt(half_square))
-        matters = (mean >= least) & (step >= least / 2) & (today - self.reference >= step / 2)
-        correction = np.where(self.days > SHORT_WINDOW, LONG_WINDOW_FACTOR, 1)
-        p = np.where(matters, (self.posterior * tails).sum(-1) * correction, 1)
-        return Evidence(np.minimum(p.min(-1), 1), self.days[p.argmin(-1)])
+        others = self.earlier_sum - (self.days - 1) * (self.reference + step / 2)
+        counts = (mean >= least) & (step >= least / 2)
+        counts &= (today - self.reference >= step / 2) & (others >= 0)
+        noise = self.noise + variance[..., None] / self.days**2
+        tails = self._tails(np.nonzero(counts)[-1], step[counts], noise[counts], axes)
+        p = np.ones(counts.shape)
+        p[counts] = (self._posterior(counts) * tails).sum(-1)
+        p *= np.where(self.days > SHORT_WINDOW, LONG_WINDOW_FACTOR, 1)
+        return Evidence(np.minimum(p.min(-1), 1), self.days[np.minimum(p, 1).argmin(-1)])
+
+    def _posterior(self, chosen: NDArray[np.bool_]) -> Floats:
+        """A row for each chosen series and window."""
+        prior = wobble.prior(self.peers, self.peer_variation.rows(chosen))
+        return wobble.posterior(prior, self.variation.rows(chosen))
+
+    def _tails(self, places: NDArray[np.intp], step: Floats, noise: Floats, axes: int) -> Floats:
+        """For each point of the wobble's grid, the chance of so large a step in these windows."""
+        own = wobble.mean_variance(self.days)
+        usual = noise[:, None] + (own + wobble.mean_variance(self.days_before))[places]
+        tails = np.zeros(usual.shape)
+        for factor, chance in ((1, 1 - sum(chance for _, chance in RARE_DAYS)), *RARE_DAYS):
+            added = np.minimum((factor - 1) * own, MAX_RARE_VARIANCE) / self.days[:, None] ** 2
+            half_square = step[:, None] ** 2 / (2 * (usual + added[places]))
+            tails += chance * (np.exp(-half_square) if axes > 1 else erfc(np.sqrt(half_square)))
+        return tails
 
 
-def windows(history: History, peers: Peers, *, today_only: bool = False) -> Windows:
+def windows(history: History, peers: Contrasts, *, today_only: bool = False) -> Windows:
     """The longest window holds every day since the baseline, so that slow drift adds up."""
     longest = 1 if today_only else history.days - history.baseline_days + 1
     days = np.array([*(size for size in WINDOWS if size < longest), longest])
-    before, within = history.days - days + 1, days - 1
+    before = history.days - days + 1
     in_window = (np.arange(history.days)[:, None] >= before).astype(float)
     in_reference = 1 - in_window
-
-    # The scatter of the reference days about their mean, and of the window's about theirs.
-    reference = history.shift @ in_reference / before
-    counted = np.maximum(within, 1)
-    scatter = (history.shift**2).sum(-1, keepdims=True) - before * reference**2
-    scatter -= (history.shift @ in_window) ** 2 / counted
-    freedom = before + counted - 2
-    sampling = history.variance @ (in_reference * (1 - 1 / before) + in_window * (1 - 1 / counted))
-    wobbling = before * (1 - _mean_variance(before)) + counted * (1 - _mean_variance(counted))
-    expected = sampling[..., None] + wobbling[:, None] * WOBBLES**2
-    posterior = _updated(_prior(peers)[..., None, :], freedom[:, None], scatter, expected)
-
     noise = history.confirmed_variance @ in_window / days**2
     noise += history.variance @ in_reference / before**2
-    between = np.where(days == 1, ONE_DAY_FACTOR, _mean_variance(days)) + _mean_variance(before)
+    squares = wobble.contrasts(history.shift) ** 2
+    own = Contrasts(1, wobble.contrast_count(history.days), squares, history.variance.mean(-1))
     return Windows(
         days=days,
+        days_before=before,
         earlier_sum=history.confirmed_shift @ in_window,
-        reference=reference,
-        variance=noise[..., None] + between[:, None] * WOBBLES**2,
-        posterior=posterior,
+        reference=history.shift @ in_reference / before,
+        noise=noise,
+        variation=own.variation(days),
+        peers=peers.series,
+        peer_variation=peers.variation(days),
     )
-
-
-def _prior(peers: Peers) -> Floats:
-    """A series most likely wobbles as its peers do.
-
-    It may not, or they may all share one wobble and so say less than they seem to. Then fewer
-    series can page separately than the budget allows for, which makes up for the small weight
-    that is left on `PRIOR`.
-    """
-    if not peers.steps:
-        return PRIOR
-    expected = peers.sampling[..., None] + peers.steps * (1 - AUTOCORRELATION) * WOBBLES**2
-    alike = _updated(PRIOR, peers.steps * 2 / 3, peers.scatter, expected)
-    unlike = 1 / (1 + PEER_WEIGHT * peers.count)
-    return np.asarray(unlike * PRIOR / PRIOR.sum() + (1 - unlike) * alike @ _own_given_peers())
-
-
-@cache
-def _own_given_peers() -> Floats:
-    same, places = np.eye(len(WOBBLES)), np.arange(len(WOBBLES))
-    uneven = sum(
-        chance * same[np.minimum(places + steps, places[-1])]
-        for steps, chance in enumerate(STEPS_ABOVE_PEERS)
-    )
-    return np.where(WOBBLES[:, None] > UNEVEN_WOBBLE, uneven, same)
-
-
-def _updated(prior: Floats, freedom: Floats | float, scatter: Floats, expected: Floats) -> Floats:
-    """Bayes' rule, for a sum of squares that is chi-squared and has the `expected` mean."""
-    expected = np.maximum(expected, 1e-12)
-    likelihood = -freedom / 2 * (np.log(expected) + scatter[..., None] / expected)
-    weights = prior * np.exp(likelihood - likelihood.max(-1, keepdims=True))
-    return np.asarray(weights / weights.sum(-1, keepdims=True))
-
-
-def _mean_variance(days: NDArray[np.int64]) -> Floats:
-    """Of the mean wobble of so many days in a row, over that of one."""
-    r = AUTOCORRELATION
-    return np.asarray(((1 + r) / (1 - r) - 2 * r * (1 - r**days) / (days * (1 - r) ** 2)) / days)

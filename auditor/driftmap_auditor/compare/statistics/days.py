@@ -3,14 +3,17 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 
+from driftmap_auditor.compare.statistics import wobble
 from driftmap_auditor.compare.statistics.baseline_state import BaselineState, Reference
 from driftmap_auditor.compare.statistics.budget import day_of
-from driftmap_auditor.compare.statistics.change_point import History, Peers
+from driftmap_auditor.compare.statistics.change_point import History
 from driftmap_auditor.compare.statistics.design import Series
 from driftmap_auditor.compare.statistics.estimates import Floats
+from driftmap_auditor.compare.statistics.wobble import BLOCKS, Contrasts
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,23 @@ class Days:
             self.baseline_days,
         )
 
-    def steps(self) -> Floats:
-        """Matrices for the `scatter` and `sampling` of `Peers`."""
-        moves, ends = np.diff(self.shift, axis=0), self.covariance[1:] + self.covariance[:-1]
-        return np.array([moves.T @ moves, ends.sum(0)]) / 2
+    @cached_property
+    def contrasts(self) -> Floats:
+        """By axis, block and age."""
+        return wobble.contrasts(self.shift.T)
 
 
-def peers_along(steps: Sequence[tuple[int, Floats]], direction: Floats) -> Peers:
-    """Gets each peer's number of days, and its `Days.steps`."""
-    totals = sum((matrices for _, matrices in steps), np.zeros((2, 2, 2)))
-    scatter, sampling = totals @ direction @ direction
-    return Peers(len(steps), sum(days - 1 for days, _ in steps), scatter, sampling)
+def peers_along(peers: Sequence[Days], direction: Floats) -> Contrasts:
+    longest = max((len(peer.shift) for peer in peers), default=0)
+    count, squares = np.zeros((2, len(BLOCKS), longest))
+    sampling = np.zeros((2, 2))
+    for peer in peers:
+        days, (x, y) = len(peer.shift), peer.contrasts
+        count[:, :days] += wobble.contrast_count(days)
+        squares[:, :days] += (direction[0] * x + direction[1] * y) ** 2
+        sampling += peer.covariance.sum(0)
+    total = max(sum(len(peer.shift) for peer in peers), 1)
+    return Contrasts(len(peers), count, squares, direction @ sampling @ direction / total)
 
 
 def earlier_days(

@@ -36,7 +36,6 @@ class Shifts:
         self._estimates: dict[tuple[Reference, int], tuple[Estimate, Deviation]] = {}
         self._statistics: dict[tuple[Series, int], TestStatistic | None] = {}
         self._days: dict[Series, Days] = {}
-        self._steps: dict[Series, tuple[int, Floats]] = {}
         self._counted_countries = {
             series.id
             for series in design.series
@@ -113,18 +112,9 @@ class Shifts:
 
     def _windows(self, series: Series, statistic: TestStatistic, today_only: bool) -> Windows:
         direction = _direction(statistic)
-        peers = [peer for peer in self._design.peers[series] if self._has_steps(peer)]
-        return change_point.windows(
-            self._earlier(series).along(direction),
-            peers_along([self._steps[peer] for peer in peers], direction),
-            today_only=today_only,
-        )
-
-    def _has_steps(self, series: Series) -> bool:
-        if series not in self._steps and self._is_comparable(series):
-            days = self._earlier(series)
-            self._steps[series] = len(days.shift), days.steps()
-        return series in self._steps
+        peers = [self._earlier(p) for p in self._design.peers[series] if self._is_comparable(p)]
+        history = self._earlier(series).along(direction)
+        return change_point.windows(history, peers_along(peers, direction), today_only=today_only)
 
 
 def _direction(statistic: TestStatistic) -> Floats:

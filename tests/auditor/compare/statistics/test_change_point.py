@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from scipy.stats import norm
 
-from driftmap_auditor.compare.statistics.change_point import History, Peers, windows
+from driftmap_auditor.compare.statistics.change_point import History, windows
+from driftmap_auditor.compare.statistics.wobble import Contrasts, contrast_count, contrasts
 
-ALONE = Peers(0, 0, np.array(0.0), np.array(0.0))
+ALONE = Contrasts(0, *np.zeros((2, 4, 0)), np.array(0.0))
 SAMPLING = 0.04
 
 
@@ -48,4 +50,40 @@ def test_a_shift_near_the_wobble_counts_once_it_lasts():
 
 def test_slow_drift_adds_up():
     days = steady(0.2, 150) + np.linspace(0, 1.5, 150)
-    assert evidence(days, 1.5).p < 1e-8
+    assert evidence(days, 1.5).p < 1e-6
+
+
+def test_wobble_that_lasts_for_days_is_told_from_wobble_that_does_not():
+    """Both have the same standard deviation, and end with ten days at the same height."""
+    rng = np.random.default_rng(0)
+    fresh = rng.normal(0, 0.5, (40, 170))
+    lasting = lfilter([(1 - 0.85**2) ** 0.5], [1, -0.85], fresh)
+    found = []
+    for days in fresh, lasting:
+        days = np.append(days, np.full((40, 9), 1.2), 1) + rng.normal(0, SAMPLING**0.5, (40, 179))
+        found.append(np.median(evidence(days, np.full(40, 1.2)).p))
+    assert found[0] < 1e-5
+    assert found[1] > 1e-3
+
+
+def test_one_far_day_is_not_taken_for_a_change_that_lasts():
+    days = np.append(steady(0.4, 100), 0)
+    assert evidence(days, 4).days == 1
+    assert evidence(np.append(days, 4), 4).p < evidence(days, 4).p / 1000
+
+
+def test_a_very_large_shift_counts_at_once_whatever_the_rare_days():
+    assert evidence(steady(0.6, 100), 9).p < 1e-8
+
+
+def test_a_change_that_the_peers_share_is_not_taken_for_wobble():
+    def p(peers_moved):
+        days = steady(0, 4, 20) + np.outer([1.5, *[peers_moved] * 3], np.arange(20) >= 16)
+        squares = (contrasts(days[1:]) ** 2).sum(0)
+        peers = Contrasts(3, 3 * contrast_count(20), squares, np.array(SAMPLING))
+        variance = np.full(20, SAMPLING)
+        found = windows(History(days[0], variance, days[0], variance, 4), peers)
+        return found.evidence(np.array(1.5), np.array(SAMPLING), axes=1).p
+
+    assert p(1.5) == pytest.approx(p(0))
+    assert p(1.5) < 1e-6
