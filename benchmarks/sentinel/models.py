@@ -35,12 +35,12 @@ def serving(program, model):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = f"-a bot --host 127.0.0.1 --port {port} -t 1 -np {SLOTS} -c {128 * SLOTS}"
-    options += " --cache-ram 0 --no-mmap -fa off"
+    options += " --cache-ram 0 -fa off"
     command = [program, "-m", model, *options.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             waiting = tenacity.Retrying(
-                stop=tenacity.stop_after_delay(600), wait=tenacity.wait_fixed(1)
+                stop=lambda _: server.poll() is not None, wait=tenacity.wait_fixed(1)
             )
             waiting(urllib.request.urlopen, f"http://127.0.0.1:{port}/health").close()
             yield f"http://127.0.0.1:{port}/v1"
@@ -64,7 +64,7 @@ class RecordedModel:
     def _settings(self, url):
         request = {"temperature": 0.7, "max_tokens": self._arguments.tokens}
         audit = {"request": request, "concurrency": SLOTS}
-        route = {"upstream": {"url": url}, "policy": "resident", "audit": audit}
+        route = {"upstream": {"url": url}, "audit": audit}
         (self._folder / "driftmap.yaml").write_text(json.dumps({"routes": {"bot": route}}))
         return load_settings(self._folder / "driftmap.yaml")
 
