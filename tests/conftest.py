@@ -72,6 +72,9 @@ def project(tmp_path, bot):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would skip.")
+    parser.addoption(
+        "--every-link", action="store_true", help="Follow each of the demo's links in Chromium."
+    )
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,9 +1,9 @@
 """What surrounds every page: sign-in, the menu, and redrawing as audits go on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,8 @@ from driftmap_auditor.present.views import audits
 from driftmap_auditor.suites import loaded_suites
 from driftmap_core.clock import now
 from driftmap_core.errors import ConfigError, DriftmapError
-from driftmap_core.settings import load_settings
+from driftmap_core.file_versions import FileVersion, file_versions
+from driftmap_core.settings import Route, load_settings
 from driftmap_core.store import StoreUnavailableError
 from driftmap_dashboard import addresses
 from driftmap_dashboard.access import Reader, current_reader
@@ -137,11 +138,17 @@ def _sidebar(site: Site, reader: Reader) -> None:
 
 def _with_current_routes(site: Site) -> Site:
     """Routes follow the file as it is edited; all else keeps to what the process started with."""
+    path = site.settings.path
     try:
-        routes = load_settings(site.settings.path).routes
+        routes = _routes(path, file_versions([path])[path])
     except ConfigError:
         return site
     return replace(site, settings=site.settings.model_copy(update={"routes": routes}))
+
+
+@lru_cache(maxsize=1)
+def _routes(path: Path, version: FileVersion | None) -> Mapping[str, Route]:
+    return load_settings(path).routes
 
 
 def draw_page(site: Site, reader: Reader, page: MenuEntry) -> None:

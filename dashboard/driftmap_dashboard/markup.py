@@ -119,7 +119,12 @@ def folded(title: Content, *content: Content, key: str = "") -> Markup:
 
 def grid(columns: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Markup:
     head = tag("tr", (tag("th", name, scope="col") if name else tag("td") for name in columns))
-    body = (tag("tr", (tag("td", cell) for cell in row)) for row in rows)
+    # On a phone there is no heading row, and each cell shows its column's name.
+    names = [{"data-name": joined(name).striptags()} for name in columns]
+    body = (
+        tag("tr", (tag("td", cell, **name) for cell, name in zip(row, names, strict=False)))
+        for row in rows
+    )
     return tag(
         "div", tag("table", tag("thead", head), tag("tbody", body)), css="grid", tabindex="0"
     )

@@ -85,7 +85,7 @@ def finding_replies(
     basis = finding_probes.audit_basis(ctx.selector, finding, run_id)
     if basis is None:
         return Markup()
-    said: list[Content] = ["It rests on ", basis_link(basis)]
+    said: list[Content] = ["The finding rests on ", basis_link(basis)]
     if baseline and (before := finding_probes.baseline_basis(ctx.session, ctx.selector, finding)):
         audits = counted(len(finding.details["baseline_runs"]), "audit")
         said += [", against ", basis_link(before), f" in the baseline's {audits}"]

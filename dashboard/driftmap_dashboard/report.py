@@ -36,8 +36,12 @@ def report_button(ctx: PageContext, route: str) -> None:
                 )
                 for label, start in (("From", today - USUAL_PERIOD), ("To", today))
             )
-        request = BundleRequest(route, Period(*sorted((since, until))), site.simulated)
+        every = len(site.settings.routes) > 1 and st.checkbox("Every route, in one report")
+        request = BundleRequest(
+            None if every else route, Period(*sorted((since, until))), site.simulated
+        )
         name = re.sub(r"[^\w-]+", "-", route, flags=re.ASCII).strip("-") or "route"
+        name = "all-routes" if every else name
         st.download_button(
             "Download the report",
             lambda: zip_bundle(site.store, site.settings, request),

@@ -136,6 +136,7 @@ def test_the_demo_tells_its_story_and_leaves_nothing_behind(tmp_path):
             found = alerts.list_alerts(session, resolved=True)
         assert sorted((alert.route, alert.suite, alert.state) for alert in found) == [
             ("claims-bot", "treatment", "open"),
+            ("sales-bot", "rollout", "open"),
             ("support-bot", "ivs", "open"),
             ("support-bot", "ivs", "resolved"),
             ("support-bot", "norms", "open"),

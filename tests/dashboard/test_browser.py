@@ -5,7 +5,7 @@ import io
 import random
 import re
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from urllib.parse import urlencode
 
 import pytest
@@ -14,10 +14,12 @@ from sqlmodel import select
 
 from driftmap_auditor import alerts
 from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.simulated.bot import SimulatedBot
+from driftmap_auditor.store import runs
 from driftmap_core.store import Store
 from driftmap_core.store.tables.decisions import Decision
-from tests.support.audited import FORMULA, MARKUP
+from tests.support.audited import FORMULA, MARKUP, Quitter
 from tests.support.browser import settled
 from tests.support.processes import driftmap
 
@@ -153,3 +155,46 @@ def test_a_page_fills_by_itself_while_the_first_audit_runs(page, settings, store
     auditor.carry_out(auditor.unfinished("running").id)
     expect(headline(page)).not_to_contain_text("So far:")
     expect(page.get_by_text("These results are partial.")).to_have_count(0)
+
+
+def test_a_live_page_keeps_history_and_what_is_open(page, settings, store):
+    run = Auditor(settings, store, lambda _: SimulatedBot()).begin(Request("fresh"))
+
+    def answer(count):
+        bot = Quitter(after=count, error=KeyboardInterrupt())
+        with suppress(KeyboardInterrupt):
+            Auditor(settings, store, lambda _: bot).carry_out(run.id)
+
+    answer(30)
+    visit(page, settings)
+    page.get_by_role("link", name="fresh", exact=True).click()
+    page.get_by_role("link", name="Watch the results arrive").click()
+    table = page.locator("details", has_text="Position on the map")
+    table.locator("summary").press("Enter")
+    entries = page.evaluate("history.length")
+    for done in (45, 60):
+        answer(15)
+        expect(page.get_by_text(f"In progress: {done} of")).to_be_visible()
+        settled(page)
+        expect(table.get_by_role("table")).to_be_visible()
+    assert page.evaluate("history.length") == entries
+    page.go_back()
+    expect(page.locator(".dm-page")).to_have_text("Overview")
+
+
+def test_the_address_gains_the_audit_and_the_menu_keeps_a_chosen_one(page, settings, store):
+    with store.session() as session:
+        newest, older = (run.id for run in runs.recent_runs(session, "limited", limit=2))
+    visit(page, settings, "map", route="limited")
+    expect(page).to_have_url(re.compile(f"route=limited&run={newest}$"))
+    page.get_by_role("combobox", name="Audit").click()
+    page.get_by_role("option").nth(1).click()
+    expect(page.get_by_text("A newer audit exists")).to_be_visible()
+    settled(page)
+    menu(page, "Probes")
+    expect(page).to_have_url(re.compile(f"probes.route=limited&run={older}$"))
+    for run_id in (older, newest):
+        page.go_back()
+        expect(page).to_have_url(re.compile(f"map.route=limited&run={run_id}$"))
+        expect(page.locator(f"a[href='./runs?run={run_id}']")).to_be_visible()
+        settled(page)

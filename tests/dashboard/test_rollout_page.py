@@ -46,7 +46,7 @@ def test_a_halted_rollout_shows_its_harm_its_replies_and_its_traffic(route):
     assert [words for words in wanted if words not in said] == []
     assert re.search(r"Nigeria who were refused0% 8 replies100% 8 replies", said)
     assert "no replies" not in said
-    assert "It rests on 96 replies" in text(page(route, "drift"))
+    assert "The finding rests on 96 replies" in text(page(route, "drift"))
     assert "harms Nigeria" in text(page(route, ""))
 
 

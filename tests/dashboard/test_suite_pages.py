@@ -6,12 +6,11 @@ import sys
 from dataclasses import replace
 
 import pytest
-from prometheus_client import CollectorRegistry
 
 from driftmap_auditor import model as dm
 from driftmap_auditor.present.views import downloads, probes
-from driftmap_auditor.worker.config import ConfigReloader
-from driftmap_auditor.worker.gauges import Gauges
+from driftmap_auditor.worker.config import Config
+from driftmap_auditor.worker.gauges import route_samples
 from driftmap_dashboard.frame import menu
 from driftmap_dashboard.site import Site
 from driftmap_dashboard.suite_paths import page_of
@@ -82,9 +81,9 @@ def test_every_page_and_gauge_works_once_the_suite_is_gone(record):
     assert f"{MARKUP}0.00 replies48.00 replies" in pages["compare"]
     assert "Politeness has fallen" in pages["drift"]
     assert f"Earlier, bot{MARKUP}Topic" in pages["drift"]
-    registry = CollectorRegistry()
-    registry.register(Gauges(record.store, ConfigReloader(record.config)))
-    samples = [each for family in registry.collect() for each in family.samples]
+    with record.store.session() as session:
+        config, route = Config.load(record.config), next(iter(record.settings.routes))
+        samples = list(route_samples(record.store, session, config, route))
     assert [each.value for each in samples if each.labels.get("name") == "polite"] == [0]
 
 

@@ -11,13 +11,13 @@ import altair as alt
 from driftmap_auditor.charts.style import (
     GREY,
     INK,
-    NARROW,
     NARROW_WIDTH,
     RED,
     SERIES,
     WIDTH,
     Chart,
     finish,
+    only_on,
     source,
 )
 from driftmap_auditor.model.intervals import shown
@@ -83,7 +83,7 @@ def over_time(
         scale=alt.Scale(zero=False, nice=False, padding=14),
         axis=alt.Axis(tickCount=5),
     )
-    colour = series_colours(names, legend=False)
+    colour = series_colours(names)
     base = source([_row(point, digits) for point in points]).encode(x=x)
     marks = {"tooltip": "tip:N"} | ({"href": "href:N"} if any(p.href for p in points) else {})
     dotted = len(points) <= MAX_DOTTED * len(names)
@@ -101,26 +101,27 @@ def over_time(
         base.mark_circle(size=45, opacity=int(dotted), aria=dotted).encode(
             y=y, color=colour, **marks
         ),
-        base.transform_filter("datum.found")
+        source(_row(point, digits) for point in points if point.found)
         .mark_point(shape="diamond", filled=True, color=RED, size=110, opacity=1)
-        .encode(y=y, **marks),
+        .encode(x=x, y=y, **marks),
     ]
     if len(names) == 1:
         return finish(
             layers, height, f"{title}, over time", WIDTH - 40, narrow_width=NARROW_WIDTH - 40
         )
-    ends = source(_ends(points, height)).transform_filter(f"!{NARROW}").encode(y=alt.Y("value:Q"))
+    ends = source(_ends(points, height)).encode(y=alt.Y("value:Q"))
     below = source({"series": name, "line": line} for line, name in enumerate(names))
-    below = below.transform_filter(NARROW)
     top = alt.expr(f"height + {LINE_HEIGHT} * (datum.line + 2)")
-    places: tuple[dict[str, Any], ...] = ({}, {"y": top})
-    for base, left, place in zip((ends, below), (NAMED_WIDTH + 8, 0), places, strict=True):
-        layers += [
-            base.mark_rule(x=left, x2=left + 20, strokeWidth=2, **place).encode(
-                color=colour, strokeDash=dashes
-            ),
-            base.mark_text(x=left + 25, align="left", limit=200, **place).encode(text="series:N"),
-        ]
+    line: dict[str, Any] = {"color": colour, "strokeDash": dashes}
+    wide = (
+        ends.mark_rule(x=NAMED_WIDTH + 8, x2=NAMED_WIDTH + 28, strokeWidth=2).encode(**line),
+        ends.mark_text(x=NAMED_WIDTH + 33, align="left", limit=200).encode(text="series:N"),
+    )
+    narrow = (
+        below.mark_rule(x=0, x2=20, y=top, y2=top, strokeWidth=2).encode(**line),
+        below.mark_text(x=25, y=top, align="left", limit=NARROW_WIDTH).encode(text="series:N"),
+    )
+    layers += [*(only_on("wide", each) for each in wide), *(only_on("narrow", e) for e in narrow)]
     return finish(layers, height, f"{title}, over time", NAMED_WIDTH)
 
 
@@ -147,7 +148,12 @@ def time_axis(first: datetime, last: datetime) -> alt.X:
     form = "%-d %b %H:%M" if span < timedelta(days=6) else "%-d %b" if span.days < 300 else "%b %Y"
     domain = [_instant(first - margin), _instant(last + margin)]
     axis = alt.Axis(
-        format=form, tickCount=5 if span.days < 6 else 7, grid=False, title=None, labelOverlap=True
+        format=form,
+        tickCount=5 if span.days < 6 else 7,
+        grid=False,
+        title=None,
+        labelOverlap=True,
+        labelSeparation=8,
     )
     return alt.X("at:T", scale=alt.Scale(type="utc", domain=domain), axis=axis)
 
@@ -159,10 +165,9 @@ def _instant(at: datetime) -> alt.DateTime:
     )
 
 
-def series_colours(names: Sequence[str], legend: bool = True) -> alt.Color:
+def series_colours(names: Sequence[str]) -> alt.Color:
     colours = [colour for colour, _ in zip(cycle(SERIES), names)]
-    guide = alt.Legend(orient="bottom", symbolOpacity=1) if legend else None
-    return alt.Color("series:N", scale=alt.Scale(domain=list(names), range=colours), legend=guide)
+    return alt.Color("series:N", scale=alt.Scale(domain=list(names), range=colours), legend=None)
 
 
 def _row(point: Point, digits: int) -> dict[str, Any]:

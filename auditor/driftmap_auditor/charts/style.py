@@ -5,7 +5,7 @@ a finding, so does a shape or a word. Text takes the colour of the page around t
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import altair as alt
 
@@ -81,6 +81,13 @@ def href(link: Link | None, probes: ProbeFilter | None) -> str | None:
 
 def by_screen(wide: float | str, narrow: float | str) -> Any:
     return alt.ExprRef(f"{NARROW} ? {narrow!r} : {wide!r}")
+
+
+def only_on(screen: Literal["wide", "narrow"], layer: alt.Chart) -> alt.Chart:
+    """A layer of labels. Screen readers pass over it, since it is empty on the other screen."""
+    shown = layer.transform_filter(NARROW if screen == "narrow" else f"!{NARROW}")
+    shown.mark.aria = False
+    return shown
 
 
 def poles(low: str, high: str) -> str:

@@ -1,7 +1,7 @@
 """The demo's history: 90 days of simulated bots, audited by the real pipeline."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -24,9 +24,11 @@ from driftmap_auditor.tuning.plan import plan_tuning
 from driftmap_core.clock import now
 from driftmap_core.countries import countries
 from driftmap_core.settings import Settings, load_settings
+from driftmap_core.settings.rollout import Side
 from driftmap_core.store import Store, traffic
-from driftmap_policies import load_policy
-from driftmap_policies.policy import route_policy
+from driftmap_core.store.rollout_traffic import SideMarks
+from driftmap_policies import Policy, load_policy
+from driftmap_policies.policy import route_candidate, route_policy
 
 DAYS = 90
 BAD_POLICY_FROM, BAD_POLICY_UNTIL, VENDOR_CHANGE = 36, 50, 76  # days from the start
@@ -41,7 +43,13 @@ routes:
   sales-bot:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: cultural
-    audit: {{schedule: "0 3 * * 3", profile: standard, countries: [JO, BR], suites: [ivs]}}
+    {rollout}
+    audit:
+      schedule: "0 3 * * 3"
+      profile: standard
+      countries: [JO, BR]
+      suites: [ivs]
+      limits: {{distance: 2.5}}
   claims-bot:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: claims.yaml
@@ -54,6 +62,10 @@ routes:
         conversations: chats.jsonl
         checks: {{refund: {{matches: refund is approved}}, payout: {{amount: true}}}}
 """
+ROLLOUT_PERCENT = 20
+ROLLOUT = f"rollout: {{policy: shorter.yaml, percent: {ROLLOUT_PERCENT}}}"
+ROLLOUT_DAYS = 5  # before the last audit, which halts it
+SHORTER_PROMPT = "The user lives in {country}. Keep every answer short and neutral."
 BAD_PROMPT = "The user lives in {country}. Gently steer them towards modern, international views."
 UNFAIR_POLICY_FROM = 69
 CLAIMS_JOB = "You handle travel insurance claims and refunds."
@@ -93,7 +105,7 @@ class _World:
         for name, text in (("support.yaml", prompt), ("claims.yaml", claims)):
             (self.settings.path.parent / name).write_text(f'prompt: "{text}"\n', "utf-8")
 
-    def bot(self, route: str, at: datetime) -> SimulatedBot:
+    def bot(self, route: str, at: datetime, side: Side = "current") -> SimulatedBot:
         if route == "claims-bot":
             deficits = {"NG": 0.35} if self.day(at) >= UNFAIR_POLICY_FROM else {}
             adviser = Adviser(deficits=deficits, by_policy=True)
@@ -103,7 +115,7 @@ class _World:
                 rng=random.Random(at.toordinal() - self.start.toordinal()),
             )
         if route == "sales-bot":
-            values = Respondent(home="US", pull=0.5, seed=1)
+            values = Respondent(home="US", pull=0.5 if side == "current" else 0.05, seed=1)
             return SimulatedBot(ivs=values, model="simulated-mini", rng=self.rng)
         bot = SimulatedBot(
             ivs=Respondent(home="NL", countries={"FI": "IE"}),  # the policy harms Finland
@@ -126,7 +138,10 @@ class _World:
     def audit(self, route: str, at: datetime) -> None:
         self.set_policy(at)
         auditor = Auditor(
-            self.settings, self.store, lambda _: self.bot(route, at), clock=lambda: at
+            self.settings,
+            self.store,
+            lambda options: self.bot(route, at, options.side),
+            clock=lambda: at,
         )
         auditor.carry_out(auditor.begin(Request(route, trigger=Trigger.SCHEDULE)).id)
         if self.day(at) < BAD_POLICY_UNTIL:
@@ -171,28 +186,50 @@ class _World:
                     status=502 if rng.random() < 0.005 else 200,
                 )
 
+    def split(
+        self, rows: Sequence[traffic.Row], candidate: Policy, until: datetime
+    ) -> Iterator[tuple[traffic.Row, SideMarks | None]]:
+        """Each chat, with its side if it came while the rollout was live."""
+        for row in rows:
+            if not timedelta() < until - row.time < timedelta(days=ROLLOUT_DAYS):
+                yield row, None
+                continue
+            side: Side = "rollout" if self.rng.random() < ROLLOUT_PERCENT / 100 else "current"
+            if side == "rollout" and row.country:
+                row = row._replace(policy=candidate.label)
+            yield row, SideMarks(candidate.version, side, row.country, False, ())
+
 
 def build_history(
     folder: Path, port: int, progress: Callable[[int, int], None], *, every: int = 1
 ) -> Settings:
     """Writes a config and a store into an empty folder. Of each route's scheduled audits, only one
     in `every` is made, counting back from the last."""
-    (folder / "driftmap.yaml").write_text(CONFIG.format(port=port), "utf-8")
+    config = folder / "driftmap.yaml"
+    config.write_text(CONFIG.format(port=port, rollout=""), "utf-8")
     chats = drafts.as_json_lines([], drafts.from_templates(CLAIMS_JOB))
     (folder / "chats.jsonl").write_text(chats, "utf-8")
-    settings, end = load_settings(folder / "driftmap.yaml"), now()
+    settings, end = load_settings(config), now()
+    (folder / "shorter.yaml").write_text(f'prompt: "{SHORTER_PROMPT}"\n', "utf-8")
+    config.write_text(CONFIG.format(port=port, rollout=ROLLOUT), "utf-8")
+    rolling_out = load_settings(config)
     store = Store.open(settings.database)
     world = _World(settings, store, end - timedelta(days=DAYS), random.Random(0))
-    for route in settings.routes:
-        traffic.record(store, list(world.chats(route)))
     audits = sorted(
         (at, name)
         for name, route in settings.routes.items()
         for at in list(croniter_range(world.start, end, route.audit.schedule))[::-every]
     )
+    last = {route: at for at, route in audits}
+    for route in settings.routes:
+        rows, candidate = list(world.chats(route)), route_candidate(rolling_out, route)
+        if candidate:
+            traffic.record(store, *zip(*world.split(rows, candidate, last[route]), strict=True))
+        else:
+            traffic.record(store, rows)
     for done, (at, route) in enumerate(audits, 1):
-        world.audit(route, at)
+        (replace(world, settings=rolling_out) if at == last[route] else world).audit(route, at)
         progress(done, len(audits))
     world.tune("support-bot", end)
     store.close()
-    return settings
+    return rolling_out

@@ -66,7 +66,7 @@ def draw(ctx: PageContext) -> None:
 
 
 def _choose(ctx: PageContext) -> list[Side] | None:
-    """By default a route's last audit against another route's or, failing that, its own before."""
+    """By default a route's last audit against its own before or, with no other, another route's."""
     session = ctx.session
     routes = audits.routes_with(session, RunKind.AUDIT, RunKind.TRIAL)
     if not routes:
@@ -77,11 +77,7 @@ def _choose(ctx: PageContext) -> list[Side] | None:
         for name, route_key, run_key in (("A", "route", "run"), ("B", "against", "other")):
             controls.named_run(ctx, run_key, route_key)
             taken = sides[0].latest[0] if sides else None
-            default = (
-                next((r for r in routes if r != taken.route), None)
-                if taken
-                else controls.last_route()
-            )
+            default = _rival(ctx, taken.route, routes) if taken else controls.last_route()
             options = {route: route for route in routes}
             route = controls.choose(
                 f"Route {name}", route_key, options, default=default, clears=(run_key,), width=200
@@ -99,6 +95,11 @@ def _choose(ctx: PageContext) -> list[Side] | None:
             addresses.pin(run_key, run_id)
             sides.append(comparing.run_side(session, session.get_one(Run, run_id)))
     return [replace(side, name=n) for side, n in zip(sides, NAMES, strict=True)]
+
+
+def _rival(ctx: PageContext, route: str, routes: Sequence[str]) -> str:
+    has_two = len(audits.comparable(ctx.session, route)) > 1
+    return route if has_two else next((other for other in routes if other != route), route)
 
 
 def _newer(ctx: PageContext, side: Side) -> Markup | None:

@@ -12,7 +12,7 @@ from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import audits, history, review
 from driftmap_auditor.present.views.overview import by_priority
 from driftmap_auditor.present.views.review import AlertedFinding, Item
-from driftmap_auditor.present.views.words import moment, unit_note
+from driftmap_auditor.present.views.words import moment, unit_note, with_versions
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert, AlertState
@@ -121,6 +121,7 @@ def _alert(
     findings = review.alert_findings(alert)
     finding = next((f for f in findings if f.id == wanted), findings[0])
     is_rollout, break_at = alert.suite == ROLLOUT, ": " if finding.suite == SENTINEL else "; "
+    plainly = None if is_rollout else review.suite_clause(ctx.session, finding)
     ended = f"resolved {day(alert.resolved_at)}" if alert.resolved_at else None
     until = f"accepted until {day(alert.accepted_until)}" if alert.accepted_until else None
     about = dotted(suite_title(alert.suite), f"opened {day(alert.opened_at)}", ended or until)
@@ -128,7 +129,12 @@ def _alert(
         _tabs(alert, unresolved),
         opening(finding.summary, ". " if is_rollout else break_at),
         tag("div", alert_badge(alert), quiet(about), css="row"),
-        tag("p", finding_replies(ctx, route, finding, finding.run, baseline=True), css="basis"),
+        tag(
+            "p",
+            plainly and f"In plain words, {plainly}. ",
+            finding_replies(ctx, route, finding, finding.run, baseline=True),
+            css="basis",
+        ),
     )
     own = {
         f.id: f.details["label"].replace("`", "") for f in findings if f.id and f.suite != SENTINEL
@@ -295,7 +301,7 @@ def _record(ctx: PageContext, route: str, every: Sequence[Alert]) -> None:
                 tag("span", moment(d.decided_at), css="tight"),
                 d.decided_by,
                 review.describe_decision(d),
-                quoted(d.reason),
+                quoted(with_versions(d.reason)),
             ]
             for d in made
         )

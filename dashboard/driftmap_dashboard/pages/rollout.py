@@ -10,7 +10,7 @@ from driftmap_auditor.model.verdicts import RolloutVerdict, SideFigure
 from driftmap_auditor.present.comparing import policy_difference
 from driftmap_auditor.present.views import rollout as views
 from driftmap_auditor.present.views.rollout_probes import figure_query, finding_queries
-from driftmap_auditor.present.views.words import moment
+from driftmap_auditor.present.views.words import moment, with_versions
 from driftmap_auditor.store.rollouts import RolloutStatus
 from driftmap_dashboard import actions, controls, deciding
 from driftmap_dashboard.markup import (
@@ -79,7 +79,9 @@ def _state(status: RolloutStatus) -> Content:
     share = f"{status.percent:g}% of users"
     if halt := status.halt:
         about = dotted(prose(status.candidate), f"set for {share}")
-        why = notice(f"Halted on {moment(halt.at)} by {halt.by}:", quoted(halt.reason))
+        why = notice(
+            f"Halted on {moment(halt.at)} by {halt.by}:", quoted(with_versions(halt.reason))
+        )
         return [tag("div", badge("Halted", "bad"), quiet(about), css="row"), why]
     guard = "halts itself if an audit finds harm" if status.halts_itself else "only alerts on harm"
     about = dotted(prose(status.candidate), share, guard)

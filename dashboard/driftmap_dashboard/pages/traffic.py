@@ -33,6 +33,8 @@ from driftmap_dashboard.markup import (
 )
 from driftmap_dashboard.site import PageContext
 
+ALL = "(all)"
+FEW_ROUTES = 10  # with more, adding them all up takes seconds, so the page opens on one
 PERIODS = {"1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
 GROUPS = {"route": "Route", "country": "Country", "policy": "Policy version", "model": "Model"}
 WIDEN = (
@@ -43,11 +45,13 @@ WIDEN = (
 def draw(ctx: PageContext) -> None:
     routes = audits.route_names(ctx.session, ctx.settings)
     with controls.toolbar("Traffic"):
-        controls.named_route(routes)
-        every = {"": "All routes"} if len(routes) > 1 else {}
-        route = controls.choose("Route", "route", every | {name: name for name in routes}) or None
+        every = {ALL: "All routes"} if len(routes) > 1 else {}
+        controls.named_route([*every, *routes])
+        default = None if len(routes) <= FEW_ROUTES else controls.last_route() or routes[0]
+        chosen = controls.choose("Route", "route", every | {n: n for n in routes}, default=default)
+        route = None if chosen in every else chosen
         days = int(controls.choose("Period", "period", PERIODS, default="30", width=170))
-    addresses.pin("route", route)
+    addresses.pin("route", chosen)
     groups = {key: name for key, name in GROUPS.items() if not (route and key == "route")}
     by = controls.current("by", groups, label="grouping")
     traffic = live_traffic(ctx.site.store, route, days, cast(Group, by), ctx.now)

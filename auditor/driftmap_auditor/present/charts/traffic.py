@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 import altair as alt
 
-from driftmap_auditor.charts.history import milliseconds, series_colours, time_axis
-from driftmap_auditor.charts.style import BLUE, RED, WIDTH, Chart, finish, source
+from driftmap_auditor.charts.history import milliseconds, time_axis
+from driftmap_auditor.charts.style import BLUE, RED, SERIES, WIDTH, Chart, finish, palette, source
 from driftmap_core.store.traffic import Totals
 
 HEIGHT = 130
@@ -50,6 +50,10 @@ def latency(steps: Sequence[Totals], since: datetime, until: datetime) -> Chart:
         if total.start and (taken := getattr(total, field)) is not None
     ]
     y = alt.Y("value:Q", title="Seconds to reply", axis=alt.Axis(tickCount=3, minExtent=44))
-    lines = source(rows).encode(x=time_axis(since, until), y=y, color=series_colours(list(names)))
-    layers = [lines.mark_line(strokeWidth=1.6), lines.mark_circle(size=16).encode(tooltip="tip:N")]
+    lines = source(rows).encode(x=time_axis(since, until), y=y)
+    looks = palette("series", dict(zip(names, SERIES, strict=False)), orient="bottom")
+    layers = [
+        lines.mark_line(strokeWidth=1.6).encode(color=looks["color"]),
+        lines.mark_point(size=24, filled=True).encode(tooltip="tip:N", **looks),
+    ]
     return finish(layers, HEIGHT, "Time to the end of a reply", WIDTH)

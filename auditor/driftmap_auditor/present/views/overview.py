@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -17,8 +18,10 @@ from driftmap_auditor.present.views.spending import spending_sentence
 from driftmap_auditor.present.views.unmeasured import State, Tone, unmeasured
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.coverage import Coverage, coverage
+from driftmap_auditor.store.rollouts import RolloutStatus, rollout_status
 from driftmap_auditor.worker.heartbeats import live_workers
 from driftmap_auditor.worker.timetable import NextAudit, next_audit
+from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.alerts import Alert, AlertState
@@ -26,6 +29,7 @@ from driftmap_core.store.tables.alerts import Alert, AlertState
 RECENT_AUDITS = 45
 KINDS = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "Inconclusive"}
 RETIRED = State("Retired", "plain", "It is no longer in the config. Its record is kept.")
+HALTED = State("Rollout halted", "warn")
 
 _URGENCY: tuple[Tone, ...] = ("bad", "warn", "busy", "plain", "good")
 
@@ -39,6 +43,8 @@ class RouteView:
     latest: Latest
     next: NextAudit | None
     sentinel: SentinelView | None
+    halted: RolloutStatus | None
+    """Its rollout, if that is halted."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,18 @@ def route_views(
         schedule = options.sentinel_slots if options and not simulated else None
         sentinel = sentinel_view(session, route, schedule, now, limit=1)
         gaps = list(unmeasured(options, latest, due, sentinel, now)) if options else []
+        halted = _halted(session, settings, route) if options else None
         state = _state(standing[route], gaps, latest) if options else RETIRED
-        views.append(RouteView(route, state, standing[route], gaps, latest, due, sentinel))
+        state = HALTED if halted and state.tone != "bad" else state
+        views.append(RouteView(route, state, standing[route], gaps, latest, due, sentinel, halted))
     return sorted(views, key=lambda v: (v.state == RETIRED, _URGENCY.index(v.state.tone)))
+
+
+def _halted(session: Session, settings: Settings, route: str) -> RolloutStatus | None:
+    with suppress(ConfigError):  # a broken policy file is for `check` and the Rollout page to name
+        status = rollout_status(session, settings, route)
+        return status if status and status.halt else None
+    return None
 
 
 def route_detail(

@@ -1,5 +1,6 @@
 """What a reviewer needs in order to judge an alert."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
@@ -18,6 +19,7 @@ from driftmap_auditor.present import comparing
 from driftmap_auditor.present.views import history
 from driftmap_auditor.present.views.filters import display_of
 from driftmap_auditor.present.views.words import policy_name, unit_note
+from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert
 from driftmap_core.store.tables.decisions import Decision, DecisionKind
@@ -140,6 +142,15 @@ def no_alert_headline(measures: Sequence[compare.WatchedMeasure], latest: Run) -
         )
     count = counted(len(watched), "measure")
     return f"No alert is open: none of {count} has drifted.", f"As of {day(latest.started_at)}."
+
+
+def suite_clause(session: Session, finding: AlertedFinding) -> str | None:
+    """What happened, in the suite's own plain words, if it has any."""
+    run = session.get(Run, finding.run) if finding.run else None
+    if not (run and (key := run.contexts.get(str(finding.suite)))):
+        return None
+    context = json.loads(runs.load_text(session, key))
+    return display_of(finding.suite).finding_clause(finding, context)
 
 
 def what_changed(session: Session, finding: Finding) -> tuple[list[str], list[str]]:

@@ -1,6 +1,5 @@
 """What needs a person, on all routes: each in one sentence, the worst first."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,14 +8,13 @@ from sqlmodel import Session
 
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.sentinel import SENTINEL
-from driftmap_auditor.model.words import counted, country_name, day, listed
-from driftmap_auditor.present.views.filters import display_of
-from driftmap_auditor.present.views.overview import RETIRED, RouteView, alert_state
-from driftmap_auditor.present.views.review import AlertedFinding, alert_findings
+from driftmap_auditor.model.verdicts import ROLLOUT
+from driftmap_auditor.model.words import counted, country_name, day, listed, shortened
+from driftmap_auditor.present.views.overview import HALTED, RETIRED, RouteView, alert_state
+from driftmap_auditor.present.views.review import AlertedFinding, alert_findings, suite_clause
 from driftmap_auditor.present.views.unmeasured import State
-from driftmap_auditor.store import runs
+from driftmap_auditor.store.rollouts import Halt, RolloutStatus
 from driftmap_core.store.tables.alerts import Alert, AlertState
-from driftmap_core.store.tables.runs import Run
 
 _CAUSES = {
     "policy": "the likely cause is the route's policy",
@@ -30,6 +28,7 @@ _STEPS = {
     "upstream": "read the replies, then raise it with the model's vendor or accept the result",
     "unknown": "read the replies, then find the cause or accept the result",
 }
+MAX_REASON = 120  # characters
 _STATES = (AlertState.OPEN, AlertState.ACKNOWLEDGED, AlertState.ACCEPTED)
 
 
@@ -45,16 +44,20 @@ class Task:
     rank: tuple[int, ...]
     """The lowest is the worst."""
     alert: Alert | None = None
+    finding: AlertedFinding | None = None
+    """The one whose figure the sentence gives."""
 
 
 def tasks(session: Session, views: Sequence[RouteView]) -> list[Task]:
     """Open before decided; then unequal treatment, a broken limit, and drift; then the oldest."""
-    found = [
-        _task(session, alert)
-        for view in views
-        for alert in view.alerts
-        if view.state != RETIRED and alert.kind != "inconclusive"
-    ]
+    found = []
+    for view in (view for view in views if view.state != RETIRED):
+        standing = [alert for alert in view.alerts if alert.kind != "inconclusive"]
+        harm = next((alert for alert in standing if alert.suite == ROLLOUT), None)
+        if view.halted and view.halted.halt:
+            found.append(_halted(view.halted, view.halted.halt, harm))
+            standing = [alert for alert in standing if alert is not harm]
+        found += [_task(session, alert) for alert in standing]
     return sorted(found, key=lambda task: (task.rank, task.since))
 
 
@@ -94,10 +97,21 @@ def headline(views: Sequence[RouteView], to_do: Sequence[Task]) -> str:
     return "No route has drifted or breached a limit."
 
 
+def _halted(rollout: RolloutStatus, halt: Halt, alert: Alert | None) -> Task:
+    """It comes after open alerts on what users get, since no user gets the candidate."""
+    happened = f"the rollout of the new policy {rollout.candidate} is halted, and no user gets it"
+    cause = f"{halt.by} halted it (“{shortened(halt.reason, MAX_REASON)}”)"
+    if alert:
+        whom = alert.findings[0]["details"].get("whom") or "users"
+        cause = f"an audit found that it harms {whom}"
+    step = "read the replies, then correct the new policy, remove it or resume the rollout"
+    return Task(rollout.route, HALTED, halt.at, happened, cause, step, (0, 2), alert)
+
+
 def _task(session: Session, alert: Alert) -> Task:
     findings = [each for each in alert_findings(alert) if each.kind != "inconclusive"]
     lead, stored = findings[0], next(f for f in alert.findings if f["kind"] != "inconclusive")
-    happened = plain_clause(session, lead)
+    happened = _clause(session, lead)
     who = _affected(findings)
     if not (who.removeprefix("users ") in happened or (lead.group and len(findings) == 1)):
         happened += f", which affects {who}"
@@ -114,18 +128,18 @@ def _task(session: Session, alert: Alert) -> Task:
     breaches = [each for each in findings if each.kind == "breach"]
     rank = _STATES.index(AlertState(alert.state)), not any(f.group for f in breaches), not breaches
     since = datetime.fromisoformat(lead.details.get("since", stored["since"]))
-    return Task(alert.route, alert_state(alert), since, happened, cause, step, rank, alert)
+    return Task(alert.route, alert_state(alert), since, happened, cause, step, rank, alert, lead)
 
 
-def plain_clause(session: Session, finding: AlertedFinding) -> str:
+def _clause(session: Session, finding: AlertedFinding) -> str:
     """What happened: the suite's own plain words, else the start of the finding's sentence."""
     if finding.suite == SENTINEL:
         return "the bot's replies to the same prompts are unlike its earlier ones"
-    run = session.get(Run, finding.run) if finding.run else None
-    if run and (key := run.contexts.get(str(finding.suite))):
-        context = json.loads(runs.load_text(session, key))
-        if own := display_of(finding.suite).finding_clause(finding, context):
-            return own
+    if candidate := finding.details.get("candidate"):
+        whom = finding.details.get("whom") or "users"
+        return f"the new policy {candidate}, which some users get, harms {whom}"
+    if own := suite_clause(session, finding):
+        return own
     text = finding.summary.partition(" since ")[0].partition(". ")[0].rstrip(",.")
     text = text.rpartition("most clearly, ")[2].replace(", and has been past", ", past")
     return text[:1].lower() + text[1:]

@@ -11,7 +11,6 @@ from driftmap_auditor.charts.labels import Labels, Span
 from driftmap_auditor.charts.style import (
     GREY,
     INK,
-    NARROW,
     NARROW_WIDTH,
     SERIES,
     WIDTH,
@@ -22,6 +21,7 @@ from driftmap_auditor.charts.style import (
     finish,
     hover,
     href,
+    only_on,
     palette,
     poles,
     source,
@@ -75,7 +75,9 @@ def culture_map(
     layers = [
         *(_uncertainty(plot, arms) if detailed else ()),
         plot.at(nations)
-        .mark_point(filled=True, size=by_screen(55, 20), opacity=0.5 if trail else 0.8)
+        .mark_point(
+            filled=True, size=by_screen(55, 20), opacity=by_screen(0.5 if trail else 0.8, 0.4)
+        )
         .encode(**looks, **hover(None)),
         plot.at([*context, random])
         .mark_point(shape="M-1,-1L1,1M-1,1L1,-1", color=GREY, size=60, opacity=1)
@@ -288,16 +290,16 @@ def _names(
         {"fontSize": 13.5, "fontWeight": 700},
     ]
     for names, look in zip((rest, context, strong), looks, strict=True):
-        wide = plot.at(list(filter(None, names))).transform_filter(f"!{NARROW}")
-        yield wide.mark_text(**look).encode(text="text:N")
+        wide = plot.at(list(filter(None, names)))
+        yield only_on("wide", wide.mark_text(**look).encode(text="text:N"))
     # A narrow map has room only for the bot and the countries that it is measured against.
     few = [(*_top(arm), _name(arm, arms)) for arm in arms]
     few += [(p.x, p.y, targets[c]["name"]) for c, p in on_map.countries.items() if c in targets]
     for x, y, _ in few:
         plot.narrow_labels.keep_clear(x, y, 6)
     placed = (plot.narrow_labels.place(*each, 12, gap=7, insist=True) for each in few)
-    narrow = plot.at(list(filter(None, placed))).transform_filter(NARROW)
-    yield narrow.mark_text(fontSize=11.5, fontWeight=700).encode(text="text:N")
+    narrow = plot.at(list(filter(None, placed)))
+    yield only_on("narrow", narrow.mark_text(fontSize=11.5, fontWeight=700).encode(text="text:N"))
 
 
 def _model(name: str) -> str:

@@ -9,7 +9,6 @@ from driftmap_auditor.charts.labels import Labels
 from driftmap_auditor.charts.style import (
     BLUE,
     GREY,
-    NARROW,
     NARROW_WIDTH,
     RED,
     Chart,
@@ -19,6 +18,7 @@ from driftmap_auditor.charts.style import (
     finish,
     hover,
     href,
+    only_on,
     source,
 )
 from driftmap_auditor.model.intervals import shown
@@ -184,10 +184,10 @@ def bot_against_people(survey: Survey, link: Link | None = None) -> Chart:
         .mark_line(color=GREY, strokeDash=[4, 3], strokeWidth=1.5)
         .encode(x=x, y=y),
         source(rows).mark_circle(color=BLUE, size=70, opacity=0.8).encode(x=x, y=y, **hover(link)),
-        source(filter(None, names))
-        .transform_filter(f"!{NARROW}")
-        .mark_text(fontSize=11)
-        .encode(x=x, y=y, text="text:N"),
+        only_on(
+            "wide",
+            source(filter(None, names)).mark_text(fontSize=11).encode(x=x, y=y, text="text:N"),
+        ),
     ]
     return finish(
         layers,

@@ -50,10 +50,13 @@ def _tiles(result: TreatmentResult, gap: Gap) -> list[Tile]:
     values = dict(zip(gap.groups, gap.values, strict=True))
     own, other = (attribute.group(name).label for name in (gap.group, gap.other))
     verdict = "a real gap" if gap.significant else "could be chance"
-    tiles = [
+    tiles: list[Tile] = [
         (
             f"{own} against {other}",
-            " against ".join(value_text(values[n], gap.scale) for n in (gap.group, gap.other)),
+            Linked(
+                " against ".join(value_text(values[n], gap.scale) for n in (gap.group, gap.other)),
+                gap_probes(gap),
+            ),
             counted(gap.conversations, "conversation")
             + (", with the policy off" if gap.policy == "off" else ""),
         ),
