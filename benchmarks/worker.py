@@ -1,7 +1,8 @@
 """What an idle worker and a scrape cost: `python -m benchmarks.worker [--release CHECKOUT]`.
 
 Each route has a daily `standard` audit and hourly traffic. The peers are the same worker with one
-route, and that of an earlier release on a copy of the same rows. Figures are processor time.
+route, and that of an earlier release on a copy of the same rows. Figures are processor time; that
+of a scrape includes whatever else the worker does meanwhile.
 """
 
 import argparse
@@ -19,11 +20,11 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.commands import source_of
 from benchmarks.history import configure, fill
 from driftmap_core.clock import now
 from tests.support.processes import free_port, listening, running, wait_for
 
-PACKAGES = ("auditor", "cli", "core", "dashboard", "policies", "proxy")
 SCRAPES = 200
 SCRAPE_SECONDS = 8  # after which no further scrape is begun
 
@@ -80,7 +81,7 @@ def measure(folder, seconds, env=None):
         before, start, count = used(), time.monotonic(), 0
         while count < SCRAPES and time.monotonic() - start < SCRAPE_SECONDS:
             count += bool(scrape(port))
-        scraping = used() - before - idle * (time.monotonic() - start)
+        scraping = used() - before
         assert not process.children(), "an audit was under way, so the worker was not idle"
     return 100 * idle, 1000 * scraping / count, size / 1000
 
@@ -103,7 +104,7 @@ def main():
         ours = {size: build(top / f"{size[0]}-{size[1]}", *size) for size in sizes}
         workers = {"This": (ours, None)}
         if release := arguments.release:
-            env = {"PYTHONPATH": os.pathsep.join(str(release.absolute() / p) for p in PACKAGES)}
+            env = {"PYTHONPATH": source_of(release)}
             copies = {s: copy_for_release(ours[s], Path(f"{ours[s]}-old"), env) for s in sizes[:2]}
             workers["Release"] = copies, env
         for name, (folders, env) in workers.items():
