@@ -41,7 +41,7 @@ def route_card(ctx: PageContext, view: RouteView) -> Markup:
         (link("Audits", address("runs", route=view.name)), _strip(detail, now)),
         (
             link("Sentinel", address("drift", route=view.name)),
-            sentinel.status(view.sentinel, now) if view.sentinel else None,
+            sentinel.status(detail.sentinel, now) if detail.sentinel else None,
         ),
         ("Spent", detail.spending),
     ]
@@ -59,9 +59,9 @@ def route_card(ctx: PageContext, view: RouteView) -> Markup:
 def times(ctx: PageContext, view: RouteView) -> Markup:
     last, now = view.latest.ended, ctx.now
     coming = "No schedule" if view.name in ctx.settings.routes else None
-    if view.next:
-        when = relative(view.next.due, now)
-        coming = f"Next {when}" if view.next.due > now else f"Next was due {when}"
+    if view.due:
+        when = relative(view.due, now)
+        coming = f"Next {when}" if view.due > now else f"Next was due {when}"
     return dotted(f"Last audit {relative(last.started_at, now)}" if last else None, coming)
 
 

@@ -123,12 +123,16 @@ def list_runs(
     session: Session, route: str, *, kind: RunKind | None = RunKind.AUDIT, limit: int | None = None
 ) -> list[RunSummary]:
     """The newest first."""
-    query = _summaries().where(col(Run.route) == route).order_by(col(Run.started_at).desc())
-    if kind:
-        query = query.where(col(Run.kind) == kind)
-    return [
-        RunSummary(**row) for row in session.connection().execute(query.limit(limit)).mappings()
-    ]
+    rows = session.connection().execute(_listing(kind, limit), {"route": route})
+    return [RunSummary(**row) for row in rows.mappings()]
+
+
+@cache
+def _listing(kind: RunKind | None, limit: int | None) -> sa.Select[Any]:
+    """Built once, since the Overview runs it for every route."""
+    query = _summaries().where(col(Run.route) == sa.bindparam("route"))
+    query = query.where(col(Run.kind) == kind) if kind else query
+    return query.order_by(col(Run.started_at).desc()).limit(limit)
 
 
 def find_run(session: Session, run_id: str) -> RunSummary | None:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from driftmap_auditor import alerts
-from driftmap_auditor.model.runs import RunState
+from driftmap_auditor.model.runs import RunState, Trigger
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import RunSummary
 from driftmap_auditor.present.views.latest import Latest, latest_results
@@ -20,11 +20,12 @@ from driftmap_auditor.store import runs
 from driftmap_auditor.store.coverage import Coverage, coverage
 from driftmap_auditor.store.rollouts import RolloutStatus, rollout_status
 from driftmap_auditor.worker.heartbeats import live_workers
-from driftmap_auditor.worker.timetable import NextAudit, next_audit
+from driftmap_auditor.worker.timetable import next_audit
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.alerts import Alert, AlertState
+from driftmap_core.store.tables.workers import Watch
 
 RECENT_AUDITS = 45
 KINDS = {"drift": "Drift", "breach": "Limit breached", "inconclusive": "Inconclusive"}
@@ -41,8 +42,8 @@ class RouteView:
     alerts: Sequence[Alert]
     unmeasured: Sequence[State]
     latest: Latest
-    next: NextAudit | None
-    sentinel: SentinelView | None
+    due: datetime | None
+    """Of the next scheduled audit. In the past if that is late."""
     halted: RolloutStatus | None
     """Its rollout, if that is halted."""
 
@@ -57,6 +58,7 @@ class RouteDetail:
     """Probes asked, if the newest audit is running."""
     coverage: Coverage
     spending: str | None
+    sentinel: SentinelView | None
 
 
 def route_views(
@@ -66,19 +68,37 @@ def route_views(
     views, standing = [], defaultdict(list)
     for alert in by_priority(alerts.list_alerts(session)):
         standing[alert.route].append(alert)
+    watched = set(session.exec(select(Watch.route)))
     for route in audits.route_names(session, settings):
         options = settings.routes[route].audit if route in settings.routes else None
         latest = latest_results(session, route, options)
-        due = next_audit(session, settings, route, now) if options else None
-        due = None if simulated and due and due.due < now else due
+        due, overdue = _next_audit(session, settings, route, latest, route in watched, now)
+        if simulated and due and due < now:
+            due, overdue = None, False
         schedule = options.sentinel_slots if options and not simulated else None
-        sentinel = sentinel_view(session, route, schedule, now, limit=1)
-        gaps = list(unmeasured(options, latest, due, sentinel, now)) if options else []
+        sentinel = sentinel_view(session, route, schedule, now, limit=1) if schedule else None
+        late = due if overdue else None
+        gaps = list(unmeasured(options, latest, late, sentinel, now)) if options else []
         halted = _halted(session, settings, route) if options else None
         state = _state(standing[route], gaps, latest) if options else RETIRED
         state = HALTED if halted and state.tone != "bad" else state
-        views.append(RouteView(route, state, standing[route], gaps, latest, due, sentinel, halted))
+        views.append(RouteView(route, state, standing[route], gaps, latest, due, halted))
     return sorted(views, key=lambda v: (v.state == RETIRED, _URGENCY.index(v.state.tone)))
+
+
+def _next_audit(
+    session: Session, settings: Settings, route: str, latest: Latest, watched: bool, now: datetime
+) -> tuple[datetime | None, bool]:
+    """When it is due, and whether it is overdue. A route whose last audit was its schedule's, with
+    no slot since, needs no query."""
+    if not (schedule := route in settings.routes and settings.routes[route].audit.audit_slots):
+        return None, False
+    for last in latest.audits[:1]:
+        is_scheduled = last.trigger != Trigger.MANUAL or not watched
+        if is_scheduled and (slot := schedule.slot_after(last.started_at)) > now:
+            return slot, False
+    found = next_audit(session, settings, route, now)
+    return (found.due, found.overdue) if found else (None, False)
 
 
 def _halted(session: Session, settings: Settings, route: str) -> RolloutStatus | None:
@@ -92,12 +112,14 @@ def route_detail(
     store: Store, session: Session, settings: Settings, route: str, now: datetime
 ) -> RouteDetail:
     recent = audits.list_runs(session, route, limit=RECENT_AUDITS)
+    schedule = settings.routes[route].audit.sentinel_slots if route in settings.routes else None
     running = bool(recent) and recent[0].state == RunState.RUNNING
     return RouteDetail(
         recent,
         runs.count_probes(session, recent[0].id) if running else 0,
         coverage(store, route, now),
         spending_sentence(session, settings, route, now),
+        sentinel_view(session, route, schedule, now, limit=1),
     )
 
 

@@ -11,7 +11,6 @@ from driftmap_auditor.present.views.latest import Latest
 from driftmap_auditor.present.views.sentinel import SentinelView
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.suites import suite_title
-from driftmap_auditor.worker.timetable import NextAudit
 from driftmap_core.schedules import Schedule
 from driftmap_core.settings.audit import Audit
 
@@ -28,13 +27,13 @@ class State(NamedTuple):
 def unmeasured(
     options: Audit,
     latest: Latest,
-    due: NextAudit | None,
+    overdue_since: datetime | None,
     sentinel: SentinelView | None,
     now: datetime,
 ) -> Iterator[State]:
     """The most serious first."""
-    if due and due.overdue:
-        why = f"An audit fell due {relative(due.due, now)}. Check that a worker is running."
+    if overdue_since:
+        why = f"An audit fell due {relative(overdue_since, now)}. Check that a worker is running."
         yield State("Overdue", "warn", why)
     ended = latest.ended
     if ended and (ended.status == "inconclusive" or ended.state != RunState.FINISHED):
