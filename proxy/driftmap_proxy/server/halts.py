@@ -5,9 +5,9 @@ import threading
 import time
 from collections.abc import Callable, Collection
 
-from driftmap_core.errors import DriftmapError
 from driftmap_core.store import Store
 from driftmap_core.store.halts import halts
+from driftmap_proxy.server.database import BackgroundStore
 from driftmap_proxy.server.sides import Halted
 
 log = logging.getLogger(__name__)
@@ -21,11 +21,14 @@ class HaltPoller:
     """Updates `halted` for the `routes` that have a rollout. A failed read changes nothing."""
 
     def __init__(self, url: str, routes: Callable[[], Collection[str]], halted: Halted) -> None:
-        self._url = url
         self._routes = routes
         self._halted = halted
-        self._store: Store | None = None
-        self._failing = False
+        self._database = BackgroundStore(
+            url,
+            log,
+            failed="Rollouts keep their last state",
+            recovered="The state of rollouts is being read again.",
+        )
         self._polled_at = 0.0
         self._tried = threading.Event()
         self._stopping = threading.Event()
@@ -42,36 +45,19 @@ class HaltPoller:
         self._poll()
         self._tried.set()
         while not self._stopping.wait(WAKE_SECONDS):
-            is_new = not self._failing and self._halted.versions.keys() != set(self._routes())
-            if is_new or time.monotonic() - self._polled_at >= POLL_SECONDS:
+            is_new = self._halted.versions.keys() != set(self._routes())
+            if (
+                is_new and not self._database.failing
+            ) or time.monotonic() - self._polled_at >= POLL_SECONDS:
                 self._poll()
-        if self._store:
-            self._store.close()
+        self._database.close()
 
     def _poll(self) -> None:
         self._polled_at = time.monotonic()
-        try:
-            self._update(self._read(self._routes()))
-        except Exception as error:
-            if not self._failing:
-                unexpected = not isinstance(error, DriftmapError)
-                log.error("Rollouts keep their last state: %s", error, exc_info=unexpected)
-            self._failing = True
-            if self._store:
-                self._store.close()
-            self._store = None
+        if routes := self._routes():
+            self._database.attempt(lambda store: self._update(_read(store, routes)))
         else:
-            if self._failing:
-                log.warning("The state of rollouts is being read again.")
-            self._failing = False
-
-    def _read(self, routes: Collection[str]) -> dict[str, frozenset[str]]:
-        if not routes:
-            return {}
-        self._store = self._store or Store.open(self._url)
-        with self._store.session() as session:
-            standing = halts(session, routes)
-        return {name: frozenset(v for route, v in standing if route == name) for name in routes}
+            self._update({})
 
     def _update(self, versions: dict[str, frozenset[str]]) -> None:
         for route, halted in versions.items():
@@ -80,3 +66,9 @@ class HaltPoller:
                 state = "halted" if version in halted else "resumed"
                 log.warning("A rollout is %s.", state, extra={"route": route, "version": version})
         self._halted.versions = versions
+
+
+def _read(store: Store, routes: Collection[str]) -> dict[str, frozenset[str]]:
+    with store.session() as session:
+        standing = halts(session, routes)
+    return {name: frozenset(v for route, v in standing if route == name) for name in routes}

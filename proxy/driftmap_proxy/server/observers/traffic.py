@@ -8,12 +8,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from driftmap_core.errors import DriftmapError
 from driftmap_core.settings import Retention
 from driftmap_core.settings.rollout import Side
 from driftmap_core.store import Store, traffic
 from driftmap_core.store.rollout_traffic import SideMarks
 from driftmap_proxy.apis.marks import OTHER_TOOL
+from driftmap_proxy.server.database import BackgroundStore
 from driftmap_proxy.server.exchange import Exchange
 
 log = logging.getLogger(__name__)
@@ -56,14 +56,17 @@ class TrafficLog:
         dropped: Callable[[int], None],
     ) -> None:
         Store(url).close()  # connects to nothing, but a missing driver is an error now
-        self._url = url
         self._max_queued = max_queued
         self._retention = retention
         self._dropped = dropped
         self._queue: deque[tuple[traffic.Row, SideMarks | None]] = deque()
         self._models, self._tools = _HourlyNames(OTHER_MODEL), _HourlyNames(OTHER_TOOL)
-        self._store: Store | None = None
-        self._failing = False
+        self._database = BackgroundStore(
+            url,
+            log,
+            failed="The traffic log is held up; chats go on",
+            recovered="The traffic log is being written again.",
+        )
         self._expire_at = 0.0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="traffic-log", daemon=True)
@@ -114,29 +117,16 @@ class TrafficLog:
         while not self._stopping.wait(WRITE_SECONDS):
             self._flush()
         self._flush()
-        if self._store:
-            self._store.close()
+        self._database.close()
 
     def _flush(self) -> None:
-        try:
-            self._store = self._store or Store.open(self._url)
-            self._write(self._store)
-            if time.monotonic() >= self._expire_at and not self._stopping.is_set():
-                more = traffic.expire(self._store, self._retention())
-                self._expire_at = time.monotonic() + (0 if more else EXPIRE_SECONDS)
-        except Exception as error:
-            if not self._failing:
-                unexpected = not isinstance(error, DriftmapError)
-                cause = "a fault of unexpected" if unexpected else error
-                log.error("The traffic log is held up; chats go on: %s", cause, exc_info=unexpected)
-            self._failing = True
-            if self._store:
-                self._store.close()
-            self._store = None
-        else:
-            if self._failing:
-                log.warning("The traffic log is being written again.")
-            self._failing = False
+        self._database.attempt(self._write_and_expire)
+
+    def _write_and_expire(self, store: Store) -> None:
+        self._write(store)
+        if time.monotonic() >= self._expire_at and not self._stopping.is_set():
+            more = traffic.expire(store, self._retention())
+            self._expire_at = time.monotonic() + (0 if more else EXPIRE_SECONDS)
 
     def _write(self, store: Store) -> None:
         """Writes only the rows queued now. Taking new ones too would make every batch tiny."""
