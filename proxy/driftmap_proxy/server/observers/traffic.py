@@ -18,7 +18,7 @@ from driftmap_proxy.server.exchange import Exchange
 
 log = logging.getLogger(__name__)
 
-BATCH_ROWS = 2000
+BATCH_ROWS = 500  # each takes about 1 KB while it is written, which the process then keeps
 WRITE_SECONDS = 1
 EXPIRE_SECONDS = 600
 FLUSH_SECONDS = 10  # how long a stop waits for the database
