@@ -1,7 +1,7 @@
 """Every page of the demo in Chromium: its links, axe-core, the keyboard and a phone's width.
 
 The demo is built with every fourth audit. Each link to replies is checked with the Probes page's
-own query, and one of each kind on each page is followed in the browser too; `--every-link` follows
+own query, and one of each kind of link is followed in the browser too; `--every-link` follows
 them all, which takes some minutes.
 """
 
@@ -117,7 +117,9 @@ def test_every_link_opens_its_page_and_as_many_replies_as_its_figure_has(wide, d
         follow(wide, f"./{path}")
         for link in wide.evaluate(LINKS):
             target = urlsplit(link["href"])
-            kinds.setdefault((target.path, *parse_qs(target.query)), []).append(link["href"])
+            origin = path if target.path in ("./compare", "./rollout") else None
+            kind = origin, target.path, *parse_qs(target.query)
+            kinds.setdefault(kind, []).append(link["href"])
             if target.path != "./probes" or not re.match(r"(Search all )?\d", link["text"]):
                 continue
             count = counts.setdefault(link["href"], number(link["text"]))

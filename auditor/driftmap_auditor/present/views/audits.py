@@ -172,11 +172,10 @@ def routes_with(session: Session, *kinds: RunKind) -> list[str]:
 
 
 def comparable(session: Session, route: str) -> list[RunSummary]:
-    """The runs that have scores: audits, then trials, each the newest first."""
+    """The runs that have scores: audits, trials, then candidates, each the newest first."""
     matching = [e for e in list_runs(session, route, kind=None) if e.state == RunState.FINISHED]
-    return [
-        entry for kind in (RunKind.AUDIT, RunKind.TRIAL) for entry in matching if entry.kind == kind
-    ]
+    kinds = (RunKind.AUDIT, RunKind.TRIAL, RunKind.CANDIDATE)
+    return [entry for kind in kinds for entry in matching if entry.kind == kind]
 
 
 def run_detail(session: Session, run_id: str, suite: str | None = None) -> RunDetail:
