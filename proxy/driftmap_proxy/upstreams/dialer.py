@@ -63,9 +63,12 @@ class Dialer:
             await self._addresses(), happy_eyeballs_delay=NEXT_ADDRESS_SECONDS
         )
         name = _server_name(self._first_hop) if self._first_tls else None
-        return await asyncio.get_running_loop().create_connection(
+        transport, protocol = await asyncio.get_running_loop().create_connection(
             new_protocol, sock=connected, ssl=self._first_tls, server_hostname=name
         )
+        if self._first_tls:
+            _stop_reading_ahead(transport)
+        return transport, protocol
 
     async def _addresses(self) -> Sequence[Any]:
         """Connections that are opened together share one lookup. A failed one is not kept."""
@@ -95,6 +98,7 @@ class Dialer:
             transport.abort()
             raise
         assert secured
+        _stop_reading_ahead(secured)
         protocol.connection_made(secured)
         return protocol
 
@@ -122,6 +126,11 @@ def basic_credentials(url: URL) -> str | None:
     if not url.user:
         return None
     return "Basic " + base64.b64encode(f"{url.user}:{url.password or ''}".encode()).decode()
+
+
+def _stop_reading_ahead(tls_transport: Any) -> None:
+    """A paused TLS transport reads on, and drops what it holds if it then meets the end."""
+    tls_transport.set_read_buffer_limits(high=1, low=0)
 
 
 def _server_name(url: URL) -> str:
