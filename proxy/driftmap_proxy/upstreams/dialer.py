@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import itertools
 import socket
 import ssl
 import urllib.request
@@ -39,6 +40,7 @@ class Dialer:
                 self._proxy_headers = f"proxy-authorization: {credentials}\r\n"
         self._lookup: asyncio.Task[Sequence[Any]] | None = None
         self._lookup_expires = 0.0
+        self._turns = itertools.count()
         # Without TLS there is no tunnel, and each request is addressed to the outbound proxy.
         forwarded = proxy and not self._tls
         self.target_prefix = str(url.origin()) if forwarded else ""
@@ -60,7 +62,7 @@ class Dialer:
 
     async def _open(self, new_protocol: Callable[[], P]) -> tuple[asyncio.Transport, P]:
         connected = await aiohappyeyeballs.start_connection(
-            await self._addresses(), happy_eyeballs_delay=NEXT_ADDRESS_SECONDS
+            self._rotated(await self._addresses()), happy_eyeballs_delay=NEXT_ADDRESS_SECONDS
         )
         name = _server_name(self._first_hop) if self._first_tls else None
         transport, protocol = await asyncio.get_running_loop().create_connection(
@@ -81,6 +83,13 @@ class Dialer:
             )
             self._lookup_expires = loop.time() + LOOKUP_SECONDS
         return await asyncio.shield(lookup)
+
+    def _rotated(self, addresses: Sequence[Any]) -> list[Any]:
+        """Spreads connections over a name's replicas, in the family that the system prefers."""
+        preferred = [one for one in addresses if one[0] == addresses[0][0]]
+        others = [one for one in addresses if one[0] != addresses[0][0]]
+        first = next(self._turns) % len(preferred)
+        return [*preferred[first:], *preferred[:first], *others]
 
     async def _tunnel(self, protocol: P, tls: ssl.SSLContext) -> P:
         transport, tunnel = await self._open(_TunnelReply)

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+from collections import Counter
 
 import pytest
 import trustme
@@ -15,6 +16,7 @@ from driftmap_proxy.upstreams.pool import Pool
 from driftmap_proxy.upstreams.response import MAX_UNREAD_BYTES
 from tests.policies.scanning import no_pause
 from tests.proxy.upstreams.test_connection import TlsWire
+from tests.support.wire import Wire
 
 GET = b"GET / HTTP/1.1\r\n\r\n"
 
@@ -48,3 +50,25 @@ def test_a_slow_reader_gets_the_end_of_a_reply_whose_tls_connection_has_closed(f
     with TlsWire(authority) as wire:
         wire.script = lambda visit: visit.head(200, length)
         assert uvloop.run(read_late()).removeprefix(start) == end
+
+
+def test_new_connections_take_a_names_addresses_in_turn():
+    async def ports(addresses):
+        async def look_up(*_, **__):
+            return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", one) for one in addresses]
+
+        asyncio.get_running_loop().getaddrinfo = look_up
+        dialer, reached = Dialer(URL("http://localhost"), None, 60), Counter()
+
+        class Counting(asyncio.Protocol):
+            def connection_made(self, transport):
+                reached[transport.get_extra_info("peername")] += 1
+                transport.close()
+
+        for _ in range(6):
+            await dialer.connect(Counting)
+        return reached
+
+    with Wire() as one, Wire() as other:
+        addresses = [one.server_address, other.server_address]
+        assert uvloop.run(ports(addresses)) == dict.fromkeys(addresses, 3)
