@@ -36,7 +36,7 @@ class Connection:
         self.query = {**given.query, **config.query}
         self._pool = Pool(dialer)
         self._target_prefix = dialer.target_prefix
-        credentials = basic_credentials(given)
+        credentials = basic_credentials(given) if given.user else None
         basic = {"authorization": credentials} if credentials else {}
         by_api = {api: basic | configured_headers(config, api) for api in (None, *Api)}
         host = {"host": str(given.host_port_subcomponent)}

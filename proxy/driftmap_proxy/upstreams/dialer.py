@@ -132,9 +132,10 @@ class _TunnelReply(asyncio.Protocol):
 
 def basic_credentials(url: URL) -> str | None:
     """The user and password in a URL, as the value of a header."""
-    if not url.user:
+    if not url.user and not url.password:
         return None
-    return "Basic " + base64.b64encode(f"{url.user}:{url.password or ''}".encode()).decode()
+    pair = f"{url.user or ''}:{url.password or ''}"
+    return "Basic " + base64.b64encode(pair.encode()).decode()
 
 
 def _stop_reading_ahead(tls_transport: Any) -> None:

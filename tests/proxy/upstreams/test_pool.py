@@ -84,7 +84,8 @@ def test_an_idle_connection_is_closed(tmp_path, wire):
         wait_for(lambda: wire.last.connection.fileno() == -1)
 
 
-def test_the_environments_proxy_carries_plain_requests_and_tunnels_tls(tmp_path):
+@pytest.mark.parametrize("pair", ["us:pass", ":token"])
+def test_the_environments_proxy_carries_plain_requests_and_tunnels_tls(tmp_path, pair):
     """The outbound proxy answers for the upstream, whose name is never looked up."""
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
@@ -112,7 +113,7 @@ def test_the_environments_proxy_carries_plain_requests_and_tunnels_tls(tmp_path)
     routes = json.dumps({"routes": {name: {"upstream": one} for name, one in upstreams.items()}})
     with Wire() as outbound:
         outbound.script = script
-        address = outbound.url.replace("//", "//us:pass@")
+        address = outbound.url.replace("//", f"//{pair}@")
         env = {"http_proxy": address, "https_proxy": address, "no_proxy": "localhost"}
         with serving(tmp_path, routes, env=env) as proxy:
             assert proxy.chat("plain").body == proxy.chat("tls").body == b"Hello"
@@ -122,7 +123,7 @@ def test_the_environments_proxy_carries_plain_requests_and_tunnels_tls(tmp_path)
     assert plain.target == "http://bot.invalid:81/v1/chat/completions"
     assert plain.headers["Host"] == "bot.invalid:81"
     credentials = {visit.headers["Proxy-Authorization"] for visit in outbound.visits}
-    assert credentials == {f"Basic {base64.b64encode(b'us:pass').decode()}"}
+    assert credentials == {f"Basic {base64.b64encode(pair.encode()).decode()}"}
     assert tunnelled[0].startswith(b"POST /v1/chat/completions HTTP/1.1\r\nhost: bot.invalid\r\n")
     assert b"authorization: Basic " + base64.b64encode(b"me:pw") in tunnelled[0]
     assert b"proxy-" not in tunnelled[0]
