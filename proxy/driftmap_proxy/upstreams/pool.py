@@ -99,10 +99,11 @@ class _Protocol(asyncio.Protocol):
         self._sending = None
 
     def _on_end(self, keep_alive: bool) -> None:
-        self._response = None
-        if self._sending:
-            self._sending.cancel()
-        if keep_alive and not self._sending and not self.transport.get_write_buffer_size():
+        # A cancelled task refers to this object, and the cycle would keep the body in memory.
+        sending, self._sending, self._response = self._sending, None, None
+        if sending:
+            sending.cancel()
+        if keep_alive and not sending and not self.transport.get_write_buffer_size():
             self._pool.keep(self)
         else:
             self.transport.abort()
