@@ -44,6 +44,12 @@ class Budget:
             message = f"Other large requests take up the limit of {self.max_mb:g} MB."
             raise HttpError(ErrorCode.OVERLOADED, message, headers=RETRY_SOON)
 
+    async def grow(self, payload: "Payload", size: int, limit: int) -> None:
+        """For a body of unknown length. It takes what has arrived, while that leaves room for one
+        body of `limit` bytes, and otherwise waits for that room: so one of them can always end."""
+        if self._waiting or not self._grant(payload, size, spare=limit):
+            await self.reserve(payload, limit)
+
     def shrink(self, payload: "Payload", size: int) -> None:
         self.used -= payload.reserved - size
         payload.reserved = size
@@ -54,10 +60,11 @@ class Budget:
             del self._waiting[first]
             granted.set()
 
-    def _grant(self, payload: "Payload", size: int) -> bool:
-        if self.used and self.used + size > self.max_mb * MB:
+    def _grant(self, payload: "Payload", size: int, spare: int = 0) -> bool:
+        others = self.used - payload.reserved
+        if (others or spare) and others + size + spare > self.max_mb * MB:
             return False
-        self.used += size
+        self.used = others + size
         payload.reserved = size
         return True
 
@@ -90,9 +97,8 @@ class Payload:
                 raise _too_large(max_mb)
             buffer = _extended(buffer, size, chunk)
             size += len(chunk)
-            if size > SMALL_BYTES and not self.reserved and self._budget:
-                # It may grow to the limit, and two that waited for each other would never end.
-                await self._budget.reserve(self, limit)
+            if size > max(SMALL_BYTES, self.reserved) and self._budget:
+                await self._budget.grow(self, size, limit)
             if not message.get("more_body"):
                 break
             await self.pause()

@@ -142,3 +142,30 @@ async def test_the_middleware_lets_others_run_and_frees_its_budget_once_the_body
     ]
     assert content.startswith(TEXT.decode())
     assert "Japan" in content
+
+
+async def test_slow_uploads_of_unknown_length_leave_room_for_other_bodies():
+    budget, rest = Budget(16), asyncio.Event()
+
+    async def upload():
+        chunks = arriving(b"x" * 100_000, b"y" * (3 * MB), b"z")
+
+        async def receive():
+            message = await chunks()
+            if message["body"][:1] == b"y":
+                await rest.wait()
+            return message
+
+        held = Payload(no_pause, budget)
+        size = len(await held.read(receive, None, 4))
+        assert budget.used <= 16 * MB
+        held.release()
+        return size
+
+    uploads = [asyncio.create_task(upload()) for _ in range(20)]
+    other, read = await reading(budget, MB)
+    assert read.done()
+    other.release()
+    rest.set()  # together they outgrow the budget, and none waits for another in vain
+    assert await asyncio.gather(*uploads) == [100_001 + 3 * MB] * 20
+    assert budget.used == 0
