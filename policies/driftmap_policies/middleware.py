@@ -21,7 +21,7 @@ from driftmap_policies.choice import choose
 from driftmap_policies.conversation import Inject
 from driftmap_policies.errors import HttpError
 from driftmap_policies.formats import CHAT_FORMAT, FORMATS, RequestFormat
-from driftmap_policies.payload import Budget, Payload
+from driftmap_policies.payload import CHUNK_BYTES, Budget, Payload
 from driftmap_policies.policy import Policy, load_policy
 
 
@@ -87,10 +87,12 @@ class PolicyMiddleware:
             nonlocal unread
             if unread is None:
                 return await receive()
-            chunk = await anext(chunks, b"")
+            if size > CHUNK_BYTES:
+                await self._pause()  # first, so that a call that is cancelled loses nothing
+            chunk = next(chunks, b"")
             unread = (unread - len(chunk)) or None
             if unread is None:
-                await chunks.aclose()
+                chunks.close()
                 payload.release()
             return {"type": "http.request", "body": chunk, "more_body": unread is not None}
 

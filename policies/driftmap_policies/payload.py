@@ -1,7 +1,7 @@
 """Holds request bodies: reads them within a shared memory budget, and hands them on in chunks."""
 
 import mmap
-from collections.abc import AsyncGenerator
+from collections.abc import Generator
 
 import anyio
 
@@ -129,15 +129,13 @@ class Payload:
         other.pieces = [content]
         return other
 
-    async def chunks(self) -> AsyncGenerator[bytes]:
-        """Pauses between chunks. A small body is one chunk, and an empty one has none."""
+    def chunks(self) -> Generator[bytes]:
+        """A small body is one chunk, and an empty one has none."""
         if self.size <= CHUNK_BYTES:
-            for whole in filter(None, [self.joined()]):
-                yield whole
+            yield from filter(None, [self.joined()])
             return
         for piece in self.pieces:
             for start in range(0, len(piece), CHUNK_BYTES):
-                await self.pause()
                 yield bytes(piece[start : start + CHUNK_BYTES])
 
     def release(self) -> None:

@@ -5,6 +5,7 @@ import json
 import sys
 import tracemalloc
 
+import anyio
 import pytest
 
 from driftmap_core.files import MB
@@ -169,3 +170,20 @@ async def test_slow_uploads_of_unknown_length_leave_room_for_other_bodies():
     rest.set()  # together they outgrow the budget, and none waits for another in vain
     assert await asyncio.gather(*uploads) == [100_001 + 3 * MB] * 20
     assert budget.used == 0
+
+
+async def test_an_application_that_cancels_a_read_still_gets_the_whole_body():
+    raw, received = BODIES["user's text"], []
+
+    async def app(scope, receive, send):
+        with anyio.CancelScope() as cancelled:  # as Starlette's `is_disconnected` does
+            cancelled.cancel()
+            await receive()
+        for _ in range(100):
+            received.append(await receive())
+            if not received[-1]["more_body"]:
+                break
+
+    scope = {"type": "http", "method": "POST", "path": "/chat/completions", "headers": []}
+    await PolicyMiddleware(app, "cultural")(scope, arriving(raw), None)
+    assert sum(len(message["body"]) for message in received) == len(raw)

@@ -89,7 +89,8 @@ class _Protocol(asyncio.Protocol):
         return response
 
     async def _send_large(self, body: Payload) -> None:
-        async for chunk in body.chunks():
+        for chunk in body.chunks():
+            await body.pause()
             if self._drained:
                 await self._drained.wait()
             if self.transport.is_closing():
