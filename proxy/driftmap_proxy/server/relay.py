@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from driftmap_policies.asgi import POLICY_HEADER, Send
-from driftmap_policies.errors import ErrorCode
+from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_proxy.server.client import Client
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.upstreams.base import UpstreamReply, broke_off
@@ -49,11 +49,16 @@ async def relay(
         exchange.first_byte = time.perf_counter() - exchange.started
         if reply.divert:  # so that this task need not wake for each event
             reply.divert(forward)
-        while chunk:
-            while not forward(chunk):
-                await client.catch_up()
-            chunk = await read()
-        if exchange.streamed and not reply.framed and not scanner.saw(reply_format.last_event):
+        ends_by_last_event = exchange.streamed and not reply.framed
+        try:
+            while chunk:
+                while not forward(chunk):
+                    await client.catch_up()
+                chunk = await read()
+        except HttpError:
+            if not ends_by_last_event:  # if it does, a reset after that event is no failure
+                raise
+        if ends_by_last_event and not scanner.saw(reply_format.last_event):
             raise broke_off()
         await send({"type": "http.response.body"})
     finally:

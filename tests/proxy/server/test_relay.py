@@ -3,9 +3,12 @@
 import gzip
 import http.client
 import json
+import os
 import queue
 import select
-from contextlib import closing
+import socket
+import struct
+from contextlib import closing, nullcontext
 from itertools import pairwise
 
 import openai
@@ -153,6 +156,24 @@ def test_a_whole_stream_that_ends_by_closing_is_no_failure(proxy, wire):
 
     wire.script = old_style
     assert proxy.chat(stream=True).body == AWKWARD
+
+
+@pytest.mark.parametrize("ending", [DONE, b""])
+def test_a_reset_fails_a_stream_without_a_length_only_before_its_last_event(proxy, wire, ending):
+    wire.script = lambda visit: (
+        visit.head(200, {"Content-Type": "text/event-stream"}),
+        visit.connection.sendall(event("Hel") + ending),
+        seen.get(timeout=60),
+        visit.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)),
+        os.close(visit.connection.detach()),
+    )
+    seen = queue.Queue()
+    with closing(proxy.begin_chat(stream=True)) as connection:
+        response = connection.getresponse()
+        assert response.read(len(event("Hel") + ending)) == event("Hel") + ending
+        seen.put(True)
+        with nullcontext() if ending else pytest.raises(http.client.IncompleteRead):
+            assert response.read() == b""
 
 
 @pytest.mark.parametrize("begun", [False, True])
