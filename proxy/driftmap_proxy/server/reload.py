@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import math
+import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +44,7 @@ class Reloader:
         self._versions: FileVersions = {}
         self._contents: dict[Path, bytes] = {}  # of the files in force
         self._inodes: dict[Path, int] = {}  # of the files in force, or of broken ones since
+        self._descriptors: dict[Path, int] = {}  # of the same files
         self._forced = False
         self._retry_at: float | None = None
         self._had_keys = False
@@ -90,7 +93,14 @@ class Reloader:
             self._had_keys_file.unlink(missing_ok=True)
 
     def _note_inodes(self) -> None:
+        """Keeps each file open, or its inode could be given to one that is renamed into place."""
         self._inodes |= {path: version.inode for path, version in self._versions.items() if version}
+        for path in self._versions:
+            with suppress(OSError):
+                opened = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+                earlier, self._descriptors[path] = self._descriptors.get(path), opened
+                if earlier is not None:
+                    os.close(earlier)
 
     async def _reload(self, proxy: Proxy, *, settled: bool) -> None:
         forced, self._forced, self._retry_at = self._forced, False, None

@@ -123,6 +123,19 @@ def test_a_file_renamed_into_place_may_drop_a_policy_but_not_the_last_key(tmp_pa
         assert "lets anyone call" in proxy.log()[-1]["message"]
 
 
+def test_a_file_that_is_replaced_several_times_at_once_is_not_taken_as_cut_off(tmp_path, wire):
+    """File systems such as ext4 give a new file the inode that has just been freed."""
+    file = tmp_path / "house.yaml"
+    file.write_text("prompt: |\n  One.\n  Two.\n")
+    with serving(tmp_path, config(wire, route="policy: house.yaml")) as proxy:
+        inode = file.stat().st_ino
+        for _ in range(50):
+            (tmp_path / "next").write_text("prompt: |\n  One.\n")
+            (tmp_path / "next").replace(file)
+            assert file.stat().st_ino != inode
+        wait_for(lambda: first_message(proxy, wire) == "One.")
+
+
 def test_a_worker_that_replaces_another_does_not_open_the_proxy(tmp_path, wire):
     with serving(tmp_path, config(wire, "keys: {web: web-secret}"), "--workers", "2") as proxy:
         (tmp_path / "driftmap.yaml").write_text(config(wire))
