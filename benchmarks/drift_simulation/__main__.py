@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from itertools import cycle, islice
+from itertools import product
 from pathlib import Path
 
 from benchmarks.drift_simulation import batch_studies, bots, studies
@@ -68,12 +68,12 @@ def learning(options: argparse.Namespace) -> None:
         row([steady, *_percents(caught)])
 
 
-def counted_years(options: argparse.Namespace) -> None:
-    table("Wobble", "Route-years", "Drift", "Breach", "Calls added")
-    for name in ("SD 0.2, autocorrelation 0.5", "None"):
-        kinds = enumerate(islice(cycle(bots.KINDS), options.counted_years))
-        years = (studies.steady_year(kind, seed, wobble=SCENARIOS[name]) for seed, kind in kinds)
-        counts = sum(years, Counter[str]())
+def counted_routes(options: argparse.Namespace) -> None:
+    table("Wobble", "Routes of 90 days", "Drift", "Breach", "Calls added")
+    for name, seeds in (("None", 1), ("SD 0.2, autocorrelation 0.5", 3)):
+        routes = product(bots.KINDS, range(seeds))
+        each = (studies.steady_year(kind, seed, 90, SCENARIOS[name]) for kind, seed in routes)
+        counts = sum(each, Counter[str]())
         figures = (counts[key] for key in ("years", "drift", "breach"))
         row([name, *figures, f"{counts['confirming'] / counts['planned']:.1%}"])
 
@@ -127,12 +127,11 @@ def causes(options: argparse.Namespace) -> None:
 
 def main() -> None:
     batched = false_pages, curves, learning
-    counted = counted_years, targets, gate, flapping, causes, inconclusive
+    counted = counted_routes, targets, gate, flapping, causes, inconclusive
     parts = {f.__name__: f for f in (*batched, *counted)}
     parser = argparse.ArgumentParser(description="Prints the tables of docs/drift.md.")
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--years", type=int, default=300)
-    parser.add_argument("--counted-years", type=int, default=12)
     parser.add_argument("--trials", type=int, default=500)
     parser.add_argument(
         "--answers",
