@@ -3,8 +3,13 @@
 import logging
 from collections.abc import Callable
 
+import sqlalchemy as sa
+
 from driftmap_core.errors import DriftmapError
 from driftmap_core.store import Store
+
+SQLITE_CACHE_KB = 256
+"""The proxy appends rows and reads few, so a larger page cache would only fill with old pages."""
 
 
 class BackgroundStore:
@@ -19,7 +24,7 @@ class BackgroundStore:
 
     def attempt(self, work: Callable[[Store], None]) -> None:
         try:
-            self._store = self._store or Store.open(self._url)
+            self._store = self._store or _open(self._url)
             work(self._store)
         except Exception as error:
             if not self.failing:
@@ -37,3 +42,11 @@ class BackgroundStore:
         if self._store:
             self._store.close()
         self._store = None
+
+
+def _open(url: str) -> Store:
+    store = Store.open(url)
+    if store.is_sqlite:
+        limit = f"PRAGMA cache_size = -{SQLITE_CACHE_KB}"
+        sa.event.listen(store.engine, "checkout", lambda connection, *_: connection.execute(limit))
+    return store
