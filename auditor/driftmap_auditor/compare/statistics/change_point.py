@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from scipy.special import erfc
 
 from driftmap_auditor.compare.statistics import wobble
-from driftmap_auditor.compare.statistics.wobble import Contrasts, Floats, Variation
+from driftmap_auditor.compare.statistics.estimates import Floats
+from driftmap_auditor.compare.statistics.wobble import Contrasts, Variation
 
 WINDOWS = (1, 2, 3, 5, 7, 10, 15, 30, 60)  # days with an audit
 SHORT_WINDOW = 2

@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from driftmap_auditor.compare.statistics.estimates import Floats
 
 BLOCKS = np.array([1, 2, 4, 8])  # days with an audit
 SIZES = np.array([0, 0.12, 0.2, 0.28, 0.38, 0.5, 0.64, 0.8, 1, 1.3, 1.8, 2.6, 4, 7])
