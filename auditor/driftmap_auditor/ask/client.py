@@ -5,13 +5,10 @@ import json
 import random
 import time
 from collections.abc import Mapping
-from dataclasses import replace
-from urllib.parse import urlsplit
-
-import aiohttp
 
 from driftmap_auditor.ask.apis import PROBE_APIS
 from driftmap_auditor.ask.bot import Endpoint, StoppedError
+from driftmap_auditor.ask.connections import CallError, Connections
 from driftmap_auditor.ask.pacing import Pacer
 from driftmap_auditor.ask.replies import Response, Retry, interpret
 from driftmap_auditor.ask.requests import optional_fields, request_body
@@ -24,8 +21,6 @@ MAX_THROTTLES = 12
 FIRST_WAIT = 0.25  # seconds, doubled for each retry
 MAX_WAIT = 60
 MAX_RETRY_AFTER = 600
-# Past the proxy's own idle timeout, so that the proxy is the one to say what went wrong.
-TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=900)
 
 
 class Client:
@@ -37,26 +32,24 @@ class Client:
         self.last_response: Response | None = None
         self._endpoint = endpoint
         self._run_options = run_options
+        self._optional_fields = optional_fields(run_options)
 
     async def __aenter__(self) -> None:
-        options = self._run_options.options
-        api_headers = PROBE_APIS[self._run_options.api].HEADERS
+        options, api = self._run_options.options, self._run_options.api
         self._pacer = Pacer(options.concurrency, options.rpm)
-        self._session = aiohttp.ClientSession(
-            headers={"Content-Type": "application/json", **api_headers, **options.headers},
-            timeout=TIMEOUT,
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
+        self._connections = Connections(
+            f"{self._endpoint.url}/{api.path}",
+            {"Content-Type": "application/json", **PROBE_APIS[api].HEADERS, **options.headers},
         )
 
     async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
+        self._connections.close()
 
     async def ask(self, probe: Probe) -> Reply:
         """A reply with `error` set where retries ran out. Raises `StoppedError`."""
         failures = throttles = 0
         while True:
-            async with self._pacer.slot():
+            async with self._pacer:
                 result = await self._try(probe)
                 if isinstance(result, Reply):
                     self._pacer.succeeded()
@@ -82,32 +75,24 @@ class Client:
         return {name: value for name, value in headers.items() if value}
 
     async def post(self, probe: Probe, headers: Mapping[str, str] | None = None) -> Response:
-        """One call. Raises `aiohttp.ClientError`, `TimeoutError` or `StoppedError`."""
+        """One call. Raises `CallError` or `StoppedError`."""
         if self.calls >= self._run_options.max_calls:
             raise StoppedError("the call budget (`max_calls` or `monthly_calls`) ran out")
         self.calls += 1
-        async with self._session.post(
-            f"{self._endpoint.url}/{self._run_options.api.path}",
-            data=json.dumps(request_body(probe, self._run_options)).encode(),
-            headers={**self._headers(probe), **(headers or {})},
-            allow_redirects=False,
-        ) as response:
-            self.last_response = Response(response.status, response.headers, await response.read())
+        body = json.dumps(request_body(probe, self._run_options)).encode()
+        self.last_response = await self._connections.post(
+            body, {**self._headers(probe), **(headers or {})}
+        )
         return self.last_response
 
     async def _try(self, probe: Probe) -> Reply | Retry:
         started = time.monotonic()
         try:
             response = await self.post(probe)
-        except aiohttp.ClientConnectorError:
-            host = urlsplit(self._endpoint.url).netloc.rpartition("@")[2]
-            return Retry(f"the proxy at {host} is unreachable")
-        except (aiohttp.ClientError, TimeoutError) as error:
-            return Retry(f"the connection broke ({type(error).__name__})")
-        result = interpret(response, self._run_options.api, optional_fields(self._run_options))
-        if isinstance(result, Retry):
-            return result
-        return replace(result, milliseconds=round((time.monotonic() - started) * 1000))
+        except CallError as error:
+            return Retry(str(error))
+        milliseconds = round((time.monotonic() - started) * 1000)
+        return interpret(response, self._run_options.api, self._optional_fields, milliseconds)
 
 
 def _wait(retry: Retry, earlier_tries: int) -> float:

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 
 class Pacer:
-    """Limits concurrency: halves it when the server throttles, and raises it after successes."""
+    """Limits concurrency: halves it when the server throttles, and raises it after successes.
+
+    Make each call within `async with`.
+    """
 
     def __init__(self, concurrency: int, rpm: float | None) -> None:
         self._max_window = concurrency
@@ -18,8 +19,7 @@ class Pacer:
         self._freed = asyncio.Event()
         self._start_lock = asyncio.Lock()
 
-    @asynccontextmanager
-    async def slot(self) -> AsyncIterator[None]:
+    async def __aenter__(self) -> None:
         async with self._start_lock:
             while self._in_flight >= int(self._window):
                 self._freed.clear()
@@ -29,11 +29,10 @@ class Pacer:
                 await asyncio.sleep(wait)
             self._not_before = time.monotonic() + self._spacing
             self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            self._freed.set()
+
+    async def __aexit__(self, *_: object) -> None:
+        self._in_flight -= 1
+        self._freed.set()
 
     def succeeded(self) -> None:
         self._window = min(self._window + 1 / self._window, self._max_window)

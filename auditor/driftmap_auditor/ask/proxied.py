@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import aiohttp
 import uvloop
 
 from driftmap_auditor.ask import delivery
 from driftmap_auditor.ask.bot import Endpoint, Save, StoppedError
 from driftmap_auditor.ask.client import DIAGNOSE_HEADER, Client
+from driftmap_auditor.ask.connections import CallError
 from driftmap_auditor.model.probes import Probe, Reply
 from driftmap_auditor.model.runs import RunOptions
 from driftmap_core.providers.events import parse_json
@@ -67,7 +67,7 @@ class ProxiedBot:
     def exchange(self, country: str | None) -> dict[str, Any] | None:
         """The proxy's report of one call to a bot with an API of its own. None if it made none."""
         probe = replace(delivery.GREETING, country=country)
-        with suppress(aiohttp.ClientError, TimeoutError):
+        with suppress(CallError):
             response = self._run(lambda: self._client.post(probe, {DIAGNOSE_HEADER: "1"}))
             return parse_json(response.body) if response.status == 200 else None
         return None

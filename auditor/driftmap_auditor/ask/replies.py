@@ -29,7 +29,7 @@ _NOT_RETRIED = (ErrorCode.UPSTREAM_CERTIFICATE, ErrorCode.MISSING_EXTRA)
 class Response:
     status: int
     headers: Mapping[str, str]
-    """Names may be given in any letter case."""
+    """With names in lower case."""
     body: bytes
 
     @property
@@ -49,7 +49,7 @@ class Retry:
     """Seconds, where the server named them."""
 
 
-def interpret(response: Response, api: Api, optional: Json) -> Reply | Retry:
+def interpret(response: Response, api: Api, optional: Json, milliseconds: int = 0) -> Reply | Retry:
     """Raises `StoppedError` for an error that every other probe would get too.
 
     `optional` has the fields that were sent and can be unset, in chat's form.
@@ -62,13 +62,17 @@ def interpret(response: Response, api: Api, optional: Json) -> Reply | Retry:
             return Retry(f"the upstream's stream ended before the last event of the {api} API")
     result = classify(response.status, response.headers, payload)
     if response.proxy_error:
-        return _proxy_failure(response.proxy_error, result, optional)
+        failure = _proxy_failure(response.proxy_error, result, optional)
+        return (
+            failure if isinstance(failure, Retry) else replace(failure, milliseconds=milliseconds)
+        )
     outcome = (
         _failure(result, optional) if result.failed else _answer(api, payload, result, optional)
     )
     if isinstance(outcome, Retry):
         return outcome
-    return replace(outcome, policy=response.headers.get("x-driftmap-policy"))
+    policy = response.headers.get("x-driftmap-policy")
+    return replace(outcome, policy=policy, milliseconds=milliseconds)
 
 
 def _answer(api: Api, payload: Any, result: Classification, optional: Json) -> Reply:
@@ -79,12 +83,15 @@ def _answer(api: Api, payload: Any, result: Classification, optional: Json) -> R
         has = f"it has {_shortened(names, MAX_ERROR_CHARS)}" if names else "it is no JSON object"
         return Reply(error=f"the upstream's reply is not {_REPLY_NAMES[api]} ({has})")
     finish_reason = result.chat_finish_reason or reply.finish_reason
-    limit = optional.get("max_output_tokens") or pop_token_limit(dict(optional))
-    at_limit = isinstance(limit, int) and (reply.completion_tokens or 0) >= limit
-    if api is Api.RESPONSES and finish_reason == "stop" and at_limit:
+    if api is Api.RESPONSES and finish_reason == "stop" and _is_at_limit(reply, optional):
         finish_reason = "length"  # llama.cpp calls a response `completed` wherever it was cut
     same = finish_reason == reply.finish_reason
     return reply if same else replace(reply, finish_reason=finish_reason)
+
+
+def _is_at_limit(reply: Reply, optional: Json) -> bool:
+    limit = optional.get("max_output_tokens") or pop_token_limit(dict(optional))
+    return isinstance(limit, int) and (reply.completion_tokens or 0) >= limit
 
 
 def _failure(result: Classification, optional: Collection[str]) -> Reply | Retry:
