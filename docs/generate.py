@@ -1,14 +1,16 @@
 """Writes the config and command references from the code: `make docs`."""
 
+import ast
 import inspect
 import json
 from collections.abc import Iterator
 from importlib.metadata import distribution
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import typer.main
-from pydantic import create_model
+from pydantic import Field, create_model
 from pydantic.fields import FieldInfo
 
 from driftmap_auditor.suites import get_suite
@@ -77,7 +79,11 @@ def _with_suites(model: type[Section]) -> type[Section]:
         added = {suite.name: (suite.options, None) for suite in ours if suite.options}
     elif part := {Limits: "limits", MinShift: "min_shift"}.get(model):
         for own in filter(None, (getattr(suite, part) for suite in ours)):
-            added |= {name: (field.annotation, field) for name, field in own.model_fields.items()}
+            for name, field in own.model_fields.items():
+                added[name] = (
+                    field.annotation,
+                    Field(field.default, description=_description(own, name)),
+                )
     return (
         create_model(model.__name__, __base__=model, __doc__=model.__doc__, **added)
         if added
@@ -110,6 +116,18 @@ def _one_line(text: str | None) -> str:
     return " ".join((text or "").split())
 
 
+def _description(model: type[Section], name: str) -> str:
+    """The field's own, else the docstring that follows it."""
+    if given := model.model_fields[name].description:
+        return _one_line(given)
+    owner = next(each for each in model.__mro__ if name in inspect.get_annotations(each))
+    for statements in pairwise(ast.parse(inspect.getsource(owner)).body[0].body):
+        match statements:
+            case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(text)) if field == name:
+                return _one_line(text)
+    return ""
+
+
 def _default(field: FieldInfo) -> str:
     value = field.default
     if field.is_required():
@@ -129,7 +147,7 @@ def _section_lists(model: type[Section], title: str) -> Iterator[str]:
         for key, name in section.field_names().items():
             field = section.model_fields[name]
             if not _inner(field.annotation):
-                yield f"- `{key}`{_default(field)}: {_one_line(field.description)}"
+                yield f"- `{key}`{_default(field)}: {_description(section, name)}"
 
 
 def _command_lists() -> Iterator[str]:

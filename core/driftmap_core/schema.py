@@ -61,9 +61,8 @@ class Section(BaseModel):
     process needs just the variables that it uses.
     """
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    # `use_attribute_docstrings` would parse each section's source at every start.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     extensible: ClassVar[bool] = False
     """Whether other keys are kept, for a plug-in to check with `subsection` or `extension`."""
     _source: _Source = PrivateAttr(default_factory=_Source)
