@@ -6,16 +6,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import filelock
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, SQLModel
 
 from driftmap_core.errors import ConfigError, UnreachableError
 from driftmap_core.store.migrate import migrate, needs_migration
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 BUSY_SECONDS = 60  # how long a SQLite writer waits for another
 CONNECT_SECONDS = 5
@@ -49,6 +52,7 @@ class Store:
         self.url = _parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self._writing_engine = self.engine.execution_options(writes=True)
         self.last_write_failure: WriteFailure | None = None
 
     @classmethod
@@ -77,10 +81,9 @@ class Store:
     @contextmanager
     def transaction(self, exclusive: str | None = None) -> Iterator[Session]:
         """A session that commits at the end. Those with the same `exclusive` name run in turn."""
-        engine = self.engine.execution_options(writes=True)
         with (
             self._translate_errors(writing=True),
-            Session(engine, expire_on_commit=False) as session,
+            Session(self._writing_engine, expire_on_commit=False) as session,
             session.begin(),
         ):
             if exclusive:
@@ -140,9 +143,9 @@ def serialise(session: Session, name: str) -> None:
         session.connection().execute(sa.select(sa.func.pg_advisory_xact_lock(_lock_id(name))))
 
 
-def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
+def upsert(session: Session, table: type[SQLModel]) -> "sqlite.Insert | postgresql.Insert":
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
+    dialect = import_module(f"sqlalchemy.dialects.{session.get_bind().dialect.name}")
     statement: sqlite.Insert | postgresql.Insert = dialect.insert(table)
     return statement
 

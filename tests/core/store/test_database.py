@@ -9,17 +9,41 @@ from alembic.migration import MigrationContext
 
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import Store, StoreUnavailableError
-from driftmap_core.store.migrate import VERSION_TABLE
+from driftmap_core.store.migrate import VERSION_TABLE, upgrade
 from driftmap_core.store.tables import metadata
 from driftmap_core.store.tables.runs import Text
 from tests.support.processes import free_port, wait_for
 
 
-def test_the_migrations_add_up_to_the_tables(store):
-    with store.session() as session:
+def schema(connection):
+    """Columns are by name, since a migration adds its own at the end."""
+    found, tables = sa.inspect(connection), {}
+    for table in found.get_table_names():
+        columns = {c["name"]: repr(c | {"comment": None}) for c in found.get_columns(table)}
+        rules = found.get_pk_constraint, found.get_indexes, found.get_unique_constraints
+        tables[table] = columns, [read(table) for read in (*rules, found.get_table_options)]
+    return tables, connection.scalars(sa.text(f"SELECT * FROM {VERSION_TABLE}")).all()
+
+
+def test_the_migrations_add_up_to_the_tables_and_to_a_new_store(database):
+    with Store(database).transaction() as session:
+        upgrade(session.connection())
         options = {"version_table": VERSION_TABLE}
         context = MigrationContext.configure(session.connection(), opts=options)
         assert compare_metadata(context, metadata()) == []
+        migrated = schema(session.connection())
+        session.rollback()
+    with Store.open(database).session() as session:
+        assert schema(session.connection()) == migrated
+
+
+def test_a_new_store_has_no_table_of_another_program(database):
+    theirs = sa.Table("theirs", metadata(), sa.Column("id", sa.Integer))
+    try:
+        with Store.open(database).session() as session:
+            assert not sa.inspect(session.connection()).has_table("theirs")
+    finally:
+        metadata().remove(theirs)
 
 
 def test_processes_that_start_together_migrate_once(database):
