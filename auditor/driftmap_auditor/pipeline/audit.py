@@ -50,13 +50,18 @@ class Auditor(Runner):
         The budget must also cover the candidate of a rollout, which `carry_out` measures too.
         Raises `ConfigError` for a plan that cannot be made, and `BudgetError`.
         """
+        return self.begin_planned(request, run_id)[0]
+
+    def begin_planned(self, request: Request, run_id: str | None = None) -> tuple[Run, AuditPlan]:
+        """As `begin`, with the plan, for a caller that carries the run out at once."""
         first = self.settings.route(request.route).audit.first_profile
         if first and request.profile is None and request.kind == RunKind.AUDIT:
             with self.store.session() as session:
                 if not runs.has_finished_audit(session, request.route):
                     request = replace(request, profile=first)
         plan = self.plan(request)
-        return self.open_run(plan, request, run_id, beside=plan_candidate(self, request, plan))
+        beside = plan_candidate(self, request, plan)
+        return self.open_run(plan, request, run_id, beside=beside), plan
 
     def unfinished(self, route: str) -> Run:
         """The run that `audit --resume` continues."""
@@ -68,12 +73,18 @@ class Auditor(Runner):
         return latest[0]
 
     def carry_out(
-        self, run_id: str, *, against: Path | None = None, progress: Progress = lambda *_: None
+        self,
+        run_id: str,
+        *,
+        against: Path | None = None,
+        progress: Progress = lambda *_: None,
+        plan: AuditPlan | None = None,
     ) -> Result:
         """Asks the run's unanswered probes and stores its result. Safe to repeat after a crash.
 
         A run that could not measure ends with an `inconclusive` result, not an exception. One whose
         policy or config has changed since it began is abandoned, and the result is a fresh run's.
+        Without the `plan` from `begin_planned`, it is planned again.
         Raises `BusyError`, and `KeyboardInterrupt` once interrupted.
         """
         with self.lock_run(run_id, progress) as recorder:
@@ -82,7 +93,7 @@ class Auditor(Runner):
                 with self.store.session() as session:
                     return session.get_one(Result, (run_id, recorder.revision - 1))
             request = replace(stored_request(run), against=against)
-            plan = self.plan(request)
+            plan = plan or self.plan(request)
             if plan.digest == run.plan:
                 return self._measure(plan, recorder, against, progress)
             why = "the policy or config changed before it finished, so a new run replaces it"

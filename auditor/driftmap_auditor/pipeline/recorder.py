@@ -15,14 +15,13 @@ from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.grade.grading import with_grades
 from driftmap_auditor.model.grades import READING, Grade
 from driftmap_auditor.model.probes import Answer, Exchange, Probe, Reply
-from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.grades import save_grades
 from driftmap_auditor.store.reply_spool import ReplySpool
 from driftmap_auditor.suites import get_suite
 from driftmap_core.store import Store, StoreUnavailableError
-from driftmap_core.store.tables.runs import UNFINISHED, Run
+from driftmap_core.store.tables.runs import Run
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -175,15 +174,11 @@ class Recorder:
     def _writing(self) -> Iterator[Session]:
         """A transaction that also stores the run's progress."""
         with self._store.transaction() as session:
-            stored = session.get_one(Run, self.run.id, with_for_update=True)
             # Another process can have ended the run if a database restart released our lock.
-            if stored.state not in UNFINISHED:
+            if not runs.save_progress(session, self.run, self._clock()):
                 self.ended_elsewhere = True
                 raise StoppedError("another process has finished this run")
             yield session
-            stored.calls, stored.planned = self.run.calls, self.run.planned
-            stored.cost, stored.currency = self.run.cost, self.run.currency
-            stored.state, stored.updated_at = RunState.RUNNING, self._clock()
 
     def _check_policy_labels(self, exchanges: Iterable[Exchange]) -> None:
         """Uses the labels that the proxy reports, as its policy may differ from our config's."""

@@ -1,10 +1,11 @@
 """What a route's upstream charges: its own `price`, else the one in litellm's bundled table."""
 
-import json
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+
+from pydantic_core import from_json
 
 from driftmap_core.settings import Route, Settings
 from driftmap_core.settings.audit import Price
@@ -72,7 +73,7 @@ def listed_price(model: str) -> Price | None:
 @cache
 def _table() -> dict[str, tuple[str, float, float, float | None]]:
     """Provider, and dollars for a token. Importing litellm takes seconds and calls the network."""
-    entries = json.loads(Path(str(distribution("litellm").locate_file(TABLE))).read_bytes())
+    entries = from_json(Path(str(distribution("litellm").locate_file(TABLE))).read_bytes())
     return {
         model: (
             entry.get("litellm_provider"),

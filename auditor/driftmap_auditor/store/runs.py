@@ -4,8 +4,10 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
+from datetime import datetime
 from typing import Any, cast
 
+import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 
 from driftmap_auditor.model.probes import (
@@ -23,14 +25,26 @@ from driftmap_auditor.store.grades import load_grades
 from driftmap_auditor.store.reply_spool import ROWS_A_FETCH, ReplySpool
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import upsert
-from driftmap_core.store.tables.runs import ProbeRow, Question, Rereading, Result, Run, Text
+from driftmap_core.store.tables.runs import (
+    UNFINISHED,
+    ProbeRow,
+    Question,
+    Rereading,
+    Result,
+    Run,
+    Text,
+)
 
 _QUESTION_FIELDS = [name for name in Question.model_fields if name != "id"]
 _REPLY_FIELDS = [field.name for field in fields(Reply) if field.name not in ("text", "logprobs")]
+_UPDATE_UNFINISHED = sa.update(Run).where(
+    col(Run.id) == sa.bindparam("run_id"), col(Run.state).in_(UNFINISHED)
+)
+_sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_sorted_json(value).encode()).hexdigest()
 
 
 def question_id(probe: Probe) -> str:
@@ -113,6 +127,13 @@ def save_exchanges(
         for exchange in exchanges
     ]
     session.connection().execute(upsert(session, ProbeRow).on_conflict_do_nothing(), rows)
+
+
+def save_progress(session: Session, run: Run, at: datetime) -> bool:
+    """Stores what the run has used so far, and locks its row. False if it has already ended."""
+    used = {name: getattr(run, name) for name in ("calls", "planned", "cost", "currency")}
+    values = used | {"run_id": run.id, "state": RunState.RUNNING, "updated_at": at}
+    return session.connection().execute(_UPDATE_UNFINISHED, values).rowcount == 1
 
 
 def save_rereadings(

@@ -19,7 +19,7 @@ from driftmap_core.errors import ConfigError
 
 # Allocations between garbage collections. Nearly all that an audit allocates lives until its end,
 # and at Python's default of 700 the collector takes a tenth of its CPU.
-GC_THRESHOLD = 10_000
+GC_THRESHOLD = 100_000
 
 
 def audit(
@@ -89,10 +89,10 @@ def audit(
     )
     endpoint = proxy_ready()
     auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))
-    run = auditor.unfinished(route) if resume else auditor.begin(request)
+    run, plan = (auditor.unfinished(route), None) if resume else auditor.begin_planned(request)
     try:
         with progress_bar(f"Auditing {route}") as progress:
-            result = auditor.carry_out(run.id, against=against, progress=progress)
+            result = auditor.carry_out(run.id, against=against, progress=progress, plan=plan)
     except KeyboardInterrupt:
         hint = "" if trial else " Add --resume to continue."
         note(f"Stopped. The answers so far are kept, in run {run.id}.{hint}")
