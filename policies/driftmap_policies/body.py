@@ -15,10 +15,11 @@ from driftmap_policies.scanner import (
     compile_patterns,
 )
 
-_UNIQUE_FIELDS = ("model", "messages", "instructions", "input", "system")
-_FIELDS = (*_UNIQUE_FIELDS, "user", "safety_identifier", "metadata", "conversation")
-_UNIQUE_INNER_FIELDS = ("role", "content", "text")
-_INNER_FIELDS = (*_UNIQUE_INNER_FIELDS, "user_id", "id")
+# Parsers differ on which of two fields with one name counts, so the other could bypass the policy.
+# These are refused if repeated. Of the others, `drop_shadowed` leaves the one that was read.
+_UNIQUE_FIELDS = ("model", "messages", "instructions", "input")
+_FIELDS = (*_UNIQUE_FIELDS, "system", "user", "safety_identifier", "metadata", "conversation")
+_INNER_FIELDS = ("role", "content", "text", "user_id", "id")
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -62,7 +63,7 @@ class Body:
 
     async def object(self, start: int, depth: int) -> Object:
         """A message, a part of one, `metadata` or `conversation`."""
-        return await self.scanner.object(start, depth, _INNER_FIELDS, _UNIQUE_INNER_FIELDS)
+        return await self.scanner.object(start, depth, _INNER_FIELDS)
 
     async def objects(self, array: Value) -> AsyncIterator[Object]:
         async for item in self.scanner.items(array, objects_only=True):
@@ -70,6 +71,10 @@ class Body:
 
     def insert(self, at: int, data: bytes) -> None:
         self._edits.append((at, at, data))
+
+    def drop_shadowed(self, holder: Object, *names: str) -> None:
+        """Removes all but the last of each of these fields."""
+        self._edits += [(start, end, b"") for name, start, end in holder.shadowed if name in names]
 
     def set(self, holder: Object, name: str, value: Any) -> None:
         if old := holder.fields.get(name):

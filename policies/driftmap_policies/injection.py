@@ -71,11 +71,13 @@ async def _join(
 ) -> bool:
     """Adds the text to a field that lacks it. False for one that is no string, list or null."""
     content = holder.fields.get(name)
+    if content and content.kind not in (STRING, ARRAY, NULL):
+        return False
+    if holder.shadowed:
+        body.drop_shadowed(holder, name, "role")
     if content is None or content.kind == NULL or _is_empty_string(content):
         body.set(holder, name, text)
         return True
-    if content.kind not in (STRING, ARRAY):
-        return False
     if await _holds(body, content, text):
         return True
     if content.kind == STRING:
@@ -100,5 +102,6 @@ async def _holds(body: Body, content: Value, text: str) -> bool:
     async for part in body.objects(content):
         held = part.fields.get("text")
         if held and held.kind == STRING and await body.scanner.contains(held, text):
+            body.drop_shadowed(part, "text")
             return True
     return False

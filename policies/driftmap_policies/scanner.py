@@ -118,6 +118,8 @@ class Object(NamedTuple):
     """Only those that were asked for."""
     end: int
     empty: bool
+    shadowed: tuple[tuple[str, int, int], ...] = ()
+    """The name, start and end of each such field that a later one repeats, with its comma."""
 
 
 class Scanner:
@@ -150,12 +152,15 @@ class Scanner:
         self, start: int, depth: int, names: tuple[str, ...], unique: tuple[str, ...] = ()
     ) -> Object:
         """The named fields of the object at `start`. Of a name given twice, the last counts."""
-        raw, fields, repeats, at = self.raw, dict[str, Value](), 0, start + 1
+        raw, fields, at = self.raw, dict[str, Value](), start + 1
         levels = self._levels(depth + 1)
         field, closed = _patterns(levels).field, False
+        spans: dict[str, tuple[str, int, int]] = {}
+        shadowed: tuple[tuple[str, int, int], ...] = ()
         while not closed:
             if self._work > WINDOW:
                 await self._rest()
+            before = at
             if found := field.match(raw, at, at + WINDOW):
                 self._work += STEP_BYTES + found.end() - at
                 key, (begin, end), at, closed = found[1], found.span(2), found.end(), bool(found[3])
@@ -168,13 +173,15 @@ class Scanner:
                 at, closed = await self._after_separator(end, OBJECT)
             # Only names in ASCII are asked for.
             if (name := _unescaped(key[1:-1].decode("latin-1"))) in names:
-                if name in fields and (name in unique or (repeats := repeats + 1) > MAX_REPEATS):
-                    # Parsers differ on which one counts, so the other could bypass the policy.
-                    raise BodyError(f"`{name}` is given twice.", name)
+                if name in fields:
+                    if name in unique or len(shadowed) == MAX_REPEATS:
+                        raise BodyError(f"`{name}` is given twice.", name)
+                    shadowed += (spans[name],)
+                spans[name] = name, before, at
                 fields[name] = Value(raw[begin], begin, end, depth + 1)
             elif not closed:
                 at = await self._after_run(_members(levels, names), at)
-        return Object(fields, at, False)
+        return Object(fields, at, False, shadowed)
 
     async def items(self, array: Value, *, objects_only: bool = False) -> AsyncIterator[Value]:
         at, depth = await self.after_space(array.start + 1), array.depth + 1

@@ -123,18 +123,45 @@ def test_the_message_that_a_policy_joins_keeps_its_other_bytes():
     assert edited(CHAT_FORMAT, raw) == raw.replace(b'61"', rb'61\n\nP"')
 
 
+@pytest.mark.parametrize("window", [32, scanner.WINDOW])
+@pytest.mark.parametrize("inject", ["system", "user"])
+@pytest.mark.parametrize("api", ["chat", "messages"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        '"messages":[{"role":"ROLE","content":"a", "content":"b" ,"content":"c"}]',
+        '"messages":[{ "role":"assistant","content":"a","r\\u006fle":"ROLE"}]',
+        '"messages":[{"role":"ROLE","content":"a","content":"POLICY"}]',
+        '"messages":[{"role":"ROLE","content":"POLICY","content":null}]',
+        '"messages":[{"role":"ROLE","content":[{"text":"a","type":"text","text":"POLICY"}]}]',
+        '"messages":[{"role":"ROLE","role":"assistant","content":"a"}]',
+        '"system":"a","messages":[{"role":"ROLE","content":"a"}],"system":"POLICY"',
+    ],
+)
+def test_of_a_repeated_field_the_last_counts_and_any_parser_sees_the_policy(
+    fields, api, inject, window
+):
+    request_format, _, on_parsed = APIS[api]
+    raw = f"{{{fields}}}".replace("ROLE", inject)
+    with patch.object(scanner, "WINDOW", window):
+        sent = edited(request_format, raw.encode(), "POLICY", inject)
+    given = json.loads(raw)
+    assert json.loads(sent) == given | on_parsed(given, "POLICY", inject)
+    by_first = json.loads(sent, object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    assert by_first == by_first | on_parsed(by_first, "POLICY", inject)
+
+
 @pytest.mark.parametrize(
     ("raw", "cause"),
     [
         (b'{"a":[%s1]}' % (b"[]," * 10**6), "brackets"),
         (b'{"a":%s}' % (b"9" * 5000), "digits"),
         (rb'{"messages":[1],"a":1,"m\u0065ssages":[2],"b":1}', "`messages` is given twice"),
-        (b'{"messages":[{"role":"system","content":"","content":""}]}', "`content` is given twice"),
         (b'{%s"a":1}' % (b'"user":1,' * 1000), "`user` is given twice"),
         (b'{"a":"%s\n"}' % (b"x" * 20_000), "not valid JSON: .* at byte 20006"),
         (b'{"a":"%s\xc3"}' % (b"x" * 70_000), "not UTF-8 text, at byte 70006"),
     ],
-    ids=["brackets", "digits", "escaped", "content", "repeats", "line break", "encoding"],
+    ids=["brackets", "digits", "escaped", "repeats", "line break", "encoding"],
 )
 def test_limits(raw, cause):
     with pytest.raises(BodyError, match=cause):
