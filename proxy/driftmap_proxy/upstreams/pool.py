@@ -1,12 +1,13 @@
 """Sends HTTP/1.1 requests to one server, over connections that are kept for reuse.
 
 It works on the event loop's own transports: a general HTTP client costs more for each request than
-all the rest of the proxy. It has no limit on connections, and no cookies, redirects or retries.
+all the rest of the proxy. It has no limit on connections, and no cookies or redirects.
 """
 
 import asyncio
 from typing import cast
 
+from driftmap_policies.errors import HttpError
 from driftmap_policies.payload import CHUNK_BYTES, Payload
 from driftmap_proxy.upstreams.dialer import Dialer
 from driftmap_proxy.upstreams.response import Response
@@ -15,6 +16,7 @@ from driftmap_proxy.upstreams.response import Response
 KEEP_ALIVE_SECONDS = 4
 SWEEP_SECONDS = 0.05
 SWEEP_CONNECTIONS = 100  # closed at a time, so that thousands do not hold up the loop
+_SAFE_TO_REPEAT = (b"GET ", b"HEAD ", b"OPTIONS ")
 
 
 class Pool:
@@ -24,15 +26,21 @@ class Pool:
         self._sweep_timer: asyncio.TimerHandle | None = None
 
     async def send(self, head: bytes, body: Payload) -> Response:
-        """Returns once the status is known, and releases `body` once it is sent."""
-        protocol = self._reusable() or await self._dialer.connect(lambda: _Protocol(self))
-        response = protocol.send(head, body)
-        try:
-            await response.begun()
-        except BaseException:
-            response.close()
-            raise
-        return response
+        """Returns once the status is known, and releases `body` once it is sent.
+
+        A server may close a kept connection just as a request goes out on it. A request that only
+        reads is then sent again, on a new one. No other is, since the server may have acted on it.
+        """
+        if kept := self._reusable():
+            may_repeat = head.startswith(_SAFE_TO_REPEAT) and not body.size
+            response = kept.send(head, body)
+            try:
+                return await response.begun()
+            except HttpError:
+                if response.head_bytes or not may_repeat:
+                    raise
+        protocol = await self._dialer.connect(lambda: _Protocol(self))
+        return await protocol.send(head, body).begun()
 
     def keep(self, protocol: "_Protocol") -> None:
         loop = asyncio.get_running_loop()

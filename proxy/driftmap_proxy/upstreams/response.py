@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Self
 
 import httptools
 
@@ -17,7 +18,7 @@ class Response:
     """`on_end` is called once, with whether the connection is fit for another request."""
 
     __slots__ = (
-        *("_complete", "_divert", "_failure", "_head_bytes", "_is_head", "_keep_alive", "_on_end"),
+        *("_complete", "_divert", "_failure", "head_bytes", "_is_head", "_keep_alive", "_on_end"),
         *("_parser", "_paused", "_transport", "_unread", "_waiter"),
         *("framed", "headers", "on_body", "status"),
     )  # fmt: skip
@@ -31,7 +32,7 @@ class Response:
         self._transport = transport
         self._on_end = on_end
         self._is_head = is_head
-        self._head_bytes = 0
+        self.head_bytes = 0
         self._unread: list[bytes] = []
         self._complete = self._keep_alive = self._paused = False
         self._failure: Callable[[], HttpError] | None = None
@@ -44,10 +45,15 @@ class Response:
         )
         self._parser: httptools.HttpResponseParser | None = parser
 
-    async def begun(self) -> None:
+    async def begun(self) -> Self:
         """Returns once the status and headers are known. Raises `HttpError`."""
-        while not self.status:
-            await self._wait()
+        try:
+            while not self.status:
+                await self._wait()
+        except BaseException:
+            self.close()
+            raise
+        return self
 
     async def read(self) -> bytes:
         """The next bytes as soon as any arrive, and none at the end. Raises `HttpError`."""
@@ -71,6 +77,8 @@ class Response:
 
     def data_received(self, data: bytes) -> None:
         assert self._parser
+        if not self.status:
+            self.head_bytes += len(data)
         try:
             self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
@@ -79,8 +87,7 @@ class Response:
         if self._complete:
             return self._end(None)
         if not self.status:
-            self._head_bytes += len(data)
-            return self._end(unreachable) if self._head_bytes > MAX_HEAD_BYTES else None
+            return self._end(unreachable) if self.head_bytes > MAX_HEAD_BYTES else None
         unread = self._unread
         if self._divert and self._waiter and unread and self._divert(b"".join(unread)):
             return unread.clear()

@@ -49,6 +49,39 @@ def test_only_the_one_final_response_reaches_a_client(proxy, wire, written):
         )
 
 
+@pytest.mark.parametrize(
+    ("method", "last_words", "status", "visits"),
+    [
+        ("GET", b"", 200, 2),
+        ("HEAD", b"", 200, 2),
+        ("GET", OK, 502, 1),
+        ("POST", b"", 502, 1),
+        ("DELETE", b"", 502, 1),
+    ],
+)
+def test_only_a_read_is_repeated_when_a_kept_connection_closes_unanswered(
+    proxy, wire, method, last_words, status, visits
+):
+    assert proxy.get("/v1/files").status == 200
+    kept = wire.last.connection
+
+    def script(visit):
+        if visit.connection is not kept:
+            return visit.answer(b"")
+        visit.connection.sendall(last_words)
+        return visit.die()
+
+    wire.visits, wire.script = [], script
+    assert proxy.send(path="/v1/files", method=method).status == status
+    assert len(wire.visits) == visits
+
+
+def test_a_read_is_repeated_only_once(proxy, wire):
+    proxy.get("/v1/files")
+    wire.visits, wire.script = [], lambda visit: visit.die()
+    assert (proxy.get("/v1/files").status, len(wire.visits)) == (502, 2)
+
+
 def test_headers_without_end_are_a_502(proxy, wire):
     wire.script = lambda visit: visit.connection.sendall(OK + b"X-More: 1\r\n" * 100_000)
     assert proxy.chat().status == 502
