@@ -1,6 +1,7 @@
 """Holds request bodies: reads them within a shared memory budget, and hands them on in chunks."""
 
 import mmap
+import time
 from collections.abc import Generator
 
 import anyio
@@ -72,11 +73,12 @@ class Budget:
 class Payload:
     """The bytes of one request. Call `release` when they are no longer needed."""
 
-    __slots__ = ("_budget", "pause", "pieces", "reserved")
+    __slots__ = ("_budget", "pause", "pieces", "reserved", "taken_at")
 
     def __init__(self, pause: Pause, budget: Budget | None = None) -> None:
         self.pieces: list[bytes | memoryview] = []
         self.reserved = 0
+        self.taken_at = 0.0  # when `chunks` last gave part of a large body, by `time.perf_counter`
         self.pause = pause
         self._budget = budget
 
@@ -136,6 +138,7 @@ class Payload:
             return
         for piece in self.pieces:
             for start in range(0, len(piece), CHUNK_BYTES):
+                self.taken_at = time.perf_counter()
                 yield bytes(piece[start : start + CHUNK_BYTES])
 
     def release(self) -> None:

@@ -35,6 +35,7 @@ from driftmap_proxy.server.pacing import Pacer
 from driftmap_proxy.server.rates import RateLimiter
 from driftmap_proxy.server.relay import relay
 from driftmap_proxy.server.routing import MAX_QUOTED, RoutingTable
+from driftmap_proxy.server.stalls import abort_stalled
 from driftmap_proxy.upstreams.base import timed_out
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class Proxy:
         self._tracing = tracing
         self._observers = observers
         self._open: set[Exchange] = set()
+        self._large_bodies: dict[Exchange, Payload] = {}  # of those that have reached an upstream
         self._follow_ups = FollowUps()
         self.pacer = Pacer()
         self._budget = Budget(table.limits.max_buffered_mb)
@@ -87,6 +89,7 @@ class Proxy:
             await _handle_failure(exchange, error, send)
         finally:
             self._open.discard(exchange)
+            self._large_bodies.pop(exchange, None)
             payload.release()
             exchange.duration = time.perf_counter() - exchange.started
             exchange.task = exchange.aborted = None  # breaks two reference cycles
@@ -135,6 +138,8 @@ class Proxy:
         if self._tracing:
             self._tracing.begin(exchange, route, request)
         exchange.active_at = time.perf_counter()
+        if payload.reserved:
+            self._large_bodies[exchange] = payload
         reply = await route.upstream.send(request)
         del request, headers
         if not reply.divert:  # a relayed body is released once it is sent, which may be later
@@ -167,6 +172,8 @@ class Proxy:
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
             self._metrics.in_flight.set(len(self._open))
+            if self._budget.is_awaited:
+                abort_stalled(self._large_bodies, self.table.limits)
             now = time.perf_counter()
             deadline = now - self.table.limits.idle_timeout
             if all_active_at > deadline:  # going through thousands takes milliseconds

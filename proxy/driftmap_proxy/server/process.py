@@ -81,6 +81,7 @@ def _build_proxy(
     metrics = Metrics()
     builder = RoutingTableBuilder(options, options.listen)
     stack.callback(builder.models.close)
+    stack.callback(builder.child.close)
     reloader = Reloader(options.config, builder, metrics, shared)
     table = reloader.load()
     observers: list[Callable[[Exchange], None]] = [metrics.record]

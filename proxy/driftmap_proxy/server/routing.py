@@ -19,12 +19,10 @@ from driftmap_proxy.server.keys import AUDITOR, Caller, Keyring
 from driftmap_proxy.server.options import Options
 from driftmap_proxy.server.sides import Halted, Split
 from driftmap_proxy.upstreams.base import Upstream
-from driftmap_proxy.upstreams.connection import Connection
+from driftmap_proxy.upstreams.blueprint import Blueprint
 from driftmap_proxy.upstreams.embedded import EmbeddedModels, EmbeddedUpstream
-from driftmap_proxy.upstreams.http import HttpUpstream, Sessions
-from driftmap_proxy.upstreams.relayed import RelayedUpstream
-from driftmap_proxy.upstreams.single_api import SingleApiUpstream
-from driftmap_proxy.upstreams.translated import TranslatedUpstream
+from driftmap_proxy.upstreams.http import Sessions
+from driftmap_proxy.upstreams.offload import ChildProcess, OffloadingUpstream
 
 AUDIT_KEY_VARIABLE = "DRIFTMAP_AUDIT_KEY"
 MAX_QUOTED = 100  # characters of a client's text in an error
@@ -84,12 +82,13 @@ def model_required() -> BodyError:
 
 
 class RoutingTableBuilder:
-    """Builds routing tables, which share its sessions and embedded models."""
+    """Builds routing tables, which share its sessions, child process and embedded models."""
 
     def __init__(self, options: Options, address: Address) -> None:
         self._options = options
         self._address = address
         self._sessions = Sessions()
+        self.child = ChildProcess()
         self.halted = Halted()
         self.models = EmbeddedModels(options.config)
 
@@ -122,27 +121,17 @@ class RoutingTableBuilder:
         return built
 
     def _upstream(self, name: str, config: UpstreamSettings, settings: Settings) -> Upstream:
-        def connect(url: str) -> Connection:
-            return Connection(url, config, settings.proxy.connect_timeout)
+        variables = tuple(variable_values(settings.path)) if config.http else ()
 
-        def relay_to(url: str) -> Upstream:
-            connection = connect(url)
-            relayed = RelayedUpstream(connection)
-            return (
-                SingleApiUpstream(relayed, config.api, connection.secrets)
-                if config.api
-                else relayed
-            )
+        def at(url: str | None) -> Upstream:
+            blueprint = Blueprint(name, config, settings.proxy, url, variables)
+            if blueprint.only_relays:
+                return blueprint.build(self._sessions)
+            return OffloadingUpstream(blueprint, self._sessions, self.child)
 
-        if config.local:
-            return EmbeddedUpstream(self.models.get(config.local), relay_to)
-        if not config.url:
-            return TranslatedUpstream(config, settings.proxy)
-        if not config.http:
-            return relay_to(config.url)
-        connection, variables = connect(config.url), variable_values(settings.path)
-        bot = HttpUpstream(name, config.http, connection, self._sessions, variables)
-        return SingleApiUpstream(bot, Api.CHAT, connection.secrets)
+        return (
+            EmbeddedUpstream(self.models.get(config.local), at) if config.local else at(config.url)
+        )
 
 
 def _provider(config: UpstreamSettings) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -74,6 +75,27 @@ def test_small_chats_go_on_and_a_stalled_upload_gives_way_to_one_that_waits(
         assert proxy.send(body).status == 200
         assert stalled.getresponse().status == 408
     assert counting[-1] == len(body)
+
+
+@pytest.mark.parametrize("kind", ["", "http: {body: {q: '{message}'}, reply: a}"])
+def test_a_stalled_upstream_keeps_only_half_of_the_budget_from_those_that_wait(
+    tmp_path, wire, counting, kind
+):
+    with socket.create_server(("127.0.0.1", 0)) as deaf, ExitStack() as stack:
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        route = f"  deaf: {{upstream: {{url: '{url}', {kind}}}}}"
+        lines = "proxy: {max_buffered_mb: 42, max_body_mb: 21}"
+        proxy = stack.enter_context(serving(tmp_path, config(wire, lines) + route))
+        body, stalled = chat_of(20), []
+        deaf.settimeout(60)
+        for _ in range(2):
+            begun = proxy.begin(body.replace(b'"bot"', b'"deaf"'))
+            stalled.append(stack.enter_context(closing(begun)))
+            stack.enter_context(deaf.accept()[0])
+        assert proxy.send(body).status == 200
+        newest = stalled[1].getresponse()
+        assert (newest.status, newest.getheader("Retry-After")) == (503, "1")
+        assert proxy.metric("requests_in_flight") == 1
 
 
 def test_a_body_that_has_been_sent_leaves_the_budget_before_its_reply(tmp_path, wire):

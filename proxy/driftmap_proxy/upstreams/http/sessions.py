@@ -10,7 +10,7 @@ import json
 import uuid
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from driftmap_proxy.upstreams.http.conversation import Turn, tool_calls
 
@@ -24,25 +24,27 @@ class Session(NamedTuple):
     """How many of the conversation's turns the bot already has."""
 
 
+class SessionStore(Protocol):
+    async def take(self, key: bytes) -> str | None:
+        """Removes and returns an id that is kept under this key."""
+
+    def keep(self, key: bytes, session_id: str) -> None: ...
+
+
 class Sessions:
     """One for the process, so that a reload of the config ends no conversation."""
 
     def __init__(self) -> None:
         self._waiting: OrderedDict[bytes, list[str]] = OrderedDict()
 
-    def take(self, owner: Sequence[str], turns: Sequence[Turn]) -> Session | None:
-        """The session that holds all the turns up to the bot's last, if there is one."""
-        held = answered_turns(turns)
-        key = _key(owner, turns[:held])
+    async def take(self, key: bytes) -> str | None:
         if not (alike := self._waiting.get(key)):
             return None
         if len(alike) == 1:
             del self._waiting[key]
-        return Session(alike.pop(), held)
+        return alike.pop()
 
-    def keep(self, owner: Sequence[str], turns: Sequence[Turn], session_id: str) -> None:
-        """`turns` ends with the bot's reply."""
-        key = _key(owner, turns)
+    def keep(self, key: bytes, session_id: str) -> None:
         self._waiting[key] = [*self._waiting.pop(key, ()), session_id][-MAX_ALIKE:]
         if len(self._waiting) > MAX_CONVERSATIONS:
             self._waiting.popitem(last=False)
@@ -62,7 +64,8 @@ def named_session_id(owner: Sequence[str], name: str) -> str:
     return str(uuid.UUID(bytes=_hash([owner, name])[:16], version=4))
 
 
-def _key(owner: Sequence[str], turns: Sequence[Turn]) -> bytes:
+def session_key(owner: Sequence[str], turns: Sequence[Turn]) -> bytes:
+    """`turns` ends with a reply of the bot's."""
     said = [(turn["role"], turn["content"].strip(), len(tool_calls(turn))) for turn in turns]
     return _hash([owner, said])
 

@@ -25,10 +25,11 @@ from driftmap_proxy.upstreams.http.reading import ReplyReader
 from driftmap_proxy.upstreams.http.report import ExchangeReport
 from driftmap_proxy.upstreams.http.sessions import (
     Session,
-    Sessions,
+    SessionStore,
     answered_turns,
     named_session_id,
     new_session_id,
+    session_key,
 )
 from driftmap_proxy.upstreams.http.template import Template
 from driftmap_proxy.upstreams.replies import (
@@ -55,7 +56,7 @@ class HttpUpstream:
         route: str,
         config: HttpBot,
         connection: Connection,
-        sessions: Sessions,
+        sessions: SessionStore,
         variables: Sequence[str],
     ) -> None:
         self._route = route
@@ -78,7 +79,7 @@ class HttpUpstream:
         ignored = ignored_hints(fields, self._template.placeholders)
         conversation = read_conversation(fields)
         owner = [self._route, *_identity(request, fields)]
-        session = self._session(request, owner, conversation)
+        session = await self._session(request, owner, conversation)
         body = self._template.fill(fields, conversation, session)
         if request.diagnose:
             return await self._report(request, body)
@@ -88,7 +89,7 @@ class HttpUpstream:
         def remember(message: dict[str, Any]) -> None:
             if Placeholder.SESSION in self._template.placeholders and not request.probe:
                 turns = [*conversation.turns, message]
-                self._sessions.keep(owner, turns, reader.session or session.id)
+                self._sessions.keep(session_key(owner, turns), reader.session or session.id)
 
         writer = _ChatWriter(fields, reader, remember)
         try:
@@ -104,17 +105,18 @@ class HttpUpstream:
         reply.headers += ignored_header(ignored)
         return reply
 
-    def _session(
+    async def _session(
         self, request: UpstreamRequest, owner: list[str], conversation: Conversation
     ) -> Session:
         """A probe always gets a new session, so that no probe can affect another."""
         if Placeholder.SESSION in self._template.placeholders and not request.probe:
+            held = answered_turns(conversation.turns)
             if request.session and not self._config.session:
-                held = answered_turns(conversation.turns)
                 scope = [self._route, request.caller, client_key(request.headers)]
                 return Session(named_session_id(scope, request.session), held)
-            if known := self._sessions.take(owner, conversation.turns):
-                return known
+            known = await self._sessions.take(session_key(owner, conversation.turns[:held]))
+            if known is not None:
+                return Session(known, held)
         return Session("" if self._config.session else new_session_id())
 
     async def _post(self, request: UpstreamRequest, body: Any) -> UpstreamReply:
