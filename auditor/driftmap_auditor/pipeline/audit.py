@@ -1,7 +1,7 @@
 """An audit from end to end: plan, ask, score, compare, record, alert."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from sqlmodel import Session
@@ -42,7 +42,6 @@ from driftmap_core.store.tables.runs import UNFINISHED, Result, Run
 __all__ = ["Auditor", "BusyError"]
 
 
-@dataclass(frozen=True)
 class Auditor(Runner):
     def begin(self, request: Request, run_id: str | None = None) -> Run:
         """Store a new run, or return the one that has this id. Makes no call.

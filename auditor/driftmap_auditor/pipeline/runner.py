@@ -1,22 +1,19 @@
 """What any run goes through: it is planned, opened, locked, and ends with a stored result."""
 
 import json
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import datetime
 from typing import cast
 
 from sqlmodel import Session
 
 from driftmap_auditor import alerts, compare
-from driftmap_auditor.ask import Bot
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.series_states import series_digest
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.results import RunResult
-from driftmap_auditor.model.runs import RunKind, RunOptions, RunState, Trigger
+from driftmap_auditor.model.runs import RunKind, RunState, Trigger
+from driftmap_auditor.pipeline.dependencies import Dependencies
 from driftmap_auditor.pipeline.meter import Meter
 from driftmap_auditor.pipeline.recorder import (
     Progress,
@@ -32,11 +29,10 @@ from driftmap_auditor.score.results import (
     run_result,
 )
 from driftmap_auditor.store import budget, runs
-from driftmap_core.clock import new_id, now
+from driftmap_core.clock import new_id
 from driftmap_core.errors import UnreachableError
-from driftmap_core.settings import Settings
 from driftmap_core.settings.audit import Profile
-from driftmap_core.store import Store, serialise
+from driftmap_core.store import serialise
 from driftmap_core.store.tables.runs import PolicyVersion, Result, Run
 from driftmap_policies import Policy
 from driftmap_policies.policy import route_candidate, route_policy
@@ -46,15 +42,7 @@ class BusyError(UnreachableError):
     """Another process is carrying out the run."""
 
 
-@dataclass(frozen=True)
-class Runner:
-    settings: Settings
-    store: Store
-    connect: Callable[[RunOptions], Bot]
-    """Usually `lambda options: ProxiedBot(endpoint, options, interrupt)`."""
-    interrupt: threading.Event = field(default_factory=threading.Event)
-    clock: Callable[[], datetime] = now
-
+class Runner(Dependencies):
     def policy(self, route: str) -> Policy | None:
         return route_policy(self.settings, route)
 

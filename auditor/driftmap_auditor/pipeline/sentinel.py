@@ -1,21 +1,20 @@
 """A sentinel check from end to end: plan, ask, test, record, alert."""
 
-import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 
 from sqlmodel import Session
 
 from driftmap_auditor import alerts
-from driftmap_auditor.ask import Bot, StoppedError
+from driftmap_auditor.ask import StoppedError
 from driftmap_auditor.evidence import chain
 from driftmap_auditor.model.money import Usage, reported_total
 from driftmap_auditor.model.probes import Probe, Reply
-from driftmap_auditor.model.runs import RunOptions
 from driftmap_auditor.model.sentinel import SENTINEL, CheckDetails
+from driftmap_auditor.pipeline.dependencies import Dependencies
 from driftmap_auditor.pipeline.recorder import retry_until_stored
 from driftmap_auditor.plan.prices import route_prices
 from driftmap_auditor.plan.sentinel import SentinelPlan
@@ -29,7 +28,7 @@ from driftmap_auditor.sentinel.state import (
 )
 from driftmap_auditor.store import budget
 from driftmap_auditor.store.sentinel import check_usage, checks_since, last_relearn, latest_check
-from driftmap_core.clock import new_id, now
+from driftmap_core.clock import new_id
 from driftmap_core.errors import ConfigError
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
@@ -45,14 +44,7 @@ class _PolicyChangedError(Exception):
     """The proxy applies another policy than the one that was learnt."""
 
 
-@dataclass(frozen=True)
-class SentinelChecker:
-    settings: Settings
-    store: Store
-    connect: Callable[[RunOptions], Bot]
-    interrupt: threading.Event = field(default_factory=threading.Event)
-    clock: Callable[[], datetime] = now
-
+class SentinelChecker(Dependencies):
     def check(self, plan: SentinelPlan) -> SentinelCheck:
         """Makes and stores one check. Hold `lock_name(route)`, so that they run one at a time.
 
