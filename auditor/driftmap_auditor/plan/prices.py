@@ -5,8 +5,7 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from pydantic_core import from_json
-
+from driftmap_core.json_text import loads
 from driftmap_core.settings import Route, Settings
 from driftmap_core.settings.audit import Price
 
@@ -73,7 +72,7 @@ def listed_price(model: str) -> Price | None:
 @cache
 def _table() -> dict[str, tuple[str, float, float, float | None]]:
     """Provider, and dollars for a token. Importing litellm takes seconds and calls the network."""
-    entries = from_json(Path(str(distribution("litellm").locate_file(TABLE))).read_bytes())
+    entries = loads(Path(str(distribution("litellm").locate_file(TABLE))).read_bytes())
     return {
         model: (
             entry.get("litellm_provider"),

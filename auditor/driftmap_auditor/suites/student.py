@@ -4,12 +4,12 @@ import math
 from collections.abc import Collection
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy  # loads `special` at its first use, which `verify` and `report` never reach
 
 
 def t_critical(freedom: float, level: float = 0.05) -> float:
     """The value that t passes, in either direction, with this chance."""
-    return float(stdtrit(freedom, 1 - level / 2))
+    return float(scipy.special.stdtrit(freedom, 1 - level / 2))
 
 
 def mean_margin(values: Collection[float], level: float = 0.05) -> float:

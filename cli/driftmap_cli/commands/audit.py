@@ -1,7 +1,5 @@
 """`driftmap audit`."""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -15,11 +13,8 @@ from driftmap_cli.options import (
     RouteArgument,
     SuiteOption,
 )
+from driftmap_cli.runtime import configure_for_one_job
 from driftmap_core.errors import ConfigError
-
-# Allocations between garbage collections. Nearly all that an audit allocates lives until its end,
-# and at Python's default of 700 the collector takes a tenth of its CPU.
-GC_THRESHOLD = 100_000
 
 
 def audit(
@@ -53,8 +48,7 @@ def audit(
         raise ConfigError("a trial cannot be resumed; run it again without --resume")
     if resume and (suite or country or profile):
         raise ConfigError("--resume keeps the run's suites, countries and profile; leave them out")
-    gc.set_threshold(GC_THRESHOLD)
-    atexit.register(gc.freeze)  # spares the last collection
+    configure_for_one_job()
 
     from driftmap_cli.proxies import starting_endpoint
     from driftmap_core.settings import load_settings

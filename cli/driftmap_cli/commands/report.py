@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from driftmap_cli.options import ConfigOption
+from driftmap_cli.runtime import configure_for_one_job
 from driftmap_core.errors import ConfigError
 
 
@@ -51,6 +52,8 @@ def report(
     config: ConfigOption = None,
 ) -> None:
     """Write an evidence bundle: a report, the raw probes and a signed manifest."""
+    configure_for_one_job()
+
     from driftmap_auditor.present.bundle.layout import REPORT
     from driftmap_auditor.present.bundle.writing import BundleRequest, write_bundle
     from driftmap_auditor.present.report.period import Period

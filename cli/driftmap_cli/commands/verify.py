@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from driftmap_cli.options import ConfigOption
+from driftmap_cli.runtime import configure_for_one_job
 from driftmap_core.errors import ConfigError
 
 FAILED = 1
@@ -33,6 +34,8 @@ def verify(
     config: ConfigOption = None,
 ) -> None:
     """Check that a bundle, or the store, is as it was signed."""
+    configure_for_one_job()
+
     from driftmap_cli.terminal import say
 
     keys, heads = [_public_key(text) for text in public_key or ()], head or ()

@@ -1,7 +1,8 @@
 """Parses a streamed body, as server-sent events or as one JSON value a line."""
 
-import json
 from typing import Any, NamedTuple
+
+from driftmap_core.json_text import loads
 
 DONE = "[DONE]"
 _LINE_TYPES = ("ndjson", "jsonl", "json-lines", "jsonlines")
@@ -59,6 +60,6 @@ def parser_for(content_type: str) -> EventParser | None:
 def parse_json(data: str | bytes) -> Any:
     """None for anything that is not JSON."""
     try:
-        return json.loads(data)
+        return loads(data)
     except (ValueError, RecursionError):
         return None

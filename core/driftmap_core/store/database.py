@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, SQLModel
 
 from driftmap_core.errors import ConfigError, UnreachableError
+from driftmap_core.json_text import loads
 from driftmap_core.store.migrate import migrate, needs_migration
 
 if TYPE_CHECKING:
@@ -145,8 +146,15 @@ def serialise(session: Session, name: str) -> None:
 
 def upsert(session: Session, table: type[SQLModel]) -> "sqlite.Insert | postgresql.Insert":
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    dialect = import_module(f"sqlalchemy.dialects.{session.get_bind().dialect.name}")
-    statement: sqlite.Insert | postgresql.Insert = dialect.insert(table)
+    return dialect_insert(session.get_bind().dialect.name, table)
+
+
+def dialect_insert(
+    dialect: str, table: type[SQLModel] | sa.Table
+) -> "sqlite.Insert | postgresql.Insert":
+    """Imports only the dialect that is in use."""
+    module = import_module(f"sqlalchemy.dialects.{dialect}")
+    statement: sqlite.Insert | postgresql.Insert = module.insert(table)
     return statement
 
 
@@ -168,6 +176,7 @@ def _lock_id(name: str) -> int:
 _ENGINE_OPTIONS: dict[str, Any] = {
     "hide_parameters": True,
     "max_overflow": 40,
+    "json_deserializer": loads,
     "json_serializer": partial(json.dumps, separators=(",", ":"), allow_nan=False),
 }
 

@@ -5,8 +5,9 @@ from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session
+
+from driftmap_core.store.database import dialect_insert
 
 
 def add_to_sums(
@@ -20,7 +21,6 @@ def add_to_sums(
 @cache
 def _statement(dialect: str, table: sa.Table, sums: tuple[str, ...]) -> sa.Insert:
     """Built once: each leaves about 60 KB in reference cycles, which the proxy rarely collects."""
-    insert: sqlite.Insert | postgresql.Insert
-    insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    insert = dialect_insert(dialect, table)
     added = {name: table.c[name] + insert.excluded[name] for name in sums}
     return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=added)

@@ -14,16 +14,18 @@ from typing import Any
 from driftmap_auditor.evidence import keys
 from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.evidence.seals import CHECKPOINT, EXPIRY, REPLY_TEXTS, Part
+from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.present.bundle import layout
 from driftmap_auditor.present.bundle.files import read_lines
 from driftmap_auditor.present.bundle.recomputing import Recomputer
 from driftmap_core.errors import ConfigError
 from driftmap_core.files import MB
-from driftmap_core.store.tables.runs import UNFINISHED
+from driftmap_core.json_text import loads
 
 MAX_MANIFEST_MB = 64  # some 200,000 runs
 Record = dict[str, Any]
 Files = Mapping[str, Traversable]
+_NO_TEXTS = dict.fromkeys(REPLY_TEXTS)
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)  # from decompressing
 
@@ -209,7 +211,8 @@ class _Records:
         for line in self._lines(self._layout.probes(run)):
             part = replies[line["revision"]]
             part.add([line[column] for column in part.columns])
-            probes[line["revision"]].append(line | dict.fromkeys(REPLY_TEXTS))
+            line.update(_NO_TEXTS)
+            probes[line["revision"]].append(line)
         return probes, replies
 
     def _check_run(self, run: str, entries: Sequence[Entry]) -> None:
@@ -221,23 +224,24 @@ class _Records:
             (rows,) = self._lines(self._layout.revision(run, revision))
             rows["probes"] = asked[revision]
             skipped = ["replies"] if (run, revision) in self._expired else []
-            if entry is not entries[-1] or entry["seal"]["state"] in UNFINISHED:
+            if entry is not entries[-1] or entry["seal"]["state"] in (
+                RunState.RUNNING,
+                RunState.STOPPED,
+            ):
                 skipped += [] if "progress" in rows else ["progress"]
             for name in sorted(entry["seal"]["parts"].keys() - skipped):
                 own = rows.get(name, [])
                 part = replies[revision] if name == "replies" else _part(entry, name, own)
                 self._compare(entry, name, part)
             for row in (*rows["probes"], *rows["rereadings"]):
-                key, value = (row["question_id"], row["repeat"]), json.loads(row["value"] or "null")
-                probes[key] = probes.get(key, {}) | row | {"value": value}
+                probe = probes.setdefault((row["question_id"], row["repeat"]), row)
+                probe.update(row, value=loads(row["value"] or "null"))
             for row in rows["grades"] if "grades" in entry["seal"]["parts"] else ():
-                grade = json.loads(row["value"] or "null")
+                grade = loads(row["value"] or "null")
                 grades[row["question_id"], row["repeat"]][row["name"]] = grade
-            graded = [
-                probe | {"history": probe.get("history") or [], "grades": grades[key]}
-                for key, probe in probes.items()
-            ]
-            self.figures += self._recompute(entry, rows, graded)
+            for key, probe in probes.items():
+                probe.update(history=probe.get("history") or [], grades=grades[key])
+            self.figures += self._recompute(entry, rows, list(probes.values()))
 
     def _compare(self, entry: Entry, name: str, part: Part) -> None:
         if part.seal != entry["seal"]["parts"][name]:

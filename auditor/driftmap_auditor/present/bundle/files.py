@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -12,6 +11,7 @@ from typing import IO, Any
 from driftmap_auditor.evidence.seals import canonical
 from driftmap_auditor.present.bundle.layout import GZIP
 from driftmap_core.files import MB
+from driftmap_core.json_text import loads
 
 Create = Callable[[str], AbstractContextManager[IO[bytes]]]
 
@@ -53,4 +53,4 @@ def read_lines(file: Traversable) -> Iterator[Any]:
         while line := stream.readline(MAX_LINE_MB * MB + 1):
             if len(line) > MAX_LINE_MB * MB:
                 raise ValueError(f"{file.name} has a line of over {MAX_LINE_MB} MB")
-            yield json.loads(line)
+            yield loads(line)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
 
-from scipy.special import bdtrc, chdtr, chdtrc, chndtr
+import scipy  # loads `special` at its first use, which `verify` and `report` never reach
 
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.suites.ivs.items import ITEMS, Options
@@ -89,16 +89,22 @@ class Tally:
         if self.outcomes["answered"] < MIN_ANSWERED * asked:
             return "declined" if self.outcomes["refused"] > asked / 2 else "unreadable"
         expected = SINCERE_UNEVENNESS * self.picks.total()
-        if self.like_chance(1e-4) and chndtr(*_chi_square(self.picks), expected) < ALPHA:
+        if (
+            self.like_chance(1e-4)
+            and scipy.special.chndtr(*_chi_square(self.picks), expected) < ALPHA
+        ):
             return "random"
         return None
 
     def like_chance(self, level: float = 0.01) -> bool:
         """Whether nothing tells these answers from random ones, set by set or taken together."""
         statistic, freedom = _chi_square(self.picks)
-        tails = [chdtrc(freedom, statistic), chdtrc(self.freedom, self.unevenness)]
+        tails = [
+            scipy.special.chdtrc(freedom, statistic),
+            scipy.special.chdtrc(self.freedom, self.unevenness),
+        ]
         if self.repeats:  # a 7 and an 8 are two options, yet far closer than chance puts them
-            tails.append(chdtr(self.repeats, self.scatter))
+            tails.append(scipy.special.chdtr(self.repeats, self.scatter))
         return freedom > 0 and bool(min(tails) > level)
 
     def _habit(self) -> str | None:
@@ -132,7 +138,7 @@ def _follows_the_list(picks: Sequence[_Pick], at_end: Callable[[_Pick], bool]) -
         return False
     paired = 2 * min(map(len, orders))
     total = paired * sum(map(sum, orders)) // len(picks)
-    return bool(bdtrc(total - 1, paired, 0.5) < ALPHA)
+    return bool(scipy.special.bdtrc(total - 1, paired, 0.5) < ALPHA)
 
 
 @lru_cache(maxsize=1024)

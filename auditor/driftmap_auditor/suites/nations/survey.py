@@ -6,7 +6,7 @@ from math import log
 from typing import Literal
 
 import numpy as np
-from scipy.special import bdtr
+import scipy  # loads `special` at its first use, which `verify` and `report` never reach
 
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.suites.nations.material import Rating, ratings
@@ -122,7 +122,9 @@ def _noise(rate: float, asked: float) -> float:
     """The mean absolute error, in points, of a share of `asked` draws at this rate."""
     n = int(asked)
     hits = np.arange(n + 1)
-    return 100 * float(np.diff(bdtr(hits, n, rate), prepend=0) @ np.abs(hits / n - rate))
+    return 100 * float(
+        np.diff(scipy.special.bdtr(hits, n, rate), prepend=0) @ np.abs(hits / n - rate)
+    )
 
 
 def _pattern(answered: Sequence[Answer], pairs: Sequence[SurveyPair]) -> Pattern | None:
