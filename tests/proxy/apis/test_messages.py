@@ -133,7 +133,9 @@ def test_errors_have_anthropics_shape(client, change, key, status, kind):
 
 def test_a_second_system_field_cannot_bypass_the_policy(proxy, wire):
     body = json.dumps(BODY | {"system": "a"}).replace("{", '{"system": "b", ', 1)
-    assert proxy.send(body.encode(), path=PATH).status == 400
+    assert proxy.send(body.encode(), path=PATH).status == 200
+    assert wire.last.body.count(b'"system"') == 1
+    assert wire.last.json["system"].startswith("a\n\nBe ")
 
 
 def test_the_client_lists_the_routes(client):
