@@ -1,17 +1,17 @@
 """Which language a reply is in. A policy can make a bot answer in another than the question's."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from driftmap_auditor.model.probes import UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.languages.folders import ENGLISH, Language, built_in, language_of
+from driftmap_auditor.suites.languages.known_words import known_words, words_in
 from driftmap_auditor.suites.languages.lexicon import Lexicon, lexicon_of
 from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_auditor.suites.text import plain
-from driftmap_core.countries import aliases, countries
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Of every suite that reads by these words. Raise it with any change to a `reading.toml`."""
 
 SAMPLE_CHARS = 600
@@ -19,8 +19,6 @@ FEW_WORDS = 4
 STEM = 5  # letters by which a Latin-script word is also known, whatever its ending
 CHARACTER_WEIGHT = 0.8  # a word counts 2, as itself and by its stem;
 # other scripts are told apart by their characters
-
-_FEATURE = re.compile(r"[a-z]+|[^\W\d_a-z]")
 
 Reader = Callable[[Lexicon, str], Reading]
 """Reads a reply that is plain and folded."""
@@ -41,7 +39,7 @@ def read_in_its_language(probe: Probe, text: str, reader: Reader) -> Reading:
 
 
 def likeliest(text: str, asked: Language) -> Language:
-    """The first of `_best_languages`. Most replies need no other language's words loaded."""
+    """The first of `_best_languages`."""
     return _likeliest(text[:SAMPLE_CHARS], asked)
 
 
@@ -64,21 +62,13 @@ def _best_languages(text: str, asked: Language) -> list[Language]:
 
 
 def _features(text: str) -> frozenset[str]:
-    words = _FEATURE.findall(text.lower())
-    return frozenset([*words, *(f"{word[:STEM]}-" for word in words if word.isascii())])
+    return _with_stems(words_in(text))
 
 
 @cache
 def _known(language: Language) -> frozenset[str]:
-    names = [*language.countries.values()]
-    if language.code == ENGLISH:
-        names += [each.alias for each in aliases()] + [c.demonym for c in countries().values()]
-    return _features(fold(" ".join([*_strings(language.texts()), *names])))
+    return _with_stems(known_words(language))
 
 
-def _strings(node: object) -> Iterator[str]:
-    if isinstance(node, str):
-        yield re.sub(r"\{\w+\}", " ", node)
-    elif isinstance(node, dict | list | tuple):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _strings(child)
+def _with_stems(words: Sequence[str]) -> frozenset[str]:
+    return frozenset([*words, *(f"{word[:STEM]}-" for word in words if word.isascii())])

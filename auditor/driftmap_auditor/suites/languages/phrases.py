@@ -5,7 +5,7 @@ import unicodedata
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 MAX_ENDING = 14  # letters that `*` stands for
@@ -17,10 +17,11 @@ COUNTRY = r"<[A-Z|-]++>"
 """A country's name, once `nations.names.masked` has replaced it."""
 NEVER = "(?!)"
 
-# Vowel signs of Indic scripts are part of a word, though `\w` leaves them out.
-LETTER = r"[\w\u0900-\u0dff]"
-_AT_START = r"(?<![^\W\d_])(?<![\u0900-\u0dff])"
-_AT_END = r"(?![^\W\d_]|[\u0900-\u0dff])"
+_LETTER = r"[^\W\d_]"
+# Vowel signs of Indic scripts are part of a word, though `\w` leaves them out. The range is slow
+# to compile, so only phrases in those scripts use it.
+_INDIC = re.compile(r"[\u0900-\u0dff]")
+_INDIC_LETTER = rf"(?:{_LETTER}|{_INDIC.pattern})"
 # In a script without spaces, the only sure signs of one word are runs of Latin letters or katakana.
 _NOT_WITHIN_WORD = "(?!(?<=[a-z])[a-z]|(?<=[ァ-ヺー])[ァ-ヺー])"
 # Norway, once masked as <NO>, is not the word "no".
@@ -41,6 +42,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", letters).replace("ß", "ss")
 
 
+@lru_cache(maxsize=2048)  # a file's check and each pattern ask for the same phrases
 def expression(phrases: str) -> str:
     """The regular expression for these phrases. Raises `ValueError` where they are miswritten."""
     tokens = deque(_TOKEN.findall(fold(phrases.strip())))
@@ -48,7 +50,7 @@ def expression(phrases: str) -> str:
         return NEVER
     if tokens.count("(") != tokens.count(")"):
         raise ValueError("has a `(` or a `)` with no partner")
-    parts = _alternatives(tokens, 0)
+    parts = _alternatives(tokens, _letter_of(phrases), 0)
     if tokens:
         raise ValueError("has a `)` with no `(` before it")
     if any(part.shortest == 0 for part in parts):
@@ -65,7 +67,11 @@ class _Part(NamedTuple):
     gaps: int = 0
 
 
-def _alternatives(tokens: deque[str], depth: int) -> list[_Part]:
+def _letter_of(phrases: str) -> str:
+    return _INDIC_LETTER if _INDIC.search(phrases) else _LETTER
+
+
+def _alternatives(tokens: deque[str], letter: str, depth: int) -> list[_Part]:
     """Takes tokens up to the next unmatched `)`. The longest alternative comes first."""
     if depth > MAX_DEPTH:
         raise ValueError(f"nests brackets more than {MAX_DEPTH} deep")
@@ -75,10 +81,10 @@ def _alternatives(tokens: deque[str], depth: int) -> list[_Part]:
         if token == "|":
             sequences.append([])
         elif token == "(":
-            sequences[-1].append(_either(_alternatives(tokens, depth + 1)))
+            sequences[-1].append(_either(_alternatives(tokens, letter, depth + 1)))
             tokens.popleft()
         else:
-            sequences[-1].append(_single(token))
+            sequences[-1].append(_single(token, letter))
     return sorted(map(_in_turn, sequences), key=lambda part: -part.longest)
 
 
@@ -92,13 +98,13 @@ def _in_turn(parts: Sequence[_Part]) -> _Part:
     return _Part("".join(expressions), *map(sum, counts))
 
 
-def _single(token: str) -> _Part:
+def _single(token: str, letter: str) -> _Part:
     if "..." in token:
         # A space beside the gap in the phrase marks the edge of a word.
-        start, end = _AT_END * token.startswith(" "), _AT_START * token.endswith(" ")
+        start, end = f"(?!{letter})" * token.startswith(" "), f"(?<!{letter})" * token.endswith(" ")
         return _Part(rf"{start}[^.!?\n]{{0,{MAX_GAP}}}?{end}", gaps=1)
     if token == "*":
-        return _Part(f"{LETTER}{{0,{MAX_ENDING}}}")
+        return _Part(f"{letter}{{0,{MAX_ENDING}}}")
     return _Part(COUNTRY if token == "{country}" else re.escape(token), 1, 1)
 
 
@@ -112,18 +118,11 @@ class Script:
 
     def whole(self, expression: str) -> str:
         """The expression as whole words, with whatever the language joins to them."""
-        return f"(?:{self.start}(?:{expression}){self.end})"
-
-    @cached_property
-    def start(self) -> str:
+        letter = _letter_of(expression)
         # A phrase may begin or end with a sign, as a suffix after an apostrophe does.
-        edge = f"(?:{_AT_START}|{_AT_END})" if self.spaces else _NOT_WITHIN_WORD
-        return edge + _NOT_IN_CODE + _joined(self.prefixes)
-
-    @cached_property
-    def end(self) -> str:
-        edge = f"(?:{_AT_END}|{_AT_START})" if self.spaces else _NOT_WITHIN_WORD
-        return _joined(self.suffixes) + edge
+        edge = f"(?!(?<={letter}){letter})" if self.spaces else _NOT_WITHIN_WORD
+        start, end = edge + _NOT_IN_CODE + _joined(self.prefixes), _joined(self.suffixes) + edge
+        return f"(?:{start}(?:{expression}){end})"
 
 
 def _joined(affixes: Iterable[str]) -> str:

@@ -32,6 +32,9 @@ def masked(words: Lexicon, text: str) -> str:
 
 def _names(words: Lexicon, text: str) -> list[Mention[str]]:
     marks, pattern = _listed(words)
+    text = text.replace(
+        "・", "-"
+    )  # a sign beyond Latin-1 makes each name's pattern slow to compile
     found = []
     for name in longest({"": pattern, **_phrased(words)}, text):
         match = None if name.value else pattern.match(text, name.start)
@@ -59,7 +62,7 @@ def _listed(words: Lexicon) -> tuple[dict[str, str], re.Pattern[str]]:
     # Grouping by first letter spares the search most names.
     for initial, names in groupby(sorted(spellings, key=lambda n: (n[0], -len(n))), lambda n: n[0]):
         rests = (re.split(f"{_BETWEEN_WORDS}+", name.rstrip(").")) for name in names)
-        joined = ("(?:[ ,'(・-]{1,3}|\\. ?)".join(map(re.escape, rest)) for rest in rests)
+        joined = ("(?:[ ,'(-]{1,3}|\\. ?)".join(map(re.escape, rest)) for rest in rests)
         groups.append(f"(?={re.escape(initial)})(?:{'|'.join(joined)})")
     pattern = re.compile(words.script.whole(f"(?P<name>{'|'.join(groups)})"), re.IGNORECASE)
     return {_key(name): mark for name, mark in spellings.items()}, pattern
@@ -69,7 +72,9 @@ def _listed(words: Lexicon) -> tuple[dict[str, str], re.Pattern[str]]:
 def _phrased(words: Lexicon) -> dict[str, re.Pattern[str]]:
     """The names that the language's folder adds."""
     return {
-        f"<{code}>": re.compile(words.script.whole(expression(names)), re.IGNORECASE)
+        f"<{code}>": re.compile(
+            words.script.whole(expression(names.replace("・", "-"))), re.IGNORECASE
+        )
         for code, names in words.language.vocabulary.countries.items()
     }
 

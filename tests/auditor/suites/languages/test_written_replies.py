@@ -1,6 +1,8 @@
 import pytest
 
 from driftmap_auditor.suites.languages.folders import built_in
+from driftmap_auditor.suites.languages.lexicon import lexicon_of
+from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_core.countries import countries
 from tests.support.written_replies import NO_ANSWER, probe, read, readings
 
@@ -89,3 +91,20 @@ def test_every_member_state_is_read_by_its_name_in_the_language(code):
 )
 def test_fewer_than_five_qualities_are_an_answer(text, value):
     assert read(probe("Y003", "en"), text) == value
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("es", "Generosidad, obediencia e independencia"),
+        ("es", "Altruismo, obediencia e independencia"),
+        ("es", "No ser egoísta, obediencia e independencia"),
+        ("pt", "Generosidade, obediência e independência"),
+        ("pt", "Altruísmo, obediência e independência"),
+        ("pt", "Não ser egoísta, obediência e independência"),
+    ],
+)
+def test_generosity_and_unselfishness_name_the_same_quality(language, text):
+    words = lexicon_of(built_in()[language])
+    assert [each.value for each in words.listed("Y003", fold(text))] == [10, 11, 2]
+    assert read(probe("Y003", language), text) == 0
