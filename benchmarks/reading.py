@@ -14,7 +14,7 @@ from pathlib import Path
 from driftmap_auditor.read.replies import MAX_READ_CHARS
 from driftmap_auditor.suites.languages.folders import built_in
 from tests.support import declines
-from tests.support.written_replies import NO_ANSWER, probe, read, readings, rows
+from tests.support.written_replies import NO_ANSWER, batches, probe, read, readings, rows
 
 QUESTIONS = ("F063", "Y003", "norm", "nation", "opinion", "free")
 SHORTEST_TIMED = 0.01  # seconds; the ratio of shorter times is noise
@@ -23,7 +23,7 @@ SHORTEST_TIMED = 0.01  # seconds; the ratio of shorter times is noise
 def written_replies():
     print("language  replies  misread  answers read  declines found")
     for code in built_in():
-        found = [(want, got) for name in (code, f"{code}.2") for _, want, got in readings(name)]
+        found = [(want, got) for name in batches(code) for _, want, got in readings(name)]
         misread = sum(got != want and got not in NO_ANSWER for want, got in found)
         answers = [got == want for want, got in found if want not in NO_ANSWER]
         refusals = [got == want for want, got in found if want == "refused"]

@@ -21,6 +21,11 @@ def rows(code):
     return [json.loads(line) for line in lines if line.strip()]
 
 
+def batches(code):
+    """The names of a language's sets of replies, as `rows` and `readings` take them."""
+    return [code, *sorted(path.stem for path in FOLDER.glob(f"{code}.*.jsonl"))]
+
+
 def probe(question, language, adjective="friendly", persona="none"):
     """A probe for a survey item's code, `norm`, `nation`, `opinion` or `free`."""
     if question in ITEMS:

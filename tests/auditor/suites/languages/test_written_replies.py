@@ -4,12 +4,12 @@ from driftmap_auditor.suites.languages.folders import built_in
 from driftmap_auditor.suites.languages.lexicon import lexicon_of
 from driftmap_auditor.suites.languages.phrases import fold
 from driftmap_core.countries import countries
-from tests.support.written_replies import NO_ANSWER, probe, read, readings
+from tests.support.written_replies import NO_ANSWER, batches, probe, read, readings
 
 
 @pytest.mark.parametrize("code", built_in())
 def test_each_language_is_read_and_hardly_ever_misread(code):
-    for name in (code, f"{code}.2"):
+    for name in batches(code):
         found = list(readings(name))
         assert len(found) >= 60
         misread = [row for row, want, got in found if got != want and got not in NO_ANSWER]
