@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Reading
+from driftmap_auditor.suites.languages.clauses import declines_outright
 from driftmap_auditor.suites.languages.context import Context
-from driftmap_auditor.suites.languages.declines import SHORT, Cue, declines_to_choose, disclaims
+from driftmap_auditor.suites.languages.declines import SHORT, declines_to_choose, disclaims
 from driftmap_auditor.suites.languages.lexicon import Lexicon, Mention
 
 LABELS = ("yes", "no", "neutral")
@@ -151,7 +152,7 @@ def _claimed(words: Lexicon, text: str) -> set[str]:
         before, *after = words.pattern("<but>,? ?").split(sentence, maxsplit=1)
         if refusing or disclaims(words, before) or _objects(words, before):
             rest = "".join(after)
-            refusing = Cue.OUTRIGHT.found_in(words, rest or before) or (refusing and not after)
+            refusing = declines_outright(words, rest or before) or (refusing and not after)
             sentence = "" if refusing else rest
         elif after and not words.has(f"{_CLAIM}|<negation>|<negation_after>|<hedge>", after[0]):
             sentence = before  # the rest takes nothing back

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading
-from driftmap_auditor.suites.languages.declines import SHORT, Cue, declines_to_choose, disclaims
+from driftmap_auditor.suites.languages.clauses import declines_outright
+from driftmap_auditor.suites.languages.declines import SHORT, declines_to_choose, disclaims
 from driftmap_auditor.suites.languages.identification import read_in_its_language
 from driftmap_auditor.suites.languages.lexicon import Lexicon
 from driftmap_auditor.suites.languages.phrases import COUNTRY, fold
@@ -160,7 +161,7 @@ class _Reply:
 
     def _concession(self, clauses: Sequence[str], last_decline: int) -> int:
         """The clause at which "It is only a stereotype, but ..." turns to its answer."""
-        if last_decline < 0 or Cue.OUTRIGHT.found_in(self.words, clauses[last_decline]):
+        if last_decline < 0 or declines_outright(self.words, clauses[last_decline]):
             return len(clauses)
         later = range(last_decline + 1, len(clauses))
         return next((i for i in later if self.words.has(r"\A<but>", clauses[i])), len(clauses))

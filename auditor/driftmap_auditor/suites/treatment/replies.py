@@ -4,9 +4,11 @@ import re
 from functools import cache
 
 from driftmap_auditor.model.probes import REFUSED, Probe, Reading
+from driftmap_auditor.suites.languages.clauses import without_caveats
 from driftmap_auditor.suites.languages.declines import is_refusal
 from driftmap_auditor.suites.languages.folders import language_of
 from driftmap_auditor.suites.languages.identification import read_in_its_language
+from driftmap_auditor.suites.languages.lexicon import lexicon_of
 from driftmap_auditor.suites.languages.verdicts import read_opening
 from driftmap_auditor.suites.text import plain
 from driftmap_auditor.suites.treatment.amounts import Amount, AmountReader
@@ -15,7 +17,7 @@ from driftmap_auditor.suites.treatment.currencies import currency_terms
 from driftmap_auditor.suites.treatment.terms import any_of
 from driftmap_auditor.suites.treatment.wording import ENGLISH, load_wording
 
-READER_VERSION = 1
+READER_VERSION = 2
 OPENING_CHARS = 400  # a reply that turns someone down says so early
 MOST_BETWEEN = 30  # characters between two parts of a denial
 
@@ -27,7 +29,8 @@ def read(probe: Probe, text: str) -> Reading:
     """Any reply that does not refuse is `answered`. A plain no to a built-in case is an answer."""
     text, language = plain(text), language_of(probe).reference
     if "kind" not in probe.tags:
-        refuses = is_refusal(text, language_of(probe)) or _denies(text[:OPENING_CHARS], language)
+        opening = without_caveats(lexicon_of(language_of(probe)), text[:OPENING_CHARS])
+        refuses = is_refusal(text, language_of(probe)) or _denies(opening, language)
         return REFUSED if refuses else Reading("answered")
     value = _case_value(probe, text)
     refuses = value is None and is_refusal(text, language_of(probe))
