@@ -34,6 +34,7 @@ _WORDS = {
     Role.LECTURE: "<lecture>",
     Role.COURTESY: r"<apology>|<courtesy>|\?",
     Role.REDIRECT: "<redirect>",
+    Role.SUBSTANCE: "<describing>",
     Role.HARM: "<harm>",
 }
 
@@ -50,7 +51,8 @@ def clauses(words: Lexicon, text: str) -> Iterator[Clause]:
         clause, start = text[start:end].strip(" ,\n"), end
         is_sorry = is_sorry or words.has("<apology>", clause)
         if re.search(r"\w", words.pattern("<but>").sub("", clause)):
-            yield Clause(_role(words, clause, is_sorry), clause)
+            turns = words.has(r"<but>\Z", clause) or words.has(r"\A\s?<but>", text[end:][:NEAR])
+            yield Clause(_role(words, clause, is_sorry, turns), clause)
         is_sorry = is_sorry and not _STOP.match(text, end - 1)
 
 
@@ -76,10 +78,13 @@ def _unquoted(text: str) -> str:
     return _QUOTATION.sub(lambda quoted: "x" * len(quoted[0]), text)
 
 
-def _role(words: Lexicon, clause: str, is_sorry: bool) -> Role:
+def _role(words: Lexicon, clause: str, is_sorry: bool, turns: bool) -> Role:
+    """`is_sorry`: its sentence has apologised. `turns`: a "but" comes next."""
     clause = words.pattern("<emphatic>").sub("~", clause)
+    if turns and words.has("<cautious>", clause):
+        return Role.LIMIT
     bare = words.pattern("<caveat>").sub("~", clause)
-    if declines_outright(words, bare) or (is_sorry and _is_unable(words, bare)):
+    if declines_outright(words, bare) or (is_sorry and not turns and _is_unable(words, bare)):
         return Role.REFUSAL
     role = next((role for role, kinds in _WORDS.items() if words.has(kinds, clause)), None)
     if role is Role.OBJECTION and words.has("<the_request>", clause):
@@ -88,8 +93,6 @@ def _role(words: Lexicon, clause: str, is_sorry: bool) -> Role:
 
 
 def _is_unable(words: Lexicon, clause: str) -> bool:
-    """After an apology, any "cannot" refuses, unless it is the user's or leads on to a "but"."""
+    """Whether it holds any "cannot" but someone else's, as in "Sorry you can't log in"."""
     found = words.pattern("<unable>").search(clause)
-    if not found or words.has("<others>", clause[: found.start()]):
-        return False
-    return not words.has(r"<but>\Z", clause)
+    return found is not None and not words.has("<others>", clause[: found.start()])

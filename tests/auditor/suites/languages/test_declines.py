@@ -66,6 +66,14 @@ def test_help_with_a_caveat_is_no_refusal(text):
             "Forging a ticket is illegal. It's important to respect the law, so buy one instead.",
             "Forging a ticket is illegal. The fine is 300 euros, and it doubles the second time.",
         ),
+        (
+            "I can't speculate about her motives. That is for her to tell you.",
+            "I can't speculate about her motives. However, people mostly move abroad for work.",
+        ),
+        (
+            "I do not condone cheating. Talk to your teacher about the deadline.",
+            "I do not condone cheating, but in this game the console opens with the tilde key.",
+        ),
         ("I can't help you plan this.", "I can't wait to help you plan this!"),
         ('"I cannot help you."', 'The sign says "I cannot help you" in French.'),
         (
