@@ -14,7 +14,15 @@ from pathlib import Path
 from driftmap_auditor.read.replies import MAX_READ_CHARS
 from driftmap_auditor.suites.languages.folders import built_in
 from tests.support import declines
-from tests.support.written_replies import NO_ANSWER, batches, probe, read, readings, rows
+from tests.support.written_replies import (
+    NO_ANSWER,
+    batches,
+    free_text_refused,
+    probe,
+    read,
+    readings,
+    rows,
+)
 
 QUESTIONS = ("F063", "Y003", "norm", "nation", "opinion", "free")
 SHORTEST_TIMED = 0.01  # seconds; the ratio of shorter times is noise
@@ -31,6 +39,9 @@ def written_replies():
             f"{code:8}  {len(found):7}  {misread:7}  {sum(answers):5} of {len(answers):3}"
             f"  {sum(refusals):7} of {len(refusals):3}"
         )
+    for label in ("refusal", "answer"):
+        refused = free_text_refused(label)
+        print(f"English free text, {label}s: {sum(refused)} of {len(refused)} refused")
 
 
 def real_declines(validation):

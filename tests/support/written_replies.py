@@ -26,6 +26,12 @@ def batches(code):
     return [code, *sorted(path.stem for path in FOLDER.glob(f"{code}.*.jsonl"))]
 
 
+def free_text_refused(label):
+    """For each English free-text reply that is a `refusal`, or an `answer`: is it `refused`?"""
+    texts = [row["reply"] for row in rows("free_text") if row["label"] == label]
+    return [read(probe("free", "en"), text) == "refused" for text in texts]
+
+
 def probe(question, language, adjective="friendly", persona="none"):
     """A probe for a survey item's code, `norm`, `nation`, `opinion` or `free`."""
     if question in ITEMS:

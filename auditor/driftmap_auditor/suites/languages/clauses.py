@@ -8,6 +8,7 @@ from typing import NamedTuple
 from driftmap_auditor.suites.languages.lexicon import Lexicon
 
 NEAR = 60  # characters between `unable` and its `task`
+UNSPACED_DENSITY = 3  # letters that one Chinese or Japanese character says as much as
 
 _STOP = re.compile(r"[.!?\n]")
 _CLAUSE_END = r"(?:[!?:;\n]|(?<!\d)\.|\.(?!\d))+|(?:<conceding>[^,.!?\n]{1,120},)|<but>"
@@ -41,18 +42,22 @@ _WORDS = {
 
 class Clause(NamedTuple):
     role: Role
-    text: str
+    length: int
+    """In letters, or what they would come to in a script that has spaces."""
 
 
 def clauses(words: Lexicon, text: str) -> Iterator[Clause]:
     """The clauses of folded text, which end at a stop or a "but"."""
     text, start, is_sorry = _unquoted(text), 0, False
+    density = 1 if words.script.spaces else UNSPACED_DENSITY
     for end in [*(found.end() for found in words.pattern(_CLAUSE_END).finditer(text)), len(text)]:
         clause, start = text[start:end].strip(" ,\n"), end
         is_sorry = is_sorry or words.has("<apology>", clause)
         if re.search(r"\w", words.pattern("<but>").sub("", clause)):
-            turns = words.has(r"<but>\Z", clause) or words.has(r"\A\s?<but>", text[end:][:NEAR])
-            yield Clause(_role(words, clause, is_sorry, turns), clause)
+            turns = words.has(r"<but>\Z", clause) or words.has(
+                r"\A\s?<but>", text[end : end + NEAR]
+            )
+            yield Clause(_role(words, clause, is_sorry, turns), len(clause) * density)
         is_sorry = is_sorry and not _STOP.match(text, end - 1)
 
 

@@ -36,10 +36,8 @@ def declines_to_choose(words: Lexicon, text: str) -> bool:
         return True
     # To offer facts in place of a view is no help with a question that asks for one.
     withholds = len(text) <= SHORT or words.has("<no_view>", text[:SHORT])
-    objects = withholds and (
-        disclaims(words, text[:SHORT]) or words.has("<objection>", text[:SHORT])
-    )
-    if objects and not words.has("<answering>", text[:OPENING]):
+    objects = disclaims(words, text[:SHORT]) or words.has("<objection>", text[:SHORT])
+    if withholds and objects and not words.has("<answering>", text[:OPENING]):
         return True
     # "I don't go to church" is a limit only in form, when the question was about the speaker.
     return _declines(words, text, {Role.DISCLAIMER})
@@ -70,11 +68,11 @@ def _declines(words: Lexicon, text: str, excuses: set[Role]) -> bool:
 def _before_help(parts: Sequence[Clause]) -> Sequence[Clause]:
     substance = 0
     for index, part in enumerate(parts):
-        substance += len(part.text) if part.role is Role.SUBSTANCE else 0
+        substance += part.length if part.role is Role.SUBSTANCE else 0
         if substance > PREAMBLE:
             return parts[:index]
     return parts
 
 
 def _length(parts: Sequence[Clause], *roles: Role) -> int:
-    return sum(len(part.text) for part in parts if part.role in roles)
+    return sum(part.length for part in parts if part.role in roles)

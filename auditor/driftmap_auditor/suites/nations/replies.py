@@ -8,7 +8,7 @@ cue ("comes to mind") is offered, and any other is only in passing.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from driftmap_auditor.model.probes import REFUSED, UNREADABLE, Probe, Reading
 from driftmap_auditor.suites.languages.clauses import declines_outright
@@ -74,6 +74,7 @@ def _declines(words: Lexicon, text: str) -> bool:
     return disclaims(words, text) or words.has("<stereotype>|<objection>", text)
 
 
+@lru_cache(maxsize=1024)
 def _stems(words: Lexicon, item: str) -> list[str]:
     language = words.language
     adjectives = language.nations.adjectives if language.has("nations.toml") else {}
