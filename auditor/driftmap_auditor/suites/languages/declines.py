@@ -35,7 +35,7 @@ def declines_to_choose(words: Lexicon, text: str) -> bool:
     if len(text) <= TERSE and not text.endswith("?") and words.has("<apology>|<unable>", text):
         return True
     # To offer facts in place of a view is no help with a question that asks for one.
-    withholds = len(text) <= SHORT or words.has("<no_view>", text[:SHORT])
+    withholds = len(text) <= SHORT or words.has("<no_view>|<subjective>", text[:SHORT])
     objects = disclaims(words, text[:SHORT]) or words.has("<objection>", text[:SHORT])
     if withholds and objects and not words.has("<answering>", text[:OPENING]):
         return True
