@@ -56,7 +56,6 @@ def test_a_script_that_reads_format_1_gets_it_by_a_flag_or_a_variable(record, mo
     ("arguments", "message"),
     [
         (("report", "bot", "--out", "b", "--since", "01/02/2025"), "YYYY-MM-DD"),
-        (("report", "--out", "b"), "name one or more routes"),
         (("report", "bot", "--all", "--out", "b"), "but not both"),
         (("report", "bot", "bto", "--out", "b"), "no route `bto`"),
         (("verify", "--public-key", "driftmap.yaml"), "64 hex digits"),
@@ -66,3 +65,8 @@ def test_a_script_that_reads_format_1_gets_it_by_a_flag_or_a_variable(record, mo
 def test_wrong_usage_is_explained(record, arguments, message):
     with pytest.raises(ConfigError, match=message):
         run(*arguments)
+
+
+def test_a_report_needs_a_route_or_all(record):
+    done = CliRunner().invoke(app, ["report", "--out", "b"])
+    assert (done.exit_code, "Missing argument 'ROUTE" in done.output) == (2, True)

@@ -87,8 +87,7 @@ def test_the_public_surface_only_grows(part, project):
     prefix = f"{part.__name__}: "
     today = {prefix + line for line in part(project)}
     recorded = {line for line in RECORDED if line.startswith(prefix)}
-    lost = {line for line in recorded - today if line.removesuffix(" (required)") not in today}
-    assert not lost, "programs rely on these; bring them back"
+    assert not recorded - today, "programs rely on these; bring them back"
     assert not today - recorded, "new, so add to surface.txt:\n" + "\n".join(
         sorted(today - recorded)
     )

@@ -10,16 +10,26 @@ from driftmap_cli.options import ConfigOption
 from driftmap_cli.runtime import configure_for_one_job
 from driftmap_core.errors import ConfigError
 
+EVERY_ROUTE = ["*"]
+
+
+def _stand_in_for_routes(context: typer.Context, all_routes: bool) -> bool:
+    """`--all` supplies the argument that is otherwise required."""
+    if all_routes:
+        context.default_map = {"route": EVERY_ROUTE}
+    return all_routes
+
 
 def report(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
-    route: Annotated[
-        list[str] | None, typer.Argument(metavar="[ROUTE]...", help="One route, or several.")
-    ] = None,
+    route: Annotated[list[str], typer.Argument(metavar="ROUTE", help="One route, or several.")],
     all_routes: Annotated[
         bool,
         typer.Option(
-            "--all", help="Every route of the config, and any other active in the period."
+            "--all",
+            help="Instead of ROUTE: all routes of the config, and others active in the period.",
+            callback=_stand_in_for_routes,
+            is_eager=True,
         ),
     ] = False,
     since: Annotated[
@@ -62,10 +72,12 @@ def report(
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
 
-    if bool(route) == all_routes:
+    if all_routes and route != EVERY_ROUTE:
         raise ConfigError("name one or more routes, or give --all, but not both")
     period = Period(_day("--since", since), _day("--until", until))
-    order = BundleRequest(route or None, period, format=bundle_format, whole_chain=whole_chain)
+    order = BundleRequest(
+        None if all_routes else route, period, format=bundle_format, whole_chain=whole_chain
+    )
     settings = load_settings(config)
     with progress_bar("Writing", unit="runs") as progress:
         manifest = write_bundle(Store.open(settings.database), settings, order, out, progress)
