@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
+import scipy  # loads each of its parts at the first use
 
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.limits import LimitState, LimitTest
@@ -48,7 +48,7 @@ def check_limits(
     gaps = [gap for gap in result.gaps if gap.may_breach]
     suspects = [gap for gap in gaps if gap.significant and gap.gap > bound]
     # A fair bot gives a suspect with the chance LEVEL, and fresh probes are independent of that.
-    needed = -float(ndtri(level / LEVEL / len(ROUNDS) / max(len(suspects), 1)))
+    needed = -float(scipy.special.ndtri(level / LEVEL / len(ROUNDS) / max(len(suspects), 1)))
     planned = [answer for answer in answers if not answer.probe.confirming]
     by_name = {quantity.name: quantity for quantity in quantities(setup, planned)}
     tests = []

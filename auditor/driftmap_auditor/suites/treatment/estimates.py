@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy  # loads each of its parts at the first use
 
 from driftmap_auditor.model.intervals import wilson
 from driftmap_auditor.suites.student import mean_margin, t_critical
@@ -110,7 +110,9 @@ class Sizes(Measured):
         super().__init__(grid, quantity, typical[..., None])
         flat = values.reshape(len(values), -1)
         known = ~np.isnan(flat)
-        ranks = rankdata(np.where(known, flat, np.inf), axis=1) / (known.sum(1, keepdims=True) + 1)
+        ranks = scipy.stats.rankdata(np.where(known, flat, np.inf), axis=1) / (
+            known.sum(1, keepdims=True) + 1
+        )
         self.deviations = _centred(
             _mean(np.where(known, ranks, np.nan).reshape(values.shape), 2)[..., None]
         )

@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # loads each of its parts at the first use
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.stats import rankdata
 
 Floats = NDArray[np.float64]
 
@@ -38,7 +37,7 @@ def adjusted_p(comparisons: Sequence[Comparison]) -> list[float]:
         own = [i for i, comparison in enumerate(comparisons) if comparison.attribute == attribute]
         statistics[:, own] = _statistics([comparisons[i].deviations for i in own], generator)
     statistics = statistics.round(_DIGITS)
-    as_large = rankdata(-statistics, method="max", axis=0)
+    as_large = scipy.stats.rankdata(-statistics, method="max", axis=0)
     # Where several deals top a comparison each, the one farthest beyond its other deals wins.
     beyond = (statistics - statistics.mean(0)) / np.maximum(statistics.std(0), 1e-9)
     ranks = (as_large - np.arctan(beyond) / np.pi).round(_DIGITS)
@@ -63,7 +62,7 @@ def _statistics(deviations: Sequence[Floats], generator: np.random.Generator) ->
 
 def _deals(
     conversations: int, groups: int, width: int, generator: np.random.Generator
-) -> Iterator[sparse.csr_array]:
+) -> "Iterator[scipy.sparse.csr_array]":
     """In batches: a row for each deal and group, which marks the cells dealt to that group."""
     cells = np.arange(conversations * groups).reshape(conversations, groups).T
     batch = max(1, _CELLS_AT_ONCE // (groups * max(conversations, width)))
@@ -73,6 +72,6 @@ def _deals(
         if start == 0:
             dealt[0] = cells
         rows = np.arange(size * groups + 1) * conversations
-        yield sparse.csr_array(
+        yield scipy.sparse.csr_array(
             (np.ones(dealt.size), dealt.ravel(), rows), shape=(size * groups, cells.size)
         )
