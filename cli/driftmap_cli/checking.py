@@ -8,6 +8,7 @@ from typing import Any
 
 from driftmap_auditor.ask import Endpoint, ProxiedBot, StoppedError
 from driftmap_auditor.compare import confirmation_cap
+from driftmap_auditor.evidence.keys import signing_key
 from driftmap_auditor.pipeline.diagnosis import Diagnosis, diagnose
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.plan.bills import calibration_from_call
@@ -51,6 +52,8 @@ class RouteReport:
 def require_usable(settings: Settings, plans: Mapping[str, AuditPlan]) -> None:
     """Raises `ConfigError` for faults that loading the config and planning audits do not show."""
     settings.require_variables("keys", "audit_key", "proxy_url")
+    if settings.signing_key.exists():
+        signing_key(settings.signing_key)
     for name, plan in plans.items():
         if plan.route.audit.given("sentinel"):
             plan_sentinel(settings, name)

@@ -1,5 +1,6 @@
 """The list of commands, and how a failure becomes a message and an exit code."""
 
+import errno
 import os
 import sys
 import traceback
@@ -33,10 +34,11 @@ from driftmap_cli.commands import (
     worker,
 )
 from driftmap_cli.commands.map import fit
-from driftmap_core.errors import DriftmapError
+from driftmap_core.errors import DriftmapError, UnreachableError
 
 INTERNAL_ERROR = DriftmapError.exit_code
 CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(
     name="driftmap",
@@ -97,12 +99,15 @@ def main() -> None:
     try:
         _run()
     except BrokenPipeError:
-        # Or Python would complain of what it cannot flush as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         sys.exit(CLOSED_PIPE)
     except DriftmapError as error:
         _fail(f"driftmap: {error}", error.exit_code, to_parent=CHILD_FLAG in sys.argv)
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            _discard_output()
+            where = error.filename or "the output"
+            _fail(f"driftmap: cannot write {where}: {error.strerror}", UnreachableError.exit_code)
         message = "driftmap: this is a fault of ours, not a finding about your bot."
         _fail(traceback.format_exc() + message, INTERNAL_ERROR)
 
@@ -117,6 +122,11 @@ def _run() -> None:
         if sys.stdout:
             sys.stdout.flush()
         raise
+
+
+def _discard_output() -> None:
+    """Or Python would complain of what it cannot flush as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str, code: int, *, to_parent: bool = False) -> NoReturn:

@@ -81,6 +81,23 @@ def test_a_wrong_policy_is_named_before_any_call(project, bot):
     assert not bot.requests
 
 
+@pytest.mark.parametrize("command", [["check"], ["audit", "bot"], ["sentinel", "bot"]])
+def test_a_wrong_signing_key_is_named_before_any_call(project, bot, command):
+    del project.route["policy"]  # whose version would be signed as a run begins
+    (project.folder / "driftmap.key").write_text("Not a key.")
+    assert_fails(project.run(*command), 2, "driftmap.key: is not an Ed25519 private key")
+    assert not bot.requests
+
+
+def test_an_empty_id_names_no_run(project):
+    project.simulated(SimulatedBot()).begin(Request("bot", suites=["norms"]))
+    assert_fails(project.run("export", ""), 2, "there is no run")
+
+
+def test_init_refuses_a_blank_model(tmp_path):
+    assert_fails(driftmap("init", "--model= ", cwd=tmp_path), 2, "--model NAME")
+
+
 def test_a_missing_variable_is_named(project):
     project.route["upstream"]["api_key"] = "${NO_SUCH_KEY}"
     assert_fails(project.run("check"), 2, "driftmap.yaml:", "NO_SUCH_KEY is not set")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +39,19 @@ def test_a_closed_pipe_ends_a_command_quietly(project, arguments):
     project.store()
     done = with_closed(["stdout"], *arguments, cwd=project.folder)
     assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.parametrize("command", ["public-key", "runs"])
+def test_a_full_disk_is_named(project, command):
+    project.write()
+    env = os.environ | {"PYTHONUNBUFFERED": ""}
+    with Path("/dev/full").open("w") as full:
+        streams = {"stdout": full, "stderr": subprocess.PIPE}
+        done = subprocess.run(
+            [*COMMAND, command], cwd=project.folder, env=env, text=True, **streams
+        )
+    said = "driftmap: cannot write the output: No space left on device\n"
+    assert (done.returncode, done.stderr) == (3, said)
 
 
 def test_an_audit_that_nobody_reads_still_finishes_and_alerts(project, bot, receiver):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from driftmap_auditor.ask import Bot
+from driftmap_auditor.evidence.keys import signing_key
 from driftmap_auditor.model.runs import RunOptions
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
@@ -20,3 +21,7 @@ class Dependencies:
     """Usually `lambda options: ProxiedBot(endpoint, options, interrupt)`."""
     interrupt: threading.Event = field(default_factory=threading.Event)
     clock: Callable[[], datetime] = now
+
+    def require_signing_key(self) -> None:
+        """Raises `ConfigError`. Called first, so that no call is paid for that cannot be signed."""
+        signing_key(self.settings.signing_key)

@@ -65,6 +65,7 @@ class Runner(Dependencies):
         audit_id: str | None = None,
     ) -> Run:
         """`beside` is the plan of a candidate, for which the budget must leave room."""
+        self.require_signing_key()
         at, plans = self.clock(), [plan, *filter(None, [beside])]
         for each in plans:
             each.require_within_max_calls()

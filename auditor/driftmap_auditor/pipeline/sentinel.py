@@ -50,6 +50,7 @@ class SentinelChecker(Dependencies):
 
         One that could not measure is `inconclusive`. Raises `KeyboardInterrupt` once interrupted.
         """
+        self.require_signing_key()
         at = self.clock()
         row = SentinelCheck(id=new_id(at), route=plan.name, at=at, status="", summary="")
         with self.store.session() as session:

@@ -265,8 +265,8 @@ def find_run(session: Session, reference: str) -> Run:
         part, autoescape=True
     )
     found = session.exec(select(Run).where(matches).limit(2)).all()
-    if len(found) != 1:
-        problem = "more than one run matches" if found else "there is no run"
+    if len(found) != 1 or not part:
+        problem = "more than one run matches" if found and part else "there is no run"
         raise ConfigError(f"{problem} `{reference}`; `driftmap runs` lists them")
     return found[0]
 

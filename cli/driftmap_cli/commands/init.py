@@ -133,7 +133,7 @@ def _own_job(system_prompt: Path, folder: Path) -> str:
 def _own_bot(url: str | None, model: str | None, key_env: str | None) -> dict[str, str]:
     from driftmap_core.settings.values import http_url
 
-    if not model:
+    if not model or not model.strip():
         raise ConfigError("give the bot's model too: --model NAME, or MODEL=NAME with make")
     if key_env and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key_env):
         raise ConfigError("--key-env takes the name of a variable that holds the key, not the key")

@@ -100,9 +100,16 @@ class Store:
 
     @contextmanager
     def _file_lock(self, number: int, wait: bool) -> Iterator[bool]:
-        lock = filelock.FileLock(Path(f"{self.url.database}-locks") / f"{number:x}")
-        with suppress(filelock.Timeout):
+        folder = Path(f"{self.url.database}-locks")
+        lock = filelock.FileLock(folder / f"{number:x}")
+        try:
             lock.acquire(blocking=wait)
+        except filelock.Timeout:
+            pass
+        except OSError as error:
+            raise StoreUnavailableError(
+                f"cannot lock a file in {folder}: {error.strerror}"
+            ) from error
         try:
             yield lock.is_locked
         finally:

@@ -92,6 +92,12 @@ def test_a_lock_has_one_holder_at_a_time(store, database):
         assert again
 
 
+def test_a_folder_of_locks_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "audits.db-locks").touch()
+    with pytest.raises(StoreUnavailableError, match=r"audits\.db-locks: File exists"):
+        Store.open(f"sqlite:///{tmp_path}/audits.db")
+
+
 def test_a_file_that_is_no_database_is_named(tmp_path):
     (tmp_path / "notes.db").write_text("These are notes, not a database. " * 10)
     with pytest.raises(StoreUnavailableError, match=r"notes\.db: file is not a database"):
