@@ -1,5 +1,6 @@
 """`driftmap audit`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -49,6 +50,7 @@ def audit(
     if resume and (suite or country or profile):
         raise ConfigError("--resume keeps the run's suites, countries and profile; leave them out")
     configure_for_one_job()
+    gc.disable()  # importing and planning leave almost no garbage
 
     from driftmap_cli.proxies import starting_endpoint
     from driftmap_core.settings import load_settings
@@ -84,6 +86,8 @@ def audit(
     endpoint = proxy_ready()
     auditor = Auditor(settings, store, lambda run_options: ProxiedBot(endpoint, run_options))
     run, plan = (auditor.unfinished(route), None) if resume else auditor.begin_planned(request)
+    gc.freeze()
+    gc.enable()
     try:
         with progress_bar(f"Auditing {route}") as progress:
             result = auditor.carry_out(run.id, against=against, progress=progress, plan=plan)

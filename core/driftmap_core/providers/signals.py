@@ -60,6 +60,8 @@ def read_finish_reason(payload: Any) -> str | None:
 
 def read_retry_after(headers: Mapping[str, str]) -> float | None:
     """In seconds. `Retry-After` is seconds or a date; OpenAI and Azure also give milliseconds."""
+    if "retry-after" not in headers and "retry-after-ms" not in headers:
+        return None
     for name, scale in (("retry-after-ms", 1000), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if math.isfinite(seconds := float(headers[name]) / scale):
