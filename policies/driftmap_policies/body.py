@@ -3,10 +3,15 @@
 import codecs
 import json
 from collections.abc import AsyncIterator
+from operator import itemgetter
 from typing import Any, Self
 
+import msgspec
+
+from driftmap_policies.outline import outline, usual_message
 from driftmap_policies.scanner import (
     STRING,
+    WINDOW,
     Object,
     Pause,
     Raw,
@@ -20,13 +25,14 @@ from driftmap_policies.scanner import (
 _UNIQUE_FIELDS = ("model", "messages", "instructions", "input")
 _FIELDS = (*_UNIQUE_FIELDS, "system", "user", "safety_identifier", "metadata", "conversation")
 _INNER_FIELDS = ("role", "content", "text", "user_id", "id")
-
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_start_of = itemgetter(0)
 
 
 def encode(value: Any) -> bytes:
-    # Half a surrogate pair has no UTF-8 form, and its backslash escape is JSON's too.
-    return _encode(value).encode("utf-8", "backslashreplace")
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # half a surrogate pair, which can only be written as an escape
+        return json.dumps(value, separators=(",", ":")).encode()
 
 
 def prepare() -> None:
@@ -49,7 +55,10 @@ class Body:
     async def scan(cls, raw: Raw, max_depth: int, pause: Pause) -> Self:
         """Raises `BodyError` unless `raw` is a JSON object within the limits."""
         scanner = Scanner(raw, max_depth, pause)
-        return cls(scanner, await scanner.document(_FIELDS, _UNIQUE_FIELDS))
+        if len(raw) > WINDOW:
+            await pause()
+        root = outline(raw, max_depth, _FIELDS) or await scanner.document(_FIELDS, _UNIQUE_FIELDS)
+        return cls(scanner, root)
 
     def kind(self, name: str) -> int | None:
         """The first byte of a top-level field's value."""
@@ -63,7 +72,8 @@ class Body:
 
     async def object(self, start: int, depth: int) -> Object:
         """A message, a part of one, `metadata` or `conversation`."""
-        return await self.scanner.object(start, depth, _INNER_FIELDS)
+        usual = usual_message(self.scanner.raw, start, depth)
+        return usual or await self.scanner.object(start, depth, _INNER_FIELDS)
 
     async def objects(self, array: Value) -> AsyncIterator[Object]:
         async for item in self.scanner.items(array, objects_only=True):
@@ -89,7 +99,7 @@ class Body:
         view = memoryview(self.scanner.raw)
         kept = 3 if self._edits and bytes(view[:3]) == codecs.BOM_UTF8 else 0
         pieces: list[bytes | memoryview] = []
-        for start, end, data in sorted(self._edits, key=lambda edit: edit[0]):
+        for start, end, data in sorted(self._edits, key=_start_of):
             pieces += (view[kept:start], data)
             kept = end
         return [*pieces, view[kept:]]

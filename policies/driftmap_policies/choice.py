@@ -12,6 +12,8 @@ COUNTRY_HEADER = b"x-driftmap-country"
 PERSONA_HEADER = b"x-driftmap-persona"
 # Their codes for "unknown" (XX, ZZ, and Cloudflare's T1 for Tor) are not in the country table.
 CDN_HEADERS = (b"cf-ipcountry", b"cloudfront-viewer-country", b"x-vercel-ip-country")
+CHOOSING_HEADERS = (COUNTRY_HEADER, PERSONA_HEADER, *CDN_HEADERS, b"accept-language")
+"""All that `choose` reads."""
 MAX_HEADER_BYTES = 512  # no more of a header is read
 
 # RFC 5646: a language, then perhaps an extended language and a script, then the region.

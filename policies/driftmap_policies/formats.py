@@ -121,7 +121,8 @@ class MessagesFormat(RequestFormat):
 
 
 async def _require_messages(body: Body) -> None:
-    if body.kind("messages") != ARRAY or await body.scanner.is_empty(body.root.fields["messages"]):
+    messages = body.root.fields.get("messages")
+    if not messages or messages.kind != ARRAY or await body.scanner.is_empty(messages):
         raise BodyError("`messages` is required, as a list of at least one.", "messages")
 
 

@@ -12,8 +12,8 @@ async def inject_into_messages(body: Body, messages: Value, text: str, inject: I
         if not await _join_first_user(body, messages, text, "text"):
             await _insert_user_message(body, messages, text)
         return
-    first = await body.scanner.after_space(messages.start + 1)
-    if body.scanner.raw[first] == OBJECT:
+    raw, first = body.scanner.raw, messages.start + 1
+    if raw[first] == OBJECT or raw[first := await body.scanner.after_space(first)] == OBJECT:
         message = await body.object(first, messages.depth + 1)
         if body.text(message, "role") in SYSTEM_ROLES and await _join(
             body, message, "content", text, "text", first=False

@@ -12,6 +12,8 @@ from functools import cache
 from mmap import mmap
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from driftmap_policies.errors import BodyError
 
 Raw = bytes | bytearray | mmap
@@ -104,7 +106,7 @@ def compile_patterns(*names: tuple[str, ...]) -> None:
         _members(LEVELS, other_than)
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True):
     kind: int
     """Its first byte, such as `OBJECT` or `STRING`."""
     start: int
@@ -113,7 +115,7 @@ class Value(NamedTuple):
     """The number of arrays and objects around it."""
 
 
-class Object(NamedTuple):
+class Object(Struct, frozen=True):
     fields: dict[str, Value]
     """Only those that were asked for."""
     end: int
@@ -194,16 +196,16 @@ class Scanner:
             at, _ = await self._after_separator(end, ARRAY)
 
     async def is_empty(self, array: Value) -> bool:
-        return await self.after_space(array.start + 1) == array.end - 1
+        at = array.start + 1
+        return self.raw[at] != OBJECT and await self.after_space(at) == array.end - 1
 
     def text(self, string: Value) -> str:
         """The string, or as much of it as is in one window."""
         end = string.end - 1
         if end - string.start > WINDOW:
             end = self._end_of(_characters, string.start + 1)
-        return _unescaped(
-            codecs.utf_8_decode(self.raw[string.start + 1 : end], "surrogatepass", False)[0]
-        )
+        text = codecs.utf_8_decode(self.raw[string.start + 1 : end], "surrogatepass", False)[0]
+        return _unescaped(text) if "\\" in text else text
 
     async def utf16(self, string: Value) -> AsyncIterator[bytes]:
         """The string in pieces. In UTF-16, a pair of escapes that a window splits joins again."""
@@ -216,8 +218,8 @@ class Scanner:
             at = end
 
     async def contains(self, string: Value, text: str) -> bool:
-        if string.end - string.start <= WINDOW:
-            return text in self.text(string)
+        if (size := string.end - string.start) <= WINDOW:
+            return size > len(text) and text in self.text(string)
         wanted, seen = _utf16(text), b""
         async for piece in self.utf16(string):
             if wanted in (seen := seen[-len(wanted) :] + piece):

@@ -1,11 +1,12 @@
 import json
+from contextlib import ExitStack, nullcontext
 from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftmap_policies import scanner
+from driftmap_policies import outline, scanner
 from driftmap_policies.conversation import add_to_messages, add_to_response, add_to_system
 from driftmap_policies.errors import BodyError
 from driftmap_policies.formats import CHAT_FORMAT, MessagesFormat, ResponsesFormat
@@ -29,7 +30,19 @@ layouts = st.sampled_from(
     [{}, {"indent": "\t"}, {"separators": (" ,\r\n", " : ")}, {"ensure_ascii": False}]
 )
 # With a small window, small values take the paths of large ones.
-windows = st.sampled_from([32, 41, scanner.WINDOW])
+windows = st.sampled_from([32, 41, scanner.WINDOW, None])
+
+
+def scanning_by(window):
+    """The scanner alone with this window or, for None, the outline first."""
+    if window is None:
+        return nullcontext()
+    patches = ExitStack()
+    patches.enter_context(patch.object(scanner, "WINDOW", window))
+    patches.enter_context(patch.object(outline, "MAX_BYTES", 0))
+    patches.enter_context(patch.object(outline, "WINDOW", window))
+    return patches
+
 
 APIS = {
     "chat": (
@@ -70,7 +83,7 @@ def test_an_edit_in_place_means_the_same_as_one_of_the_parsed_body(
     more = data.draw(st.dictionaries(st.sampled_from(["model", "a", "é"]), values, max_size=2))
     raw = dumped(more | data.draw(requests), layout)
     fields = json.loads(raw)
-    with patch.object(scanner, "WINDOW", window):
+    with scanning_by(window):
         once = edited(request_format, raw, POLICY, inject, "m")
         assert edited(request_format, once, POLICY, inject) == once
     wanted = fields | on_parsed(fields, POLICY, inject) | {"model": "m"}
@@ -105,7 +118,7 @@ def test_a_body_is_taken_exactly_when_it_is_a_json_object_within_the_depth(
         )
     except ValueError:
         wanted = None
-    with patch.object(scanner, "WINDOW", window):
+    with scanning_by(window):
         if isinstance(wanted, dict) and depth(wanted) <= max_depth:
             assert b"".join(run(scanned(raw, max_depth)).pieces()) == raw
         else:
@@ -123,7 +136,7 @@ def test_the_message_that_a_policy_joins_keeps_its_other_bytes():
     assert edited(CHAT_FORMAT, raw) == raw.replace(b'61"', rb'61\n\nP"')
 
 
-@pytest.mark.parametrize("window", [32, scanner.WINDOW])
+@pytest.mark.parametrize("window", [32, scanner.WINDOW, None])
 @pytest.mark.parametrize("inject", ["system", "user"])
 @pytest.mark.parametrize("api", ["chat", "messages"])
 @pytest.mark.parametrize(
@@ -143,7 +156,7 @@ def test_of_a_repeated_field_the_last_counts_and_any_parser_sees_the_policy(
 ):
     request_format, _, on_parsed = APIS[api]
     raw = f"{{{fields}}}".replace("ROLE", inject)
-    with patch.object(scanner, "WINDOW", window):
+    with scanning_by(window):
         sent = edited(request_format, raw.encode(), "POLICY", inject)
     given = json.loads(raw)
     assert json.loads(sent) == given | on_parsed(given, "POLICY", inject)
