@@ -29,8 +29,17 @@ class SideMarks(NamedTuple):
     tools: tuple[str, ...]
 
 
-Chat = tuple[datetime, str, SideMarks, str | None, int | None]
-"""Its hour, route and marks; the latency bucket or `errors` that counts it; its reply's tokens."""
+class Chats(NamedTuple):
+    """Those of one hour and route that have the same marks."""
+
+    hour: datetime
+    route: str
+    marks: SideMarks
+    total: int
+    outcomes: Counter[str]
+    """By latency bucket, or `errors`."""
+    output_tokens: list[int]
+    """Of the replies that state them."""
 
 
 @dataclass
@@ -41,23 +50,20 @@ class SideTotals:
     """By tool, the chats that called it."""
 
 
-def record(session: Session, chats: Iterable[Chat]) -> None:
+def record(session: Session, chats: Iterable[Chats]) -> None:
     totals: defaultdict[tuple[Any, ...], SideTotals] = defaultdict(SideTotals)
-    alike: defaultdict[tuple[datetime, str, SideMarks], list[Chat]] = defaultdict(list)
-    for chat in chats:
-        alike[chat[:3]].append(chat)
-    for (hour, route, marks), own in alike.items():
+    for hour, route, marks, count, outcomes, stated in chats:
         total = totals[route, marks.candidate, marks.side, marks.country, hour]
-        tokens = [n for chat in own if (n := chat[4]) is not None and n <= MAX_TOKENS]
-        total.counts.update([chat[3] for chat in own if chat[3]])
+        tokens = [n for n in stated if n <= MAX_TOKENS]
         total.counts.update(
-            chats=len(own),
-            filtered=len(own) * marks.filtered,
+            outcomes,
+            chats=count,
+            filtered=count * marks.filtered,
             counted=len(tokens),
             output_tokens=sum(tokens),
             output_squares=sum(map(mul, tokens, tokens)),
         )
-        total.tools.update(dict.fromkeys(marks.tools, len(own)))
+        total.tools.update(dict.fromkeys(marks.tools, count))
     _add(session, rollout_hours, {key: total.counts for key, total in totals.items()})
     by_tool = {
         (*group, tool, hour): Counter(chats=count)

@@ -1,12 +1,13 @@
 """Writes, expires and aggregates the traffic log."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -14,6 +15,7 @@ from sqlmodel import SQLModel
 
 from driftmap_core.settings import Retention
 from driftmap_core.store import rollout_traffic
+from driftmap_core.store.bulk import insert_rows
 from driftmap_core.store.database import Store
 from driftmap_core.store.sums import add_to_sums
 from driftmap_core.store.tables.traffic import (
@@ -30,6 +32,7 @@ Group = Literal["route", "country", "persona", "policy", "model"]
 CLIENT_CLOSED = 499
 EXPIRY_BATCH = 20_000  # rows deleted at a time, so that other writers never wait long
 _SUMS = (*COUNTS, *BUCKETS)
+_groups_of = attrgetter(*GROUPS)
 _requests = SQLModel.metadata.tables[str(TrafficRequest.__tablename__)]
 
 
@@ -86,15 +89,24 @@ def record(
     """
     if not rows:
         return
-    placed = [(_hour(row.time), _outcome(row), row) for row in rows]
-    with store.transaction() as session:
-        session.connection().execute(_requests.insert(), [row._asdict() for row in rows])
-        add_to_sums(session, traffic_hours, _SUMS, _hourly_totals(placed))
-        chats = (
-            (hour, row.route, marks, outcome, row.output_tokens)
-            for (hour, outcome, row), marks in zip(placed, sides, strict=bool(sides))
-            if marks
+    groups: defaultdict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    for row, marks in zip(rows, sides or [None] * len(rows), strict=True):
+        groups[_hour(row.time), _groups_of(row), marks].append(row)
+    sums: defaultdict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
+    chats = []
+    for (hour, group, marks), alike in groups.items():
+        outcomes = Counter(filter(None, map(_outcome, alike)))
+        tokens = [row.output_tokens for row in alike if row.output_tokens is not None]
+        given = sum([row.input_tokens or 0 for row in alike])
+        sums[hour, *group].update(
+            outcomes, requests=len(alike), input_tokens=given, output_tokens=sum(tokens)
         )
+        if marks:
+            route = alike[0].route
+            chats.append(rollout_traffic.Chats(hour, route, marks, len(alike), outcomes, tokens))
+    with store.transaction() as session:
+        insert_rows(session, _requests, Row._fields, rows)
+        add_to_sums(session, traffic_hours, _SUMS, _hourly_rows(sums))
         rollout_traffic.record(session, chats)
 
 
@@ -105,34 +117,22 @@ def _outcome(row: Row) -> str | None:
     return None if row.status == CLIENT_CLOSED else "errors"
 
 
+@lru_cache(maxsize=8)  # rows that were queued together have one time
 def _hour(time: datetime) -> datetime:
-    return _nth_hour(time.timestamp() // 3600)
+    return datetime.fromtimestamp(time.timestamp() // 3600 * 3600, UTC)
 
 
-@lru_cache(maxsize=8)
-def _nth_hour(number: float) -> datetime:
-    return datetime.fromtimestamp(number * 3600, UTC)
-
-
-def _hourly_totals(placed: Sequence[tuple[datetime, str | None, Row]]) -> list[dict[str, Any]]:
-    sums: defaultdict[tuple[Any, ...], dict[str, int]]
-    sums = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
-    for hour, outcome, row in placed:
-        total = sums[hour, row.route, row.country, row.persona, row.policy, row.model]
-        total["requests"] += 1
-        total["input_tokens"] += row.input_tokens or 0
-        total["output_tokens"] += row.output_tokens or 0
-        if outcome:
-            total[outcome] += 1
+def _hourly_rows(sums: Mapping[tuple[Any, ...], Counter[str]]) -> list[dict[str, Any]]:
     # Sorted, so that two writers lock rows in one order and cannot deadlock.
     return [
         {
             "hour": hour,
             "day": hour.replace(hour=0),
             **dict(zip(GROUPS, group, strict=True)),
-            **total,
+            **dict.fromkeys(_SUMS, 0),
+            **sums[hour, *group],
         }
-        for (hour, *group), total in sorted(sums.items())
+        for hour, *group in sorted(sums)
     ]
 
 

@@ -3,8 +3,10 @@ import random
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 import pytest
+import sqlalchemy as sa
 from sqlmodel import select
 
 from driftmap_core.settings import Retention
@@ -69,6 +71,27 @@ def test_sqlite_takes_a_batch_in_few_statements(tmp_path):
     traffic.record(store, [row(country=f"C{number % 7}") for number in range(1050)])
     assert sum(text.startswith("INSERT INTO traffic_requests") for text in statements) == 11
     assert [total.requests for total in traffic.totals(store, NOON, by=["country"])] == [150] * 7
+
+
+def test_batches_of_every_size_are_stored_whole_and_in_order(store):
+    odd = {"model": 'é"\\%s', "input_tokens": None, "first_byte_ms": None, "duration_ms": 1 / 3}
+    sizes = (1, 9, 10, 61, 100, 273)
+    rows = [row(time=NOON + timedelta(microseconds=n), status=n, **odd) for n in range(sum(sizes))]
+    unwritten = iter(rows)
+    for size in sizes:
+        traffic.record(store, [*islice(unwritten, size)])
+    with store.session() as session:
+        stored = session.exec(select(TrafficRequest).order_by(TrafficRequest.id)).all()
+    assert [one.model_dump(exclude={"id"}) for one in stored] == [one._asdict() for one in rows]
+
+
+def test_sqlite_gets_few_distinct_statements(tmp_path):
+    """Its driver keeps each compiled, so one for each size of batch would look like a leak."""
+    store, statements = Store.open(f"sqlite:///{tmp_path}/driftmap.db"), set()
+    sa.event.listen(store.engine, "before_cursor_execute", lambda *sent: statements.add(sent[2]))
+    for size in range(1, 120):
+        traffic.record(store, [row()] * size)
+    assert 0 < sum(text.startswith("INSERT INTO traffic_requests") for text in statements) <= 4
 
 
 def test_percentiles_come_near_the_exact_ones(store):
