@@ -1,10 +1,11 @@
 """Selects the headers that are passed to an upstream and back to a client."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from driftmap_policies.asgi import Header
 
 CREDENTIALS = (b"authorization", b"api-key", b"x-api-key")
+_CR, _LF = b"\r\n"
 _DRIFTMAP_PREFIX = b"x-driftmap-"
 _OWN_PREFIXES = (_DRIFTMAP_PREFIX, b"access-control-")  # only `proxy.cors_origins` allows an origin
 # RFC 9110, section 7.6.1.
@@ -17,14 +18,12 @@ NOT_FORWARDED = _HOP_BY_HOP | {b"host", b"content-length", b"content-md5", b"exp
 _NOT_RETURNED = _HOP_BY_HOP | {b"alt-svc"}
 
 
-def forwarded_headers(
-    headers: Iterable[Header], dropped: Collection[bytes]
-) -> list[tuple[str, str]]:
+def forwarded_headers(headers: Iterable[Header], dropped: Collection[bytes]) -> list[Header]:
     """A client's headers as the upstream gets them."""
     return [
-        (name.decode(), value.decode(errors="replace"))
-        for name, value in headers
-        if name not in dropped and not name.startswith(_DRIFTMAP_PREFIX)
+        pair
+        for pair in headers
+        if pair[0] not in dropped and not pair[0].startswith(_DRIFTMAP_PREFIX)
     ]
 
 
@@ -39,12 +38,20 @@ def returned_headers(headers: list[Header]) -> list[Header]:
     ]
 
 
+def encoded_headers(headers: Mapping[str, str]) -> list[Header]:
+    return [(name.encode(), value.encode()) for name, value in headers.items()]
+
+
+def has_line_break(data: bytes) -> bool:
+    return _CR in data or _LF in data
+
+
 def split_tokens(value: bytes) -> list[bytes]:
     return [token.strip() for token in value.lower().split(b",")]
 
 
-def scannable_encoding(accepted: bytes) -> str | None:
+def scannable_encoding(accepted: bytes) -> bytes | None:
     """`gzip` if the client accepts it and also `br` or `zstd`, which we cannot scan for usage."""
     if (b"br" in accepted or b"zstd" in accepted) and b"gzip" in split_tokens(accepted):
-        return "gzip"
+        return b"gzip"
     return None

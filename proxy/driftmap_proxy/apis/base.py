@@ -1,6 +1,7 @@
 """The interface of a client API."""
 
 import re
+from functools import cached_property
 from typing import Protocol
 
 from driftmap_core.providers.apis import Api
@@ -24,7 +25,7 @@ class ClientApi(RequestFormat, ReplyFormat, Protocol):
     stream_terminator: bytes = b""
     """Sent after the last event of a stream that the proxy writes."""
 
-    @property
+    @cached_property
     def is_chat(self) -> bool:
         """False for a path that counts or compacts the input, and does not answer it."""
         return self.path == self.name.path

@@ -56,12 +56,12 @@ class ReplyMarks:
         ending = data.rfind(b"\n", 0, -END_BYTES) + 1 if self._streamed else 0
         if status >= 400 and not self._streamed:
             self._read(data, status)
-        elif _has_hint(data, ending):
+        elif has_hint(data, ending):
             self._scan(data)
         return self if self.filtered or self.tools else None
 
     def _scan(self, data: Bytes) -> None:
-        for part in filter(_has_hint, data.splitlines()) if self._streamed else [data]:
+        for part in filter(has_hint, data.splitlines()) if self._streamed else [data]:
             self._read(part.removeprefix(b"data:"))
 
     def _read(self, data: Bytes, status: int = 200) -> None:
@@ -78,10 +78,10 @@ class ReplyMarks:
                 self.tools += () if shown in self.tools else (shown,)
 
 
-def _has_hint(data: Bytes, reason_from: int = 0) -> bool:
-    return bool(
-        _UNUSUAL_END.search(data, reason_from) or (b'"name"' in data and _CALL.search(data))
-    )
+def has_hint(data: Bytes, reason_from: int = 0) -> bool:
+    if _UNUSUAL_END.search(data, reason_from):
+        return True
+    return data.find(b'"name"') >= 0 and bool(_CALL.search(data))
 
 
 def _calls(payload: Any) -> Iterator[dict[str, Any]]:

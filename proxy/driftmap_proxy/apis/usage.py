@@ -9,7 +9,7 @@ import re
 import zlib
 from typing import Any, NamedTuple
 
-from driftmap_proxy.apis.marks import ReplyMarks
+from driftmap_proxy.apis.marks import ReplyMarks, has_hint
 
 TAIL_BYTES = 4096  # usage comes last, or nearly so
 TRIM_BYTES = 1024  # dropped from the tail at a time
@@ -51,11 +51,14 @@ class UsageScanner:
         return bytes(self._tail)
 
     def keep_marks(self, *, streamed: bool) -> None:
+        """Call it before feeding more than one chunk, if `marks` will be called."""
         self._marks, self._trim_at = ReplyMarks(streamed), TAIL_BYTES + MARKED_TRIM_BYTES
 
-    def marks(self, status: int) -> ReplyMarks | None:
+    def marks(self, status: int, streamed: bool) -> ReplyMarks | None:
         """None where the reply has none. Call it at the end, before `usage`."""
-        return self._marks.finish(status, self._tail) if self._marks else None
+        if self._marks or status >= 400 or has_hint(self._tail):
+            return (self._marks or ReplyMarks(streamed)).finish(status, self._tail)
+        return None
 
     def feed(self, chunk: bytes) -> None:
         if self._inflater:

@@ -1,20 +1,17 @@
-"""The ASGI application: dispatches each path, admits requests and sends errors."""
+"""The application: dispatches each path, admits requests and sends errors."""
 
 import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from driftmap_core.providers.apis import Api
+from driftmap_core.settings.proxy import ProxyLimits
 from driftmap_policies.asgi import (
     POLICY_HEADER,
     ClientDisconnected,
-    Headers,
-    Receive,
-    Scope,
     Send,
     respond,
     send_error,
@@ -25,11 +22,12 @@ from driftmap_policies.scanner import Raw
 from driftmap_proxy.apis import APIS, OTHER_PATHS
 from driftmap_proxy.server.calls import passthrough_route, route_and_inject, upstream_request
 from driftmap_proxy.server.client import Client
-from driftmap_proxy.server.cors import with_cors
+from driftmap_proxy.server.cors import apply_cors
 from driftmap_proxy.server.exchange import Exchange, client_closed
 from driftmap_proxy.server.followups import FollowUps
 from driftmap_proxy.server.keys import Caller
 from driftmap_proxy.server.models import list_models
+from driftmap_proxy.server.observers.batches import Batches
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.pacing import Pacer
 from driftmap_proxy.server.rates import RateLimiter
@@ -47,7 +45,7 @@ SWEEP_SECONDS = 0.25
 
 
 class Proxy:
-    """`observers` are called when each request under /v1/ ends, and must not block."""
+    """`finished` gets each request under /v1/ when it ends."""
 
     def __init__(
         self,
@@ -55,13 +53,13 @@ class Proxy:
         rates: RateLimiter,
         metrics: Metrics,
         tracing: "Tracing | None",
-        observers: list[Callable[[Exchange], None]],
+        finished: Batches,
     ) -> None:
         self.table = table
         self._rates = rates
         self._metrics = metrics
         self._tracing = tracing
-        self._observers = observers
+        self._finished = finished
         self._open: set[Exchange] = set()
         self._large_bodies: dict[Exchange, Payload] = {}  # of those that have reached an upstream
         self._follow_ups = FollowUps()
@@ -69,102 +67,91 @@ class Proxy:
         self._budget = Budget(table.limits.max_buffered_mb)
         self._created = int(time.time())
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if not scope["path"].startswith("/v1/"):
-            return await self._serve_operations(scope["path"], send)
+    async def serve(self, client: Client) -> None:
+        if not client.path.startswith("/v1/"):
+            return await self._serve_operations(client.path, client.send)
         if origins := self.table.limits.cors_origins:
-            return await with_cors(self._serve_api, tuple(origins))(scope, receive, send)
-        return await self._serve_api(scope, receive, send)
-
-    async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange, client = Exchange(), Client.of(scope)
-        payload = Payload(self.pacer.pause, self._budget)
+            await apply_cors(client, tuple(origins))
+            if client.ended:
+                return None
+        exchange, payload = Exchange(client.task), Payload(self.pacer.pause, self._budget)
         client.on_disconnect = exchange.hang_up
         try:
-            await self._serve(exchange, client, payload, scope, receive, send)
+            await self._serve_api(exchange, client, payload)
         except (Exception, asyncio.CancelledError) as error:
             exchange.task = None  # nothing is left to cancel
             self._open.discard(exchange)
             payload.release()
-            await _handle_failure(exchange, error, send)
+            await _handle_failure(exchange, error, client.send)
         finally:
             self._open.discard(exchange)
             self._large_bodies.pop(exchange, None)
             payload.release()
             exchange.duration = time.perf_counter() - exchange.started
             exchange.task = exchange.aborted = None  # breaks two reference cycles
-            for observer in self._observers:
-                observer(exchange)
+            self._finished.add(exchange)
+        return None
 
     async def _serve_operations(self, path: str, send: Send) -> None:
         if path in ("/healthz", "/readyz"):
             await respond(send, 200, b'{"status":"ok"}')
         elif path == "/metrics":
+            self._finished.flush()
             self._metrics.in_flight.set(len(self._open))
             await respond(send, 200, *await asyncio.to_thread(self._metrics.exposition))
         else:
             message = f"There is nothing at {path[:MAX_QUOTED]}. The base URL ends in /v1."
             await send_error(send, HttpError(ErrorCode.UNKNOWN_PATH, message), OTHER_PATHS)
 
-    async def _serve(
-        self,
-        exchange: Exchange,
-        client: Client,
-        payload: Payload,
-        scope: Scope,
-        receive: Receive,
-        send: Send,
-    ) -> None:
-        table, headers = self.table, dict(scope["headers"])
-        path = scope["path"][4:].strip("/")
+    async def _serve_api(self, exchange: Exchange, client: Client, payload: Payload) -> None:
+        table, headers = self.table, client.headers
+        path = client.path[4:].strip("/")
         api = exchange.api = APIS.get(path.lower())  # first, so that a 401 has this API's shape
-        caller, key_headers = table.keys.identify(scope["headers"])
+        caller, key_headers = table.keys.identify(client.header_list)
         exchange.key, exchange.probe = caller.name, caller.probe
-        if scope["method"] == "GET" and path.partition("/")[0] == "models":
+        if client.method == "GET" and path.partition("/")[0] == "models":
             exchange.endpoint, exchange.status = "models", 200
             name, anthropic = path.partition("/")[2], b"anthropic-version" in headers
             listing = list_models(table, caller, name, self._created, anthropic=anthropic)
-            return await respond(send, 200, listing)
-        if api and scope["method"] == "POST":
+            return await respond(client.send, 200, listing)
+        if api and client.method == "POST":
             path = exchange.endpoint = api.path
-            raw = await self._admit_and_read(exchange, table, caller, headers, payload, receive)
+            self._admit(exchange, table.limits, caller)
+            raw = client.take_body(table.small_bytes) or await self._read(client, table, payload)
             route = await route_and_inject(exchange, api, table, caller, headers, payload, raw)
             del raw  # a stream may stay open for minutes
         else:
             api = None
             route = passthrough_route(exchange, table, self._follow_ups, caller, headers, path)
-            await self._admit_and_read(exchange, table, caller, headers, payload, receive)
-        request = upstream_request(route, api, scope, path, headers, caller, key_headers, payload)
+            self._admit(exchange, table.limits, caller)
+            await self._read(client, table, payload)
+        request = upstream_request(route, api, client, path, caller, key_headers, payload)
+        client.forget_headers()
         if self._tracing:
             self._tracing.begin(exchange, route, request)
         exchange.active_at = time.perf_counter()
         if payload.reserved:
             self._large_bodies[exchange] = payload
         reply = await route.upstream.send(request)
-        del request, headers
+        del request
         if not reply.divert:  # a relayed body is released once it is sent, which may be later
             payload.release()
         stores = exchange.follow_up or (api and api.name is Api.RESPONSES)
         on_start = partial(self._follow_ups.remember, route.name) if stores else None
-        return await relay(exchange, reply, send, client, on_start)
+        return await relay(exchange, reply, client, on_start)
 
-    async def _admit_and_read(
-        self,
-        exchange: Exchange,
-        table: RoutingTable,
-        caller: Caller,
-        headers: Headers,
-        payload: Payload,
-        receive: Receive,
-    ) -> Raw:
-        """Applies the in-flight and rate limits, then reads the body."""
-        if len(self._open) >= table.limits.max_in_flight:
+    def _admit(self, exchange: Exchange, limits: ProxyLimits, caller: Caller) -> None:
+        """Applies the in-flight and rate limits."""
+        if len(self._open) >= limits.max_in_flight:
             raise HttpError(ErrorCode.OVERLOADED, "Too many requests are open.", headers=RETRY_SOON)
         if caller.rpm:
             self._rates.consume(caller.name, caller.rpm)
         self._open.add(exchange)
+
+    async def _read(self, client: Client, table: RoutingTable, payload: Payload) -> Raw:
         self._budget.max_mb = table.limits.max_buffered_mb
-        return await payload.read(receive, headers.get(b"content-length"), table.limits.max_body_mb)
+        declared = client.headers.get(b"content-length")
+        return await payload.read(client.receive, declared, table.limits.max_body_mb)
 
     async def sweep(self) -> None:
         """Aborts idle requests. One loop is cheaper than a timer for each read."""

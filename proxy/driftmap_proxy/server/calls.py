@@ -3,7 +3,7 @@
 import re
 
 from driftmap_core.settings import ANY_ROUTE
-from driftmap_policies.asgi import POLICY_HEADER, Headers, Scope
+from driftmap_policies.asgi import POLICY_HEADER, Headers
 from driftmap_policies.body import Body
 from driftmap_policies.choice import COUNTRY_HEADER, PERSONA_HEADER, Choice, ChoiceKind, choose
 from driftmap_policies.errors import ErrorCode, HttpError
@@ -11,6 +11,7 @@ from driftmap_policies.payload import Payload
 from driftmap_policies.scanner import NULL, Raw
 from driftmap_proxy.apis import APIS, ClientApi
 from driftmap_proxy.headers import forwarded_headers, scannable_encoding, split_tokens
+from driftmap_proxy.server.client import Client
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.followups import FollowUps, is_follow_up
 from driftmap_proxy.server.keys import Caller
@@ -49,13 +50,14 @@ async def route_and_inject(
     if split and route.candidate and not caller.probe:
         side = split.side(headers.get(USER_HEADER) or usual_user_key(body) or await user_key(body))
         route = route.candidate if side == "rollout" else route
-    choice = exchange.choice = choose(route.policy, headers, probe=caller.probe)
+    choice, text = route.choose(headers, caller.probe)
+    exchange.choice = choice
     if split and side:
         country = (choose(split.locator, headers) if split.locator else choice).country
         exchange.rollout = split.version, side, country.code if country else ""
     if choice.unknown and caller.probe:
         raise _unknown_value_error(choice, headers)
-    if enabled and route.policy and (text := route.policy_text(choice)):
+    if enabled and route.policy and text:
         await api.inject_policy(body, text, route.inject)
         exchange.policy = route.policy.label
     if route.model and route.model != model:
@@ -105,15 +107,14 @@ def _listed_path(table: RoutingTable, path: str) -> str | None:
 def upstream_request(
     route: Route,
     api: ClientApi | None,
-    scope: Scope,
+    client: Client,
     path: str,
-    headers: Headers,
     caller: Caller,
     key_headers: list[bytes],
     body: Payload,
 ) -> UpstreamRequest:
     """`key_headers` names the headers that held a key of the proxy's. They are not forwarded."""
-    dropped = route.dropped_headers
+    headers, dropped = client.headers, route.dropped_headers
     extra = []
     if not dropped.issuperset(key_headers):
         dropped = dropped.union(key_headers)
@@ -126,14 +127,13 @@ def upstream_request(
         and (encoding := scannable_encoding(accepted))
     ):
         dropped = dropped.union([b"accept-encoding"])
-        extra.append(("accept-encoding", encoding))
-    query = scope["query_string"].decode("latin-1")
+        extra.append((b"accept-encoding", encoding))
     return UpstreamRequest(
         api,
-        scope["method"],
+        client.method,
         path,
-        query,
-        forwarded_headers(scope["headers"], dropped) + extra,
+        client.query.decode("latin-1"),
+        forwarded_headers(client.header_list, dropped) + extra,
         body,
         caller.name,
         caller.probe,

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from driftmap_core.settings.rollout import Side
 from driftmap_policies.asgi import NO_POLICY
@@ -15,9 +16,8 @@ from driftmap_proxy.apis.marks import ReplyMarks
 NO_CHOICE = Choice()
 
 
-@dataclass(slots=True, eq=False)
-class Exchange:
-    task: "asyncio.Task[Any] | None" = field(default_factory=asyncio.current_task)
+class Exchange(Struct, eq=False):
+    task: "asyncio.Task[Any] | None"
     started: float = field(default_factory=time.perf_counter)
     api: ClientApi | None = None  # the API that the path belongs to
     endpoint: str = ""  # the path, as metrics label it

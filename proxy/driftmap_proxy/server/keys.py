@@ -1,9 +1,9 @@
 """Identifies the caller from the keys in a request's headers."""
 
-import hashlib
-import hmac
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from hashlib import blake2s
 
 from driftmap_policies.asgi import Header
 from driftmap_policies.errors import ErrorCode, HttpError
@@ -30,7 +30,11 @@ AUDITOR = Caller(probe=True)
 class Keyring:
     def __init__(self, callers: Mapping[str, Caller], *, required: bool) -> None:
         """`callers` is by secret. Unless a key is `required`, a request may come with none."""
-        self._callers = [(_digest(secret.encode()), caller) for secret, caller in callers.items()]
+        self._salt = os.urandom(blake2s.SALT_SIZE)
+        self._callers = {
+            blake2s(secret.encode(), salt=self._salt).digest(): caller
+            for secret, caller in callers.items()
+        }
         self._required = required
 
     def identify(self, headers: Iterable[Header]) -> tuple[Caller, list[bytes]]:
@@ -52,17 +56,9 @@ class Keyring:
         return caller or ANYONE, key_headers
 
     def _find(self, value: bytes) -> Caller | None:
-        # Digests are all one length, and every one is compared, so timing reveals nothing.
-        presented = _digest(value[7:].strip() if value[:7].lower() == b"bearer " else value)
-        found = None
-        for digest, caller in self._callers:
-            if hmac.compare_digest(digest, presented):
-                found = caller
-        return found
-
-
-def _digest(secret: bytes) -> bytes:
-    return hashlib.sha256(secret).digest()
+        # Only salted digests are compared, so timing reveals nothing of a key.
+        secret = value[7:].strip() if value[:7].lower() == b"bearer " else value
+        return self._callers.get(blake2s(secret, salt=self._salt).digest())
 
 
 def _unauthorized(message: str) -> HttpError:

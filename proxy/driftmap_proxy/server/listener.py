@@ -6,9 +6,8 @@ import math
 import socket
 import time
 
-from driftmap_policies.asgi import App
 from driftmap_proxy.server.pacing import Pacer
-from driftmap_proxy.server.protocol import HttpProtocol
+from driftmap_proxy.server.protocol import App, HttpProtocol
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from driftmap_policies import body
 from driftmap_proxy.server.app import Proxy
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.listener import Listener
+from driftmap_proxy.server.observers.batches import Batches, Observer
 from driftmap_proxy.server.observers.metrics import Metrics
 from driftmap_proxy.server.options import Options
 from driftmap_proxy.server.rates import RateLimiter, SharedRateLimiter
@@ -54,7 +55,7 @@ async def _run(
 ) -> None:
     async with AsyncExitStack() as stack:
         proxy, reloader = _build_proxy(options, shared, stack)
-        server, loop = Listener(proxy, proxy.pacer), asyncio.get_running_loop()
+        server, loop = Listener(proxy.serve, proxy.pacer), asyncio.get_running_loop()
         request_stop = server.stop_requested.set
         loop.add_signal_handler(signal.SIGTERM, request_stop)
         loop.add_signal_handler(signal.SIGINT, server.interrupt)
@@ -84,9 +85,9 @@ def _build_proxy(
     stack.callback(builder.child.close)
     reloader = Reloader(options.config, builder, metrics, shared)
     table = reloader.load()
-    observers: list[Callable[[Exchange], None]] = [metrics.record]
+    observers: list[Observer] = [metrics.record]
     if log.isEnabledFor(logging.DEBUG):
-        observers.append(_log_request)
+        observers.append(_log_requests)
     tracing = None
     telemetry = start_telemetry("driftmap-proxy", metrics.dropped_spans.inc)
     stack.callback(telemetry.close)
@@ -96,7 +97,8 @@ def _build_proxy(
         tracing = Tracing(telemetry)
         observers.append(tracing.end)
     rates = SharedRateLimiter(shared) if shared else RateLimiter()
-    proxy = Proxy(table, rates, metrics, tracing, observers)
+    finished = Batches(observers)
+    proxy = Proxy(table, rates, metrics, tracing, finished)
     if not options.private:
         from driftmap_proxy.server.halts import HaltPoller
         from driftmap_proxy.server.observers.traffic import TrafficLog
@@ -116,12 +118,14 @@ def _build_proxy(
         )
         stack.callback(poller.close)
         poller.wait_for_first_read()
+    stack.callback(finished.flush)  # before the observers close
     table.prepare()
     body.prepare()
     return proxy, reloader
 
 
-def _log_request(exchange: Exchange) -> None:
+def _log_requests(exchanges: Sequence[Exchange]) -> None:
     fields = ("route", "endpoint", "key", "probe", "policy", "model", "status", "duration")
-    extra = {name: getattr(exchange, name) for name in fields}
-    log.debug("Request.", extra=extra | {"error": exchange.error or ""})
+    for exchange in exchanges:
+        extra = {name: getattr(exchange, name) for name in fields}
+        log.debug("Request.", extra=extra | {"error": exchange.error or ""})

@@ -1,4 +1,4 @@
-"""Serves an ASGI application over HTTP/1.1 on one connection. llhttp does the parsing.
+"""Serves an application over HTTP/1.1 on one connection. llhttp does the parsing.
 
 It stands in for uvicorn, which costs more for each request, and lets a stream's events be written
 only from a task.
@@ -9,16 +9,19 @@ import logging
 import re
 import time
 from collections import deque
+from collections.abc import Awaitable, Callable
 from typing import cast
 from urllib.parse import unquote
 
 import httptools
 
-from driftmap_policies.asgi import App, Header, Scope
-from driftmap_proxy.server.client import MAX_UNREAD_BYTES, SCOPE_KEY, Client
+from driftmap_policies.asgi import Header
+from driftmap_proxy.server.client import MAX_UNREAD_BYTES, Client
 from driftmap_proxy.server.pacing import Pacer
 
 log = logging.getLogger(__name__)
+
+App = Callable[[Client], Awaitable[None]]
 
 MAX_HEAD_BYTES = 256 * 1024
 MAX_PIPELINED = 256  # requests that wait behind the one being served
@@ -41,6 +44,7 @@ class HttpProtocol(asyncio.Protocol):
     ) -> None:
         self.idle_since: float | None = time.monotonic()  # None while a request is being served
         self._app = app
+        self._loop = asyncio.get_running_loop()  # each look-up is a system call
         self._pacer = pacer
         self._deferred: bytes | None = None  # received, and waiting for a slice
         self._connections = connections
@@ -51,7 +55,7 @@ class HttpProtocol(asyncio.Protocol):
         self._head_bytes = 0  # received since the last piece of a body, or the end of a request
         self._arriving: Client | None = None  # the request whose body is being parsed
         self._served: Client | None = None
-        self._pipelined: deque[Scope] | None = None
+        self._pipelined: deque[Client] | None = None
         self._behind = False
         self._stopping = False
 
@@ -120,7 +124,7 @@ class HttpProtocol(asyncio.Protocol):
             arriving and arriving.ended
         ):  # the rest of a refused body, of which a turn takes one read
             self.transport.pause_reading()
-            asyncio.get_running_loop().call_soon(self._resume_reading)
+            self._loop.call_soon(self._resume_reading)
         return None
 
     def on_url(self, part: bytes) -> None:
@@ -137,26 +141,23 @@ class HttpProtocol(asyncio.Protocol):
         url, method = httptools.parse_url(self._target), parser.get_method().decode()
         path = url.path.decode("ascii")
         client = self._arriving = Client(
-            self.transport, self._resume_reading, self._on_end, is_head=method == "HEAD"
+            self.transport,
+            self._resume_reading,
+            self._on_end,
+            method,
+            unquote(path) if "%" in path else path,
+            url.query or b"",
+            headers,
         )
         client.keep_alive = parser.should_keep_alive() and parser.get_http_version() == "1.1"
-        client.expects_continue = dict(headers).get(b"expect", b"").lower() == b"100-continue"
-        scope = {
-            "type": "http",
-            "method": method,
-            "path": unquote(path) if "%" in path else path,
-            "query_string": url.query or b"",
-            "headers": headers,
-            SCOPE_KEY: client,
-        }
         self._target, self._headers, self._head_bytes = b"", [], 0
         if self._served:
             self._pipelined = self._pipelined or deque()
-            self._pipelined.append(scope)
+            self._pipelined.append(client)
             if len(self._pipelined) > MAX_PIPELINED:
                 raise ValueError("too many requests wait on one connection")
         else:
-            self._start(scope)
+            self._start(client)
 
     def on_body(self, chunk: bytes) -> None:
         self._head_bytes = 0
@@ -189,28 +190,28 @@ class HttpProtocol(asyncio.Protocol):
             self.transport.write(_REFUSAL % (status, len(message), message.encode()))
         self.transport.close()
 
-    def _start(self, scope: Scope) -> None:
-        client = self._served = Client.of(scope)
-        client.behind, self.idle_since = self._behind, None
-        self._tasks.add(asyncio.get_running_loop().create_task(self._serve(scope, client)))
+    def _start(self, client: Client) -> None:
+        self._served, self.idle_since, client.behind = client, None, self._behind
+        client.task = self._loop.create_task(self._serve(client))
+        self._tasks.add(client.task)
 
-    async def _serve(self, scope: Scope, client: Client) -> None:
+    async def _serve(self, client: Client) -> None:
         try:
-            await self._app(scope, client.receive, client.send)
+            await self._app(client)
         except Exception:
             log.exception("A request failed through a fault of ours.")
         finally:
             client.end(False)  # a response that is not whole ends with its connection
-            self._tasks.discard(asyncio.current_task())
+            self._tasks.discard(client.task)
+            client.task = None
 
     def _on_end(self, keep_alive: bool) -> None:
         self._served, self.idle_since = None, time.monotonic()
         if not keep_alive or self._stopping:
-            self.transport.close()
-        elif self._pipelined:
+            return self.transport.close()
+        if self._pipelined:
             self._start(self._pipelined.popleft())
-        else:
-            self._resume_reading()
+        return self._resume_reading()
 
     def _resume_reading(self) -> None:
         if not self._pipelined and not self.transport.is_closing():

@@ -4,15 +4,18 @@ import os
 from dataclasses import dataclass, field, replace
 
 from driftmap_core.errors import ConfigError
+from driftmap_core.files import MB
 from driftmap_core.providers.apis import Api
 from driftmap_core.settings import ANY_ROUTE, Settings
 from driftmap_core.settings.proxy import ProxyLimits
 from driftmap_core.settings.proxy import Upstream as UpstreamSettings
 from driftmap_core.settings.values import Address
 from driftmap_core.yamlfile import variable_values
-from driftmap_policies.choice import Choice
+from driftmap_policies.asgi import Headers
+from driftmap_policies.choice import CHOOSING_HEADERS, Choice, choose
 from driftmap_policies.conversation import Inject
 from driftmap_policies.errors import BodyError, ErrorCode, HttpError
+from driftmap_policies.payload import SMALL_BYTES
 from driftmap_policies.policy import Policy, route_candidate, route_policy
 from driftmap_proxy.headers import NOT_FORWARDED
 from driftmap_proxy.server.keys import AUDITOR, Caller, Keyring
@@ -26,6 +29,8 @@ from driftmap_proxy.upstreams.offload import ChildProcess, OffloadingUpstream
 
 AUDIT_KEY_VARIABLE = "DRIFTMAP_AUDIT_KEY"
 MAX_QUOTED = 100  # characters of a client's text in an error
+# How many sets of header values a route remembers its choice for, and the size of one.
+MAX_CHOSEN, MAX_CHOSEN_BYTES = 256, 128
 
 
 @dataclass(slots=True)
@@ -45,9 +50,23 @@ class Route:
     candidate: "Route | None" = None
     """The same route with the policy that it is rolling out."""
     _texts: dict[tuple[str | None, str | None], str | None] = field(default_factory=dict)
+    _chosen: dict[tuple[object, ...], tuple[Choice, str | None]] = field(default_factory=dict)
 
-    def policy_text(self, choice: Choice) -> str | None:
-        """The rendered policy. Only known values can be chosen, so the cache is bounded."""
+    def choose(self, headers: Headers, probe: bool) -> tuple[Choice, str | None]:
+        """A request's country and persona, and the policy's text for them."""
+        values = tuple(map(headers.get, CHOOSING_HEADERS))
+        if chosen := self._chosen.get((probe, values)):
+            return chosen
+        choice = choose(self.policy, headers, probe=probe)
+        chosen = choice, self._policy_text(choice)
+        if len(self._chosen) == MAX_CHOSEN:
+            self._chosen.clear()
+        if sum(map(len, filter(None, values))) <= MAX_CHOSEN_BYTES:
+            self._chosen[probe, values] = chosen
+        return chosen
+
+    def _policy_text(self, choice: Choice) -> str | None:
+        """Only known values can be chosen, so this cache is bounded."""
         key = choice.country.code if choice.country else None, choice.persona
         if self.policy and key not in self._texts:
             self._texts[key] = self.policy.render(choice.country, choice.persona)
@@ -60,6 +79,8 @@ class RoutingTable:
     limits: ProxyLimits
     keys: Keyring
     routes: dict[str, Route]
+    small_bytes: float
+    """A body of up to this size is within the limit, and outside the memory budget."""
 
     def prepare(self) -> None:
         for route in self.routes.values():
@@ -97,7 +118,8 @@ class RoutingTableBuilder:
         keys = build_keyring(settings, self._address, private=self._options.private)
         names = self._options.routes or settings.routes
         routes = {name: self._route(settings, name) for name in names}
-        return RoutingTable(settings, settings.proxy, keys, routes)
+        small_bytes = min(SMALL_BYTES, settings.proxy.max_body_mb * MB)
+        return RoutingTable(settings, settings.proxy, keys, routes, small_bytes)
 
     def _route(self, settings: Settings, name: str) -> Route:
         route = settings.route(name)
@@ -116,7 +138,7 @@ class RoutingTableBuilder:
             speaks_responses=config.api is Api.RESPONSES,
         )
         if route.rollout and (candidate := route_candidate(settings, name)):
-            built.candidate = replace(built, policy=candidate, _texts={})
+            built.candidate = replace(built, policy=candidate, _texts={}, _chosen={})
             built.split = Split(name, route.rollout, policy, candidate, self.halted)
         return built
 

@@ -31,7 +31,9 @@ class Split:
     ) -> None:
         key = blake2b(f"{route}\0{rollout.key or ''}".encode(errors="surrogatepass")).digest()
         self._hash = blake2b(key=key, digest_size=HASH_BYTES)
-        self._below = round(rollout.percent / 100 * 256**HASH_BYTES)
+        below = round(rollout.percent / 100 * 256**HASH_BYTES)
+        # Digests sort as their numbers do, and all of them before a longer run of 255s.
+        self._below = below.to_bytes(HASH_BYTES) if below < 256**HASH_BYTES else b"\xff" * 9
         self._route, self._halted = route, halted
         self.version = candidate.version
         self.locator = _locator(current, candidate)
@@ -44,7 +46,7 @@ class Split:
             return None
         hashed = self._hash.copy()
         hashed.update(user)
-        return "rollout" if int.from_bytes(hashed.digest()) < self._below else "current"
+        return "rollout" if hashed.digest() < self._below else "current"
 
 
 def _locator(current: Policy | None, candidate: Policy) -> Policy | None:

@@ -7,12 +7,20 @@ from hashlib import blake2b
 from driftmap_policies.body import Body
 from driftmap_policies.scanner import ARRAY, OBJECT, STRING, WINDOW, Object, Value
 
+_BACKSLASH = ord("\\")
 _NUMBER_STARTS = b"-123456789"
-_TEXT = rb'[^"\\]*+(?>(?:\\.[^"\\]*+)*)'
-_TURN = rb'\s*+\{\s*+"role":\s*+"%s",\s*+"content":\s*+"(%s)"\s*+\}'
-_USUAL_OPENING = re.compile(
-    rb"\[(?:%s,)?%s" % (_TURN % (b"(?:system|developer)", _TEXT), _TURN % (b"user", _TEXT))
-)
+
+
+def _opening_pattern(text: bytes, space: bytes) -> re.Pattern[bytes]:
+    """Matches a first user message, after at most one system message. Its group is the text."""
+    turn = rb'_\{_"role":_"%s",_"content":_"%s"_\}'.replace(b"_", space)
+    system, user = turn % (b"(?:system|developer)", text), turn % (b"user", b"(%s)" % text)
+    return re.compile(rb"\[(?:%s,|)%s" % (system, user))
+
+
+# The first is twice as fast, and fails where a text holds a quotation mark.
+_SIMPLE_OPENING = _opening_pattern(rb'[^"]*+(?<!\\)', b" ?+")
+_USUAL_OPENING = _opening_pattern(rb'[^"\\]*+(?>(?:\\.[^"\\]*+)*)', rb"\s*+")
 _NAMING = frozenset(("user", "safety_identifier", "metadata"))
 
 
@@ -23,12 +31,13 @@ def usual_user_key(body: Body) -> bytes | None:
         return _name(body, body.root, "user") or None
     if (turns := fields.get("messages")) is None:
         return None
-    found = _USUAL_OPENING.match(body.scanner.raw, turns.start, turns.start + 2 * WINDOW)
-    if found is None or len(text := found[2]) > WINDOW // 2:
+    raw, start, end = body.scanner.raw, turns.start, turns.start + 2 * WINDOW
+    found = _SIMPLE_OPENING.match(raw, start, end) or _USUAL_OPENING.match(raw, start, end)
+    if found is None or len(text := found[1]) > WINDOW // 2:
         return None
-    if b"\\" not in text:
+    if _BACKSLASH not in text:
         return text
-    string = Value(STRING, found.start(2) - 1, found.end(2) + 1, turns.depth + 2)
+    string = Value(STRING, found.start(1) - 1, found.end(1) + 1, turns.depth + 2)
     return body.scanner.text(string).encode(errors="surrogatepass")
 
 

@@ -21,7 +21,7 @@ class UpstreamRequest:
     method: str
     path: str  # below /v1/
     query: str
-    headers: list[tuple[str, str]]
+    headers: list[Header]
     body: Payload
     caller: str = ""  # the name of the client's key
     probe: bool = False
@@ -43,6 +43,8 @@ class UpstreamReply:
     """False if the body ends only by the connection closing, which a crash also causes."""
     divert: Callable[[Callable[[bytes], bool]], None] | None = None
     """Sets a function to which each chunk is offered while `read` waits for those it declines."""
+    whole: bytes | None = None
+    """All that `read` would return, if it has arrived."""
 
 
 class Upstream(Protocol):
@@ -62,9 +64,8 @@ def buffered_reply(status: int, headers: Iterable[Header], body: bytes) -> Upstr
     async def read() -> bytes:
         return pieces.pop()
 
-    return UpstreamReply(
-        status, [*headers, (b"content-length", b"%d" % len(body))], read, pieces.clear
-    )
+    length = b"content-length", b"%d" % len(body)
+    return UpstreamReply(status, [*headers, length], read, pieces.clear, whole=body)
 
 
 def mask_secrets(body: bytes, secrets: Iterable[str]) -> bytes:

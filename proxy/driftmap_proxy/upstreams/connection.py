@@ -4,9 +4,10 @@ from yarl import URL
 
 from driftmap_core.providers.apis import Api
 from driftmap_core.settings.proxy import Upstream as UpstreamSettings
+from driftmap_policies.asgi import Header
 from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_policies.payload import Payload
-from driftmap_proxy.headers import returned_headers
+from driftmap_proxy.headers import encoded_headers, has_line_break, returned_headers
 from driftmap_proxy.upstreams.base import UpstreamReply, broke_off, buffered_reply, mask_secrets
 from driftmap_proxy.upstreams.credentials import (
     configured_headers,
@@ -41,24 +42,27 @@ class Connection:
         by_api = {api: basic | configured_headers(config, api) for api in (None, *Api)}
         host = {"host": str(given.host_port_subcomponent)}
         self._own_lines = {
-            api: _header_lines([*(host | headers).items()]) + dialer.header_lines
+            api: _header_lines(encoded_headers(host | headers)) + dialer.header_lines.encode()
             for api, headers in by_api.items()
         }
         self.headers = by_api[None]
         self.secrets = header_secrets(by_api[Api.MESSAGES])
         self.replaced_headers = replaced_headers(self.headers)
 
+    def target(self, url: URL) -> bytes:
+        """The URL as a request's first line has it."""
+        return (self._target_prefix + url.raw_path_qs).encode()
+
     async def request(
-        self, method: str, url: URL, headers: list[tuple[str, str]], body: Payload, api: Api | None
+        self, method: str, target: bytes, headers: list[Header], body: Payload, api: Api | None
     ) -> UpstreamReply:
         """Returns once the status is known. Raises `HttpError`."""
         size = body.size
-        length = f"content-length: {size}\r\n" if size or method not in _WITHOUT_BODY else ""
-        head = (
-            f"{method} {self._target_prefix}{url.raw_path_qs} HTTP/1.1\r\n"
-            f"{self._own_lines[api]}{_header_lines(headers)}{length}\r\n"
-        )
-        response = await self._pool.send(head.encode(), body)
+        if size or method not in _WITHOUT_BODY:
+            headers = [*headers, (b"content-length", b"%d" % size)]
+        own, others = self._own_lines[api], _header_lines(headers)
+        head = b"%s %s HTTP/1.1\r\n%s%s\r\n" % (method.encode(), target, own, others)
+        response = await self._pool.send(head, body)
         if not 200 <= response.status < 600:
             response.close()
             raise broke_off()
@@ -69,6 +73,7 @@ class Connection:
             response.close,
             response.framed,
             response.divert,
+            response.whole,
         )
         return reply if reply.status < 400 or method == "HEAD" else await self._masked(reply)
 
@@ -83,8 +88,8 @@ class Connection:
         return buffered_reply(reply.status, headers, mask_secrets(body, self.secrets))
 
 
-def _header_lines(headers: list[tuple[str, str]]) -> str:
-    lines = "".join([f"{name}: {value}\r\n" for name, value in headers])
-    if not lines.count("\n") == lines.count("\r") == len(headers):
+def _header_lines(headers: list[Header]) -> bytes:
+    lines = [*map(b": ".join, headers), b""]
+    if has_line_break(b"".join(lines)):
         raise HttpError(ErrorCode.INVALID_HEADER, "A header for the upstream holds a line break.")
-    return lines
+    return b"\r\n".join(lines)

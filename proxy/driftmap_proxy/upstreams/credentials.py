@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from driftmap_core.providers.apis import Api
 from driftmap_core.settings.proxy import Upstream as UpstreamSettings
+from driftmap_policies.asgi import Header
 from driftmap_proxy.headers import CREDENTIALS
 
 
@@ -20,11 +21,11 @@ def configured_headers(config: UpstreamSettings, api: Api | None = None) -> dict
     return key_headers(config.api_key, api) | named
 
 
-def client_key(headers: Iterable[tuple[str, str]]) -> str:
+def client_key(headers: Iterable[Header]) -> str:
     """The key that a client sent for the upstream, in whichever header; empty if none."""
     sent = dict(headers)
-    key = sent.get("x-api-key") or sent.get("api-key") or sent.get("authorization", "")
-    return key.rpartition(" ")[2]
+    key = sent.get(b"x-api-key") or sent.get(b"api-key") or sent.get(b"authorization", b"")
+    return key.rpartition(b" ")[2].decode(errors="replace")
 
 
 def header_secrets(headers: dict[str, str]) -> list[str]:

@@ -21,7 +21,7 @@ from driftmap_core.providers.streams import IncompleteStreamError, is_last_event
 from driftmap_policies.errors import HttpError
 from driftmap_proxy.apis import APIS
 from driftmap_proxy.apis.translation import untranslatable
-from driftmap_proxy.headers import CREDENTIALS
+from driftmap_proxy.headers import CREDENTIALS, encoded_headers
 from driftmap_proxy.upstreams.base import Upstream, UpstreamReply, UpstreamRequest, broke_off
 from driftmap_proxy.upstreams.credentials import client_key, key_headers
 from driftmap_proxy.upstreams.litellm_output import Json, model_holder
@@ -35,7 +35,7 @@ from driftmap_proxy.upstreams.replies import (
     unreadable,
 )
 
-_API_HEADERS = ("accept", "content-", "anthropic-", "openai-beta", *map(bytes.decode, CREDENTIALS))
+_API_HEADERS = (b"accept", b"content-", b"anthropic-", b"openai-beta", *CREDENTIALS)
 _client: ContextVar[AsyncHTTPHandler | None] = ContextVar("litellm_client", default=None)
 
 
@@ -104,10 +104,11 @@ class Transport(httpx.AsyncBaseTransport):
     def _translated(self, written: httpx.Request, fields: Json) -> UpstreamRequest:
         sent = self._request.headers
         headers = [pair for pair in sent if not pair[0].startswith(_API_HEADERS)]
-        headers += [*JSON_REQUEST_HEADERS, *key_headers(client_key(sent), self._api).items()]
+        added = key_headers(client_key(sent), self._api)
         if self._api is Api.MESSAGES:
-            headers.append(("anthropic-version", ANTHROPIC_VERSION))
-            headers += [pair for pair in written.headers.items() if pair[0] == "anthropic-beta"]
+            added["anthropic-version"] = ANTHROPIC_VERSION
+            added |= [pair for pair in written.headers.items() if pair[0] == "anthropic-beta"]
+        headers += [*JSON_REQUEST_HEADERS, *encoded_headers(added)]
         replaced = self._upstream.replaced_headers
         given = {name: value for name, value in fields.items() if value is not None}
         return replace(
@@ -115,7 +116,7 @@ class Transport(httpx.AsyncBaseTransport):
             api=APIS[self._api.path],
             path=self._api.path,
             query="",
-            headers=[pair for pair in headers if pair[0].encode() not in replaced],
+            headers=[pair for pair in headers if pair[0] not in replaced],
             body=self._request.body.replaced(encode(given)),
         )
 

@@ -5,6 +5,7 @@ all the rest of the proxy. It has no limit on connections, and no cookies or red
 """
 
 import asyncio
+import time
 from typing import cast
 
 from driftmap_policies.errors import HttpError
@@ -43,9 +44,9 @@ class Pool:
         return await protocol.send(head, body).begun()
 
     def keep(self, protocol: "_Protocol") -> None:
-        loop = asyncio.get_running_loop()
-        self._idle[protocol] = loop.time() + KEEP_ALIVE_SECONDS
-        self._sweep_timer = self._sweep_timer or loop.call_later(KEEP_ALIVE_SECONDS, self._sweep)
+        self._idle[protocol] = time.monotonic() + KEEP_ALIVE_SECONDS
+        if not self._sweep_timer:
+            self._sweep_timer = protocol.loop.call_later(KEEP_ALIVE_SECONDS, self._sweep)
 
     def forget(self, protocol: "_Protocol") -> None:
         self._idle.pop(protocol, None)
@@ -53,7 +54,7 @@ class Pool:
     def _reusable(self) -> "_Protocol | None":
         while self._idle:
             protocol, expires = self._idle.popitem()
-            if expires <= asyncio.get_running_loop().time():
+            if expires <= time.monotonic():
                 protocol.transport.abort()
                 return None  # the others are older still
             if not protocol.transport.is_closing():
@@ -61,20 +62,22 @@ class Pool:
         return None
 
     def _sweep(self) -> None:
-        loop = asyncio.get_running_loop()
+        loop, wait = asyncio.get_running_loop(), SWEEP_SECONDS
         for _ in range(min(len(self._idle), SWEEP_CONNECTIONS)):
             protocol, expires = next(iter(self._idle.items()))
-            if expires > loop.time():
+            if (left := expires - time.monotonic()) > 0:
+                wait = max(wait, left)
                 break
             self.forget(protocol)
             protocol.transport.close()
-        self._sweep_timer = loop.call_later(SWEEP_SECONDS, self._sweep) if self._idle else None
+        self._sweep_timer = loop.call_later(wait, self._sweep) if self._idle else None
 
 
 class _Protocol(asyncio.Protocol):
-    __slots__ = ("_drained", "_pool", "_response", "_sending", "transport")
+    __slots__ = ("_drained", "_pool", "_response", "_sending", "loop", "transport")
 
     def __init__(self, pool: Pool) -> None:
+        self.loop = asyncio.get_running_loop()  # each look-up is a system call
         self._pool = pool
         self._response: Response | None = None
         self._sending: asyncio.Task[None] | None = None  # a large body that is not yet written
@@ -84,7 +87,7 @@ class _Protocol(asyncio.Protocol):
         self.transport = cast(asyncio.Transport, transport)
 
     def send(self, head: bytes, body: Payload) -> Response:
-        response = Response(self.transport, self._on_end, is_head=head.startswith(b"HEAD "))
+        response = Response(self.loop, self.transport, self._on_end, head.startswith(b"HEAD "))
         self._response = response
         if self.transport.is_closing():
             response.close()

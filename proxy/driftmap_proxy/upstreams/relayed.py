@@ -10,23 +10,25 @@ from driftmap_proxy.upstreams.connection import Connection
 class RelayedUpstream:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._urls = {path: self._url(path, "") for path in APIS}
+        self._targets = {path: self._target(path, "") for path in APIS}
         self.replaced_headers = connection.replaced_headers
 
     def prepare(self) -> None:
         pass
 
-    def _url(self, path: str, query: str) -> URL:
+    def _target(self, path: str, query: str) -> bytes:
         url = self._connection.url / path
         if query:
             url = URL(f"{url}?{query}", encoded=True)
-        return url.update_query(self._connection.query) if self._connection.query else url
+        if self._connection.query:
+            url = url.update_query(self._connection.query)
+        return self._connection.target(url)
 
     async def send(self, request: UpstreamRequest) -> UpstreamReply:
-        url = (not request.query and self._urls.get(request.path)) or self._url(
+        target = (not request.query and self._targets.get(request.path)) or self._target(
             request.path, request.query
         )
         api = request.api.name if request.api else None
         return await self._connection.request(
-            request.method, url, request.headers, request.body, api
+            request.method, target, request.headers, request.body, api
         )

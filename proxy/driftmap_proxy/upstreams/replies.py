@@ -15,7 +15,7 @@ from driftmap_proxy.upstreams.base import UpstreamReply, broke_off, buffered_rep
 MAX_READ_MB = 64  # of a reply that is held whole, or of one event
 IGNORED_HEADER = b"x-driftmap-ignored"
 JSON_TYPE = (b"content-type", b"application/json")
-JSON_REQUEST_HEADERS = [("content-type", "application/json"), ("accept-encoding", "identity")]
+JSON_REQUEST_HEADERS = [JSON_TYPE, (b"accept-encoding", b"identity")]
 _EVENT_HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-cache")]
 _URL = re.compile(r"https?://[^\s\"'\\]+")
 

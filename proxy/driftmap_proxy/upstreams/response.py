@@ -19,16 +19,21 @@ class Response:
 
     __slots__ = (
         *("_complete", "_divert", "_failure", "head_bytes", "_is_head", "_keep_alive", "_on_end"),
-        *("_parser", "_paused", "_transport", "_unread", "_waiter"),
+        *("_loop", "_parser", "_paused", "_transport", "_unread", "_waiter"),
         *("framed", "headers", "on_body", "status"),
     )  # fmt: skip
 
     def __init__(
-        self, transport: asyncio.Transport, on_end: Callable[[bool], None], *, is_head: bool
+        self,
+        loop: asyncio.AbstractEventLoop,
+        transport: asyncio.Transport,
+        on_end: Callable[[bool], None],
+        is_head: bool,
     ) -> None:
         self.status = 0  # until the head is whole
         self.headers: list[Header] = []  # with names in lower case
         self.framed = False  # whether the body has an end other than that of the connection
+        self._loop = loop
         self._transport = transport
         self._on_end = on_end
         self._is_head = is_head
@@ -49,7 +54,7 @@ class Response:
         """Returns once the status and headers are known. Raises `HttpError`."""
         try:
             while not self.status:
-                await self._wait()
+                await self._next_event()
         except BaseException:
             self.close()
             raise
@@ -58,13 +63,18 @@ class Response:
     async def read(self) -> bytes:
         """The next bytes as soon as any arrive, and none at the end. Raises `HttpError`."""
         while not self._unread and not self._complete:
-            await self._wait()
+            await self._next_event()
         data = b"".join(self._unread)
         self._unread.clear()
         if self._paused:
             self._paused = False
             self._transport.resume_reading()
         return data
+
+    @property
+    def whole(self) -> bytes | None:
+        """What is unread of the body, if that has all arrived."""
+        return b"".join(self._unread) if self._complete and self.framed else None
 
     def divert(self, offer: Callable[[bytes], bool]) -> None:
         """While `read` waits, offers it each chunk. `read` returns only those that it declines."""
@@ -73,7 +83,8 @@ class Response:
     def close(self) -> None:
         """Cancels the request, unless its response is complete."""
         self._divert = None
-        self._end(broke_off)
+        if self._parser:
+            self._end(broke_off)
 
     def data_received(self, data: bytes) -> None:
         assert self._parser
@@ -86,11 +97,11 @@ class Response:
             return self._end(broke_off if self.status else unreachable)
         if self._complete:
             return self._end(None)
-        if not self.status:
-            return self._end(unreachable) if self.head_bytes > MAX_HEAD_BYTES else None
         unread = self._unread
         if self._divert and self._waiter and unread and self._divert(b"".join(unread)):
             return unread.clear()
+        if not self.status:
+            return self._end(unreachable) if self.head_bytes > MAX_HEAD_BYTES else None
         if not self._paused and sum(map(len, unread)) > MAX_UNREAD_BYTES:
             self._paused = True
             self._transport.pause_reading()
@@ -126,11 +137,11 @@ class Response:
         if self.status:
             self._complete, self._keep_alive = True, self._parser.should_keep_alive()
 
-    async def _wait(self) -> None:
+    def _next_event(self) -> asyncio.Future[None]:
         if self._failure:
             raise self._failure()
-        self._waiter = asyncio.get_running_loop().create_future()
-        await self._waiter
+        self._waiter = self._loop.create_future()
+        return self._waiter
 
     def _wake(self) -> None:
         waiter, self._waiter = self._waiter, None

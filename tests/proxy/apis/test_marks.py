@@ -23,8 +23,12 @@ def marks_of(data, status=200, streamed=False):
         size = draw.choice([1, 7, 300, 5000])
         scanner.feed(data[at : at + size])
         at += size
-    marks = scanner.marks(status)
-    return (marks.tools, marks.filtered) if marks else ((), False)
+    whole = UsageScanner()
+    whole.feed(data)
+    found = [one.marks(status, streamed) for one in (scanner, whole)]
+    in_chunks, at_once = [(one.tools, one.filtered) if one else ((), False) for one in found]
+    assert in_chunks == at_once
+    return in_chunks
 
 
 def stream(*events):

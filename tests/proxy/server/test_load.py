@@ -141,8 +141,8 @@ class Transport:
 async def test_a_chat_goes_ahead_of_5000_streams_of_which_a_turn_of_the_loop_opens_a_few():
     pacer, begun, tasks, most = pacing.Pacer(), [], set(), 0
 
-    async def app(scope, receive, send):
-        begun.append(json.loads((await receive())["body"])["n"])
+    async def app(client):
+        begun.append(json.loads((await client.receive())["body"])["n"])
 
     for number in [*range(5000), "chat"]:
         body = json.dumps({"n": number, "stream": number != "chat"}).encode()

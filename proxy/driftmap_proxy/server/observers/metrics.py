@@ -1,7 +1,10 @@
 """Prometheus metrics. Every label comes from the config or a fixed table, never from a client."""
 
 import os
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
+from operator import attrgetter
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -12,6 +15,8 @@ from driftmap_proxy.server.exchange import Exchange
 # Where this is set as prometheus_client is imported, it keeps every value in a file there.
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 DURATION_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160)
+
+_labels = attrgetter("probe", "route", "endpoint", "status", "error", "policy", "choice")
 
 
 class Metrics:
@@ -67,24 +72,37 @@ class Metrics:
         else:
             ProcessCollector(registry=registry)
 
-    def record(self, exchange: Exchange) -> None:
-        route, (country, persona, unknown) = exchange.route, exchange.choice
-        if exchange.probe:
-            self._probes(route, exchange.status).inc()
+    def record(self, exchanges: Sequence[Exchange]) -> None:
+        groups: defaultdict[object, list[Exchange]] = defaultdict(list)
+        for exchange in exchanges:
+            groups[_labels(exchange)].append(exchange)
+        for alike in groups.values():
+            self._record_alike(alike)
+
+    def _record_alike(self, alike: list[Exchange]) -> None:
+        first, count = alike[0], len(alike)
+        route, (country, persona, unknown) = first.route, first.choice
+        if first.probe:
+            self._probes(route, first.status).inc(count)
             return
-        self._requests(route, exchange.endpoint, exchange.status, exchange.error or "").inc()
+        self._requests(route, first.endpoint, first.status, first.error or "").inc(count)
         if not route:
             return
-        self._choices(route, exchange.policy, country.code if country else "", persona or "").inc()
+        code = country.code if country else ""
+        self._choices(route, first.policy, code, persona or "").inc(count)
         for kind in unknown:
-            self._unknown(route, kind).inc()
-        self._duration(route).observe(exchange.duration)
-        if exchange.first_byte is not None:
-            self._first_byte(route).observe(exchange.first_byte)
-        if exchange.input_tokens:
-            self._tokens(route, "input").inc(exchange.input_tokens)
-        if exchange.output_tokens:
-            self._tokens(route, "output").inc(exchange.output_tokens)
+            self._unknown(route, kind).inc(count)
+        given = made = 0
+        for exchange in alike:
+            self._duration(route).observe(exchange.duration)
+            if exchange.first_byte is not None:
+                self._first_byte(route).observe(exchange.first_byte)
+            given += exchange.input_tokens or 0
+            made += exchange.output_tokens or 0
+        if given:
+            self._tokens(route, "input").inc(given)
+        if made:
+            self._tokens(route, "output").inc(made)
 
     def exposition(self) -> tuple[bytes, bytes]:
         """The page and its content type."""

@@ -1,17 +1,21 @@
 """Spans and metrics in OpenTelemetry's GenAI conventions. Imported only if they are exported."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from opentelemetry.metrics import Meter
 
+from driftmap_core.spans import Attributes, Span, encode_attributes
 from driftmap_core.telemetry import Telemetry
+from driftmap_policies.choice import Choice
+from driftmap_policies.errors import ErrorCode
 from driftmap_proxy.server.exchange import Exchange
 from driftmap_proxy.server.observers.metrics import DURATION_BUCKETS
 from driftmap_proxy.server.routing import Route
 from driftmap_proxy.upstreams.base import UpstreamRequest
-
-if TYPE_CHECKING:
-    from driftmap_core.spans import Span
 
 # litellm's prefixes, where the conventions have another name for the provider.
 PROVIDERS = {
@@ -27,64 +31,97 @@ PROVIDERS = {
 }
 
 
-class _OpenRequest(NamedTuple):
-    attributes: dict[str, Any]
-    span: "Span | None"
+class _Call(NamedTuple):
+    """What is known of a call when it begins."""
+
+    name: str
+    attributes: Attributes
+
+
+class _Outcome(NamedTuple):
+    """The fields of an `Exchange` that its span shows, and that many exchanges have in common."""
+
+    model: str
+    status: int
+    error: ErrorCode | None
+    policy: str
+    choice: Choice
+    key: str
+    probe: bool
+
+
+_outcome = attrgetter(*_Outcome._fields)
+_Target = tuple[str, str, str, str]
+"""The operation, the route's name, its provider and the model."""
 
 
 class Tracing:
     def __init__(self, telemetry: Telemetry) -> None:
         self._tracer = telemetry.tracer
         self._instruments = _Instruments(telemetry.meter) if telemetry.meter else None
-        self._open: dict[Exchange, _OpenRequest] = {}
+        self._open: dict[Exchange, tuple[_Target, Span | None]] = {}
 
     def begin(self, exchange: Exchange, route: Route, request: UpstreamRequest) -> None:
         """Continues the client's trace, and makes our span the parent of the upstream's."""
         operation = "chat" if exchange.is_chat else exchange.endpoint
         model = route.model or route.name  # never the client's own text
-        attributes = {
-            "gen_ai.operation.name": operation,
-            "gen_ai.provider.name": PROVIDERS.get(route.provider, route.provider),
-            "gen_ai.request.model": model,
-            "driftmap.route": route.name,
-        }
-        span = None
+        target, span = (operation, route.name, route.provider, model), None
         if self._tracer:
-            span, passed = self._tracer.start(
-                f"{operation} {model}", attributes, dict(request.headers)
-            )
-            kept = [pair for pair in request.headers if pair[0] not in passed]
-            request.headers = [*kept, *passed.items()]
-        self._open[exchange] = _OpenRequest(attributes, span)
+            span, request.headers = self._tracer.start(*_call(target), request.headers)
+        self._open[exchange] = target, span
 
-    def end(self, exchange: Exchange) -> None:
-        if exchange not in self._open:
-            return
-        attributes, span = self._open.pop(exchange)
-        if exchange.status >= 400:
-            attributes["error.type"] = str(exchange.error or exchange.status)
-        if span and self._tracer:
-            span.attributes = attributes | _outcome_attributes(exchange)
-            span.failed = exchange.status >= 400
-            self._tracer.end(span)
-        if self._instruments and not exchange.probe and exchange.is_chat:
-            self._instruments.record(exchange, attributes)
+    def end(self, exchanges: Sequence[Exchange]) -> None:
+        to_epoch = time.time() - time.perf_counter()
+        for exchange in exchanges:
+            target, span = self._open.pop(exchange, (None, None))
+            if target and span and self._tracer:
+                attributes = _span_attributes(target, _outcome(exchange))
+                attributes += _count_attribute("input", exchange.input_tokens)
+                attributes += _count_attribute("output", exchange.output_tokens)
+                ended_ns = int((to_epoch + exchange.started + exchange.duration) * 1e9)
+                self._tracer.end(span, attributes, ended_ns, exchange.status >= 400)
+            if target and self._instruments and not exchange.probe and exchange.is_chat:
+                failure = _failure_attributes(exchange.status, exchange.error)
+                self._instruments.record(exchange, _call(target).attributes | failure)
 
 
-def _outcome_attributes(exchange: Exchange) -> dict[str, Any]:
-    country, persona, _ = exchange.choice
+@lru_cache(maxsize=1024)
+def _call(target: _Target) -> _Call:
+    operation, route, provider, model = target
+    attributes = {
+        "gen_ai.operation.name": operation,
+        "gen_ai.provider.name": PROVIDERS.get(provider, provider),
+        "gen_ai.request.model": model,
+        "driftmap.route": route,
+    }
+    return _Call(f"{operation} {model}", attributes)
+
+
+def _failure_attributes(status: int, error: ErrorCode | None) -> Attributes:
+    return {"error.type": str(error or status)} if status >= 400 else {}
+
+
+@lru_cache(maxsize=1024)
+def _span_attributes(target: _Target, fields: tuple[Any, ...]) -> bytes:
+    outcome = _Outcome(*fields)
+    country, persona, _ = outcome.choice
     values = {
-        "gen_ai.response.model": exchange.model,
-        "gen_ai.usage.input_tokens": exchange.input_tokens,
-        "gen_ai.usage.output_tokens": exchange.output_tokens,
-        "http.response.status_code": exchange.status,
-        "driftmap.policy": exchange.policy,
+        "gen_ai.response.model": outcome.model,
+        "http.response.status_code": outcome.status,
+        "driftmap.policy": outcome.policy,
         "driftmap.country": country and country.code,
         "driftmap.persona": persona,
-        "driftmap.key": exchange.key,
-        "driftmap.probe": exchange.probe,
+        "driftmap.key": outcome.key,
+        "driftmap.probe": outcome.probe,
     }
-    return {name: value for name, value in values.items() if value not in (None, "")}
+    known = {name: value for name, value in values.items() if value not in (None, "")}
+    failure = _failure_attributes(outcome.status, outcome.error)
+    return encode_attributes(_call(target).attributes | failure | known)
+
+
+@lru_cache(maxsize=4096)
+def _count_attribute(kind: str, tokens: int | None) -> bytes:
+    return b"" if tokens is None else encode_attributes({f"gen_ai.usage.{kind}_tokens": tokens})
 
 
 class _Instruments:

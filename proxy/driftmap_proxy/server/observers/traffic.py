@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -18,7 +18,7 @@ from driftmap_proxy.server.exchange import Exchange
 
 log = logging.getLogger(__name__)
 
-BATCH_ROWS = 500  # each takes about 1 KB while it is written, which the process then keeps
+BATCH_ROWS = 1000  # in one transaction
 WRITE_SECONDS = 1
 EXPIRE_SECONDS = 600
 FLUSH_SECONDS = 10  # how long a stop waits for the database
@@ -68,53 +68,63 @@ class TrafficLog:
             recovered="The traffic log is being written again.",
         )
         self._expire_at = 0.0
-        self._stopping = threading.Event()
+        self._stopping = False
+        self._due = threading.Event()  # a full batch is written at once, so the queue stays short
         self._thread = threading.Thread(target=self._run, name="traffic-log", daemon=True)
         self._thread.start()
 
-    def add(self, exchange: Exchange) -> None:
-        """Queues a row. A request without a route gets none, so bad keys cannot fill the store."""
-        if exchange.probe or not exchange.route:
-            return
-        if exchange.follow_up or (exchange.api and not exchange.is_chat):  # these are not chats
-            return
-        if len(self._queue) >= self._max_queued:
-            self._dropped(1)
-            return
-        now, (country, persona, _) = datetime.now(UTC), exchange.choice
-        model = exchange.model if exchange.api else ""
-        row = traffic.Row(
-            now,
-            exchange.route,
-            country.code if country else "",
-            persona or "",
-            exchange.policy,
-            self._models.capped(exchange.route, model, now.hour) if model else "",
-            exchange.key,
-            exchange.input_tokens,
-            exchange.output_tokens,
-            exchange.duration * 1000,
-            exchange.first_byte and exchange.first_byte * 1000,
-            exchange.status,
-        )
-        self._queue.append((row, exchange.rollout and self._side_marks(exchange, now.hour)))
+    def add(self, exchanges: Sequence[Exchange]) -> None:
+        """Queues rows. A request without a route gets none, so bad keys cannot fill the store."""
+        now, queue = datetime.now(UTC), self._queue
+        for exchange in exchanges:
+            if exchange.probe or not exchange.route:
+                continue
+            if exchange.follow_up or (exchange.api and not exchange.api.is_chat):  # not chats
+                continue
+            if len(queue) >= self._max_queued:
+                self._dropped(1)
+                continue
+            country, persona, _ = exchange.choice
+            model = exchange.model if exchange.api else ""
+            row = traffic.Row(
+                now,
+                exchange.route,
+                country.code if country else "",
+                persona or "",
+                exchange.policy,
+                self._models.capped(exchange.route, model, now.hour) if model else "",
+                exchange.key,
+                exchange.input_tokens,
+                exchange.output_tokens,
+                exchange.duration * 1000,
+                exchange.first_byte and exchange.first_byte * 1000,
+                exchange.status,
+            )
+            if exchange.marks:
+                queue.append((row, self._side_marks(exchange, now.hour)))
+            else:
+                queue.append((row, exchange.rollout and _unmarked(exchange.rollout)))
+        if len(queue) >= BATCH_ROWS and not self._database.failing:
+            self._due.set()
 
     def _side_marks(self, exchange: Exchange, hour: int) -> SideMarks:
-        assert exchange.rollout
-        if (marks := exchange.marks) is None:
-            return _unmarked(exchange.rollout)
+        marks = exchange.marks
+        assert exchange.rollout and marks
         tools = tuple({self._tools.capped(exchange.route, name, hour) for name in marks.tools})
         return SideMarks(*exchange.rollout, marks.filtered, tools)
 
     def close(self) -> None:
-        self._stopping.set()
+        self._stopping = True
+        self._due.set()
         self._thread.join(FLUSH_SECONDS)
         if lost := len(self._queue):
             log.error("Stopping with traffic rows unwritten.", extra={"rows": lost})
 
     def _run(self) -> None:
         self._flush()
-        while not self._stopping.wait(WRITE_SECONDS):
+        while not self._stopping:
+            self._due.wait(WRITE_SECONDS)
+            self._due.clear()
             self._flush()
         self._flush()
         self._database.close()
@@ -124,7 +134,7 @@ class TrafficLog:
 
     def _write_and_expire(self, store: Store) -> None:
         self._write(store)
-        if time.monotonic() >= self._expire_at and not self._stopping.is_set():
+        if time.monotonic() >= self._expire_at and not self._stopping:
             more = traffic.expire(store, self._retention())
             self._expire_at = time.monotonic() + (0 if more else EXPIRE_SECONDS)
 
@@ -132,8 +142,10 @@ class TrafficLog:
         """Writes only the rows queued now. Taking new ones too would make every batch tiny."""
         left = len(self._queue)
         while left:
-            batch = [self._queue[at] for at in range(min(left, BATCH_ROWS))]
-            traffic.record(store, [row for row, _ in batch], [marks for _, marks in batch])
+            # What is queued beyond a batch while the thread wakes goes with it.
+            batch = [self._queue[at] for at in range(left if left < 2 * BATCH_ROWS else BATCH_ROWS)]
+            rows, sides = zip(*batch, strict=True)
+            traffic.record(store, rows, sides)
             for _ in batch:
                 self._queue.popleft()
             left -= len(batch)

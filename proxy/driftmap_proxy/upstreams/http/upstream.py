@@ -42,9 +42,9 @@ from driftmap_proxy.upstreams.replies import (
 )
 
 _CHAT = APIS[Api.CHAT.path]
-_BODY_HEADERS = ("accept", "accept-encoding", "content-type", "content-encoding")
+_BODY_HEADERS = (b"accept", b"accept-encoding", b"content-type", b"content-encoding")
 _PER_REQUEST_HEADER = re.compile(
-    r"accept|content-|x-stainless-|x-b3-|x-datadog-|baggage|cf-ray|.*(trace|request-id|correlation)"
+    rb"accept|content-|x-stainless-|x-b3-|x-datadog-|baggage|cf-ray|.*(trace|request-id|correlation)"
 )
 
 
@@ -65,8 +65,10 @@ class HttpUpstream:
         self._connection = connection
         self._sessions = sessions
         self._variables = variables
-        self._url = connection.url.with_query(connection.query)
-        self._headers = [pair for pair in JSON_REQUEST_HEADERS if pair[0] not in connection.headers]
+        self._target = connection.target(connection.url.with_query(connection.query))
+        self._headers = [
+            pair for pair in JSON_REQUEST_HEADERS if pair[0].decode() not in connection.headers
+        ]
         self.replaced_headers = connection.replaced_headers
 
     def prepare(self) -> None:
@@ -122,7 +124,7 @@ class HttpUpstream:
     async def _post(self, request: UpstreamRequest, body: Any) -> UpstreamReply:
         headers = [pair for pair in request.headers if pair[0] not in _BODY_HEADERS]
         return await self._connection.request(
-            "POST", self._url, headers + self._headers, request.body.replaced(encode(body)), None
+            "POST", self._target, headers + self._headers, request.body.replaced(encode(body)), None
         )
 
     async def _report(self, request: UpstreamRequest, body: Any) -> UpstreamReply:
