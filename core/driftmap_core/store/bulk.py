@@ -37,7 +37,7 @@ def _insert_as_values(
     dialect, values, width = connection.dialect, list(chain.from_iterable(rows)), len(names)
     for at, name in enumerate(names):
         stored = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
-        if stored and not isinstance(table.c[name].type, sa.Float):
+        if stored and not isinstance(table.c[name].type, sa.Float):  # the driver takes any float
             values[at::width] = map(cache(stored), values[at::width])
     start, row = f"INSERT INTO {table.name} ({_listed(names)}) VALUES ", ",".join("?" * width)
     for count in ROWS_A_STATEMENT:
@@ -62,7 +62,7 @@ def _insert_as_json(
     connection.exec_driver_sql(
         f"INSERT INTO {table.name} ({_listed(names)}) "
         f"SELECT {', '.join(casts)} FROM jsonb_array_elements(%s::jsonb) AS entry",
-        (msgspec.json.encode(rows).decode(),),
+        (msgspec.json.encode(rows, enc_hook=str).decode(),),  # numpy's numbers go as text
     )
 
 
