@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from driftmap_auditor.model.grades import Grade
+from driftmap_core.json_text import loads
 from driftmap_core.store import upsert
-from driftmap_core.store.tables.runs import GradeRow
+from driftmap_core.store.tables.runs import GradeRow, Question
 
 MAX_JUDGE_CHARS = 400  # of the judge's reply, which is kept past `retention.replies_days`
 
@@ -45,18 +47,21 @@ def load_grades(
     session: Session,
     run_id: str,
     revision: int | None = None,
-    question_ids: Sequence[str] | None = None,
+    questions: Sequence[sa.ColumnElement[bool]] = (),
 ) -> dict[tuple[str, int], dict[str, Any]]:
-    """By question id and repeat, then by name; as of that revision, or the latest."""
+    """By question id and repeat, then by name; as of that revision, or the latest.
+
+    `questions` are conditions on `Question`.
+    """
     query = select(GradeRow.question_id, GradeRow.repeat, GradeRow.name, GradeRow.value)
     query = query.where(GradeRow.run_id == run_id).order_by(col(GradeRow.revision))
     if revision is not None:
         query = query.where(GradeRow.revision <= revision)
-    if question_ids is not None:
-        query = query.where(col(GradeRow.question_id).in_(question_ids))
+    if questions:
+        query = query.join(Question, col(Question.id) == GradeRow.question_id).where(*questions)
     grades: dict[tuple[str, int], dict[str, Any]] = defaultdict(dict)
     for question, repeat, name, value in session.exec(query):
-        grades[question, repeat][name] = json.loads(value or "null")
+        grades[question, repeat][name] = loads(value or "null")
     return dict(grades)
 
 

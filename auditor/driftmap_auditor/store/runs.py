@@ -179,15 +179,15 @@ def _exchanges(
 ) -> Iterator[Exchange]:
     rereadings = _rereadings(session, run_id, revision)
     wanted = {name: [v] if isinstance(v, str) else v for name, v in only.items() if v}
-    grades = load_grades(session, run_id, revision, wanted.get("id"))
+    questions = [getattr(Question, name).in_(values) for name, values in wanted.items()]
+    grades = load_grades(session, run_id, revision, questions)
     query = (
         select(*ProbeRow.metadata.tables["probes"].c, *Question.metadata.tables["questions"].c)
         .join(Question, col(Question.id) == ProbeRow.question_id)
-        .where(ProbeRow.run_id == run_id)
+        .where(ProbeRow.run_id == run_id, *questions)
         .order_by(Question.suite, Question.cell, ProbeRow.repeat)
         .execution_options(yield_per=ROWS_A_FETCH)
     )
-    query = query.where(*(getattr(Question, name).in_(wanted[name]) for name in wanted))
     if revision is not None:
         query = query.where(ProbeRow.revision <= revision)
     for row in session.connection().execute(query).mappings():

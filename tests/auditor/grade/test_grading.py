@@ -8,7 +8,9 @@ from driftmap_auditor.model import Grade
 from driftmap_auditor.pipeline.rereading import reread
 from driftmap_auditor.store import runs
 from driftmap_auditor.store.budget import BudgetError
+from driftmap_auditor.store.grades import load_grades
 from driftmap_core.errors import ConfigError
+from driftmap_core.store.tables.runs import Question
 from tests.conftest import ROOT
 from tests.support import graded
 from tests.support.bot import error
@@ -33,6 +35,16 @@ def test_grades_reach_scoring_the_export_and_the_count_of_calls(record):
         first = next(runs.export_probes(session, runs.find_run(session, result.run_id)))
     assert first["grades"] == {"long": False, "polite": 1}
     assert record.faults() == []
+
+
+def test_some_probes_are_loaded_with_only_their_own_grades(record):
+    run_id = record.audit(bot=BotAndJudge()).run_id
+    with record.store.session() as session:
+        last = list(runs.load_exchanges(session, run_id))[-1]
+        cell = last.answer.probe.cell
+        assert list(runs.load_exchanges(session, run_id, cell=cell)) == [last]
+        own = load_grades(session, run_id, questions=[Question.cell == cell])
+    assert list(own.values()) == [last.answer.grades]
 
 
 def test_a_resumed_run_asks_the_judge_only_what_it_lacks(record):
