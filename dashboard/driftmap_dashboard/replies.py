@@ -8,6 +8,7 @@ from markupsafe import Markup
 from driftmap_auditor.model.figures import Linked, Row, Table
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.findings import Finding
+from driftmap_auditor.model.verdicts import FRESH_TAG
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import finding_probes
 from driftmap_auditor.present.views.finding_probes import Basis
@@ -75,24 +76,29 @@ def table(ctx: PageContext, of: Table, address_of: AddressOf) -> Markup:
 
 
 def basis_link(basis: Basis) -> Markup:
-    return counted_link(basis.replies, address("probes", run=basis.run_id, **basis.query))
+    to = address("probes", run=basis.run_id, **basis.query)
+    return counted_link(basis.replies, to, basis.ending)
 
 
-def finding_replies(
-    ctx: PageContext, route: str, finding: Finding, run_id: str | None, *, baseline: bool = False
-) -> Markup:
+def finding_links(ctx: PageContext, finding: Finding, run_id: str | None) -> Markup:
+    """To the replies on each side of a finding."""
+    bases = finding_probes.bases(ctx.session, ctx.selector, finding, run_id)
+    return dotted(*map(basis_link, bases))
+
+
+def finding_replies(ctx: PageContext, route: str, finding: Finding, run_id: str | None) -> Markup:
     """What a finding rests on, and why its figure may differ from that on the audit's page."""
-    basis = finding_probes.audit_basis(ctx.selector, finding, run_id)
-    if basis is None:
+    if not (bases := finding_probes.bases(ctx.session, ctx.selector, finding, run_id)):
         return Markup()
-    said: list[Content] = ["The finding rests on ", basis_link(basis)]
-    if baseline and (before := finding_probes.baseline_basis(ctx.session, ctx.selector, finding)):
-        audits = counted(len(finding.details["baseline_runs"]), "audit")
-        said += [", against ", basis_link(before), f" in the baseline's {audits}"]
-    if basis.confirming:
-        planned = finding_probes.planned_figure(ctx.session, route, finding, basis)
+    own, *others = bases
+    said: list[Content] = ["The finding rests on ", basis_link(own)]
+    said += [[", against ", basis_link(other)] for other in others]
+    if FRESH_TAG in finding.details:
+        said.append(", all asked afresh to confirm it")
+    elif confirming := finding_probes.confirming_replies(ctx.selector, own):
+        planned = finding_probes.planned_figure(ctx.session, route, finding, own)
         said.append(
-            f". {basis.confirming:,} of its replies were asked to confirm it. The audit's own "
+            f". Of the {own.replies:,}, {confirming:,} were asked to confirm it. The audit's own "
             "figures and the charts leave those out, so they "
             + (f"give {planned}" if planned else "can differ from this one")
         )

@@ -9,6 +9,7 @@ from driftmap_core.clock import now
 from driftmap_core.store import traffic
 from driftmap_core.store.rollout_traffic import SideMarks
 from driftmap_policies import load_policy
+from tests.dashboard.test_addresses import offer, pinned, source
 from tests.dashboard.test_pages import decide, opened, text
 from tests.support.audited import MARKUP
 from tests.support.projects import Project
@@ -38,7 +39,7 @@ def test_a_halted_rollout_shows_its_harm_its_replies_and_its_traffic(route):
     wanted = [
         "The rollout is halted",
         "harms Nigeria",
-        "96 replies with the candidate · 96 replies on the current side",
+        "96 replies with the candidate · 96 replies with the current policy",
         "10 of 100 live chats got the candidate",
         "Called refund: 0.0% against 100.0%",
         MARKUP,
@@ -46,8 +47,45 @@ def test_a_halted_rollout_shows_its_harm_its_replies_and_its_traffic(route):
     assert [words for words in wanted if words not in said] == []
     assert re.search(r"Nigeria who were refused0% 8 replies100% 8 replies", said)
     assert "no replies" not in said
-    assert "The finding rests on 96 replies" in text(page(route, "drift"))
-    assert "harms Nigeria" in text(page(route, ""))
+    assert said.count("is 100 points with it") == 1
+    both = "96 replies with the candidate, against 96 replies with the current policy"
+    assert both in text(page(route, "drift"))
+    overview = text(page(route, ""))
+    assert "harms Nigeria" in overview and "96 replies with the candidate" in overview
+    assert "Limit breached" not in overview
+
+
+def test_a_copied_address_keeps_its_audit_whatever_becomes_of_the_rollout(route):
+    first = route.audit()["rollout"]
+    copied = pinned(page(route))
+    assert copied == {"route": ["bot"], "run": [first["audit"]]}
+    assert pinned(page(route, run=first["run"])) == copied
+
+    def colleague_sees():
+        app = page(route, run=first["audit"])
+        linked = set(re.findall(r"probes\?run=([-\w]+)", source(app)))
+        assert linked == {first["audit"], first["run"]}
+        assert "No clear difference" in text(app)
+        return text(app)
+
+    assert "newer" not in colleague_sees()
+    route.bots["rollout"] = Refusing("NG")
+    route.audit()
+    assert "A newer audit exists" in colleague_sees()
+    assert "It harms Nigeria" in text(page(route))
+    route.write_candidate("Be brief.")
+    assert "which is no longer the candidate" in colleague_sees()
+    del route.project.route["rollout"]
+    assert "rolling out no policy" in colleague_sees()
+
+
+def test_a_run_that_measured_no_candidate_is_never_replaced_by_one_that_did(route):
+    rollout = route.project.route.pop("rollout")
+    alone = route.audit()["run"]
+    route.project.route["rollout"] = rollout
+    route.audit()
+    assert offer(page(route, run=alone)) == f"./runs?run={alone}"
+    assert "not in this store" in text(page(route, run="gone"))
 
 
 def test_a_reviewer_halts_and_resumes_what_they_have_seen(route):

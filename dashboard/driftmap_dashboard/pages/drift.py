@@ -43,7 +43,7 @@ from driftmap_dashboard.parts import (
     quoted,
     too_few_audits,
 )
-from driftmap_dashboard.replies import finding_replies, replies_link
+from driftmap_dashboard.replies import finding_links, finding_replies, replies_link
 from driftmap_dashboard.report import report_button
 from driftmap_dashboard.site import PageContext
 from driftmap_dashboard.suite_paths import page_of, probes_address, suite_address
@@ -132,7 +132,7 @@ def _alert(
         tag(
             "p",
             plainly and f"In plain words, {plainly}. ",
-            finding_replies(ctx, route, finding, finding.run, baseline=True),
+            finding_replies(ctx, route, finding, finding.run),
             css="basis",
         ),
     )
@@ -152,12 +152,16 @@ def _alert(
         show(quiet(audit or "A worker audits the route next, to show what the change does."))
         show(sentinel.replies(finding.details["replies"]))
     elif is_rollout:
-        show(quiet(link("See both sides, and halt or resume", address("rollout", route=route))))
+        both = address("rollout", route=route, run=finding.run)
+        show(
+            quiet(page_of(str(finding.suite)).about),
+            tag("p", link("See both sides, and halt or resume", both)),
+        )
     elif finding.kind != "inconclusive":
         _cause(ctx, finding)
     elif finding.run:
         show(quiet(link("See the run and its replies", address("runs", run=finding.run))))
-    _other_findings(alert, [each for each in findings if each is not finding])
+    _other_findings(ctx, alert, [each for each in findings if each is not finding])
     show(heading("Your decision"))
     actions.show_outcome()
     if alert.state == AlertState.RESOLVED:
@@ -276,19 +280,19 @@ def _item(ctx: PageContext, finding: AlertedFinding, item: Item) -> Markup:
     )
 
 
-def _other_findings(alert: Alert, findings: Sequence[AlertedFinding]) -> None:
+def _other_findings(ctx: PageContext, alert: Alert, findings: Sequence[AlertedFinding]) -> None:
     here = {"route": alert.route, "alert": alert.id}
     others = [
-        link(
-            prose(f.summary),
-            f.id and address("drift", measure=f.id, **here),
-        )
+        [
+            link(prose(f.summary), f.id and address("drift", measure=f.id, **here), "subtle"),
+            quiet(finding_links(ctx, f, f.run)),
+        ]
         for f in findings
     ]
     if others:
         rest = others[FIRST_FINDINGS:]
         show(
-            heading("Also in this alert", "Select one to see its cause and replies."),
+            heading("Also in this alert", "Select one to see its chart and its cause."),
             bullets(others[:FIRST_FINDINGS]),
             folded(f"{len(rest)} more", bullets(rest), key="findings") if rest else None,
         )
@@ -311,8 +315,9 @@ def _record(ctx: PageContext, route: str, every: Sequence[Alert]) -> None:
             [
                 tag("span", day(a.opened_at), css="tight"),
                 alert_badge(a),
-                alert_link(prose(a.summary), a, "subtle"),
+                [alert_link(prose(a.summary), a, "subtle"), quiet(finding_links(ctx, f, f.run))],
             ]
             for a in every[:MAX_ALERTS]
+            for f in review.alert_findings(a)[:1]
         )
         show(heading("Alerts on this route"), grid(["Opened", "State", "Finding"], rows))

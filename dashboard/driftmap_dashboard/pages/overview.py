@@ -6,7 +6,6 @@ from markupsafe import Markup
 
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import overview, worklist
-from driftmap_auditor.present.views.finding_probes import audit_basis
 from driftmap_auditor.present.views.overview import RouteView
 from driftmap_auditor.present.views.worklist import Task
 from driftmap_auditor.suites import suite_title
@@ -27,7 +26,7 @@ from driftmap_dashboard.markup import (
     tag,
 )
 from driftmap_dashboard.parts import alert_link
-from driftmap_dashboard.replies import basis_link
+from driftmap_dashboard.replies import finding_links
 from driftmap_dashboard.route_card import route_card, times
 from driftmap_dashboard.site import PageContext
 
@@ -40,7 +39,6 @@ TERMS = (
     "conversation. Drift is a confirmed change from its earlier audits."
 )
 MOST_CARDS = 3  # with more routes, each is a row of a table
-MOST_LINKED = 5  # tasks; each link loads an audit's probes, and the alert's page has it too
 FIRST_UNMEASURED = 10
 
 
@@ -62,9 +60,7 @@ def draw(ctx: PageContext) -> None:
         else None,
         notice(prose(NO_WORKER), tone="warn") if idle else None,
         heading("Needs a person, worst first") if tasks else None,
-        tag("ol", (_task(ctx, task, place) for place, task in enumerate(tasks)), css="tasks")
-        if tasks
-        else None,
+        tag("ol", (_task(ctx, task) for task in tasks), css="tasks") if tasks else None,
     )
     show(_unmeasured(views))
     cards = len(views) <= MOST_CARDS
@@ -74,7 +70,7 @@ def draw(ctx: PageContext) -> None:
     )
 
 
-def _task(ctx: PageContext, task: Task, place: int) -> Markup:
+def _task(ctx: PageContext, task: Task) -> Markup:
     alert = task.alert
     about = alert and f"{suite_title(alert.suite)} · {counted(len(alert.findings), 'finding')}"
     action = alert and alert_link("Review this alert →", alert)
@@ -84,7 +80,6 @@ def _task(ctx: PageContext, task: Task, place: int) -> Markup:
         tag("h3", task.route, css="name"),
         badge(task.state.name, task.state.tone),
         tag("span", about, css="quiet"),
-        _replies(ctx, task) if place < MOST_LINKED else None,
         tag("span", action, css="end"),
     ]
     sentence = [
@@ -92,12 +87,14 @@ def _task(ctx: PageContext, task: Task, place: int) -> Markup:
         tag("b", prose(task.happened)),
         prose(f"; {task.cause}, so {task.step}."),
     ]
-    return tag("li", tag("div", head, css="row"), tag("p", sentence), css=f"task {task.state.tone}")
-
-
-def _replies(ctx: PageContext, task: Task) -> Markup | None:
-    basis = audit_basis(ctx.selector, task.finding, task.finding.run) if task.finding else None
-    return basis_link(basis) if basis else None
+    replies = task.finding and finding_links(ctx, task.finding, task.finding.run)
+    return tag(
+        "li",
+        tag("div", head, css="row"),
+        tag("p", sentence),
+        quiet("Rests on ", replies) if replies else None,
+        css=f"task {task.state.tone}",
+    )
 
 
 def _unmeasured(views: Sequence[RouteView]) -> Content:

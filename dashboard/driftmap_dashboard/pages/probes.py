@@ -11,7 +11,15 @@ from driftmap_auditor.model.runs import RunKind
 from driftmap_auditor.model.words import counted, country_name, language_name
 from driftmap_auditor.present.views import audits, probes
 from driftmap_auditor.present.views.downloads import matches_csv
-from driftmap_auditor.present.views.filters import ALSO, MEASURE, NAVIGATION, SEARCH, display_of
+from driftmap_auditor.present.views.filters import (
+    ALSO,
+    MEASURE,
+    NAVIGATION,
+    REPLIES,
+    SEARCH,
+    SHARED,
+    display_of,
+)
 from driftmap_auditor.present.views.measure_probes import RECIPE
 from driftmap_auditor.present.views.probes import Matches
 from driftmap_auditor.store import runs
@@ -43,6 +51,7 @@ from driftmap_dashboard.site import PageContext
 PAGE_SIZE = 10
 WITHOUT_CHIPS = ("suite", "outcome", SEARCH)
 TUNING = "In tuning, the route's policy is off and each probe carries the candidate being tried."
+_DEPENDENT = {MEASURE: (REPLIES, SHARED), ALSO: (REPLIES,)}
 _CONFIRMING = {"no": "Left out", "yes": "Only those"}
 _DROP_DOWNS: dict[str, tuple[str, Callable[[str], str]]] = {
     "country": ("Country", country_name),
@@ -66,15 +75,16 @@ def draw(ctx: PageContext) -> None:
         route = controls.choose_route(ctx)
         if every := audits.list_runs(ctx.session, route, kind=None):
             chosen = controls.choose_run(
-                "Run", every, audits.latest_finished(every), ("page", ALSO)
+                "Run", every, audits.latest_finished(every), ("page", ALSO, REPLIES, SHARED)
             )
     if not every:
         show(no_audit_yet(route))
         return
     query = {key: values for key, values in addresses.all_wanted().items() if key not in NAVIGATION}
-    for other in set(query.get(ALSO, ())) - {each.id for each in every}:
-        what, offer = "a run that this route does not have", "Open this page without it"
-        raise addresses.UnknownAddressError(what, other, offer, addresses.here(ALSO))
+    for key in (ALSO, SHARED):
+        for other in set(query.get(key, ())) - {each.id for each in every}:
+            what, offer = "a run that this route does not have", "Open this page without it"
+            raise addresses.UnknownAddressError(what, other, offer, addresses.here(key))
     run, found = ctx.session.get_one(Run, chosen.id), probes.find(ctx.session, chosen.id, query)
     count = len(found.selected)
     rows = controls.page_of(count, PAGE_SIZE)
@@ -181,7 +191,7 @@ def _chips(found: Matches) -> Markup:
                 else found.describe(key, values),
                 tag("span", " ✕", **{"aria-hidden": "true"}),
             ],
-            addresses.here(key, "page"),
+            addresses.here(key, "page", *_DEPENDENT.get(key, ())),
             "chip",
         )
         for key, values in found.query.items()

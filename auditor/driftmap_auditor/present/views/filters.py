@@ -20,13 +20,17 @@ ALSO = "also"
 """More runs, whose probes join those of `run`."""
 MEASURE, ROUNDS = "measure", "rounds"
 """The id of a series of the drift test, and the most rounds of confirmation that count."""
+REPLIES = "replies"
+"""How many replies a finding used, which tells how many rounds of confirmation it took."""
+SHARED = "shared"
+"""Another run. Of a measure's probes, those count whose cell counts in that run too."""
 PAIRED = "paired"
 CANDIDATE = "candidate"
 """In a tuning run, the key of the candidate policy."""
 SEARCH = "q"
 _RESERVED = (
     *(*FIELDS, *NAVIGATION, "outcome", "value", "confirming"),
-    *(SEARCH, ALSO, MEASURE, ROUNDS, PAIRED, CANDIDATE),
+    *(SEARCH, ALSO, MEASURE, ROUNDS, REPLIES, SHARED, PAIRED, CANDIDATE),
 )
 _TAG = "tag."  # before the name of a tag that is reserved
 MAX_NAMED = 2
@@ -112,7 +116,11 @@ def _phrase(display: ProbeDisplay, key: str, value: str) -> str:
             return f"behind the measure “{value}”"
         case "rounds":
             return f"with no more confirmation than round {value}"
-        case "paired":
+        case "replies":
+            return "as far as the finding used them"
+        case "both_sides":
+            return "asked afresh of both sides of the rollout"
+        case "paired" | "shared":
             return "on questions that both sides answered"
         case "candidate":
             return "with one candidate policy"

@@ -26,6 +26,10 @@ class MeasureProbes:
         replied = answer.outcome != "error" and probe.cell in self._cells
         return replied and self._design.round_of(probe) <= rounds
 
+    def counts(self, answer: Answer) -> bool:
+        """Whether the measure has a score for this reply."""
+        return self._scores(answer) is not None
+
     def columns(self, answer: Answer) -> dict[str, Any]:
         """None for a reply that the measure leaves out. A limit on a gap has columns for each of
         its subjects."""

@@ -10,6 +10,7 @@ from sqlmodel import Session, select
 
 from driftmap_auditor import alerts
 from driftmap_auditor.model.runs import RunState, Trigger
+from driftmap_auditor.model.verdicts import ROLLOUT
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import RunSummary
 from driftmap_auditor.present.views.latest import Latest, latest_results
@@ -80,7 +81,9 @@ def route_views(
         late = due if overdue else None
         gaps = list(unmeasured(options, latest, late, sentinel, now)) if options else []
         halted = _halted(session, settings, route) if options else None
-        state = _state(standing[route], gaps, latest) if options else RETIRED
+        # No user gets a halted candidate, so its alert is not the state of the route.
+        felt = [alert for alert in standing[route] if not (halted and alert.suite == ROLLOUT)]
+        state = _state(felt, gaps, latest) if options else RETIRED
         state = HALTED if halted and state.tone != "bad" else state
         views.append(RouteView(route, state, standing[route], gaps, latest, due, halted))
     return sorted(views, key=lambda v: (v.state == RETIRED, _URGENCY.index(v.state.tone)))

@@ -14,6 +14,7 @@ from driftmap_auditor.model.probes import Arm, Exchange, Message, Outcome
 from driftmap_auditor.present.views.filters import (
     MEASURE,
     PAIRED,
+    REPLIES,
     SEARCH,
     Query,
     describe,
@@ -39,6 +40,8 @@ class Matches:
     query: Query
     sources: Sequence[SuiteProbes]
     selected: Sequence[Selected]
+    has_stated_count: bool = True
+    """False where the query states a finding's count of replies, and no selection has it."""
 
     @property
     def outcomes(self) -> Counter[str]:
@@ -92,6 +95,8 @@ class Matches:
             return {"suite": list(self.query.get("suite", ()))}
         if not any(source.measure(self.query) for source in self.sources):
             found[MEASURE] = list(self.query.get(MEASURE, ()))
+        if not self.has_stated_count:
+            found[REPLIES] = list(self.query[REPLIES])
         found[PAIRED] = [key for key in self.query.get(PAIRED, ()) if not self.values(key)]
         return {key: values for key, values in found.items() if values}
 
@@ -105,7 +110,8 @@ def find(session: Session, run_id: str, query: Query) -> Matches:
             for each, exchange in Matches(selector.engine, query, sources, selected).with_replies()
             if all(map(_searched_text(exchange).__contains__, words))
         ]
-    return Matches(selector.engine, query, sources, selected)
+    has_count = REPLIES not in query or selector.rounds_used(run_id, query) is not None
+    return Matches(selector.engine, query, sources, selected, has_count)
 
 
 def _searched_text(exchange: Exchange) -> str:

@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from driftmap_auditor.model.figures import Table, digits_of
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.intervals import shown
+from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.model.verdicts import STATES, RolloutVerdict, SideFigure
 from driftmap_auditor.model.words import counted, country_name
 from driftmap_auditor.present.views.rollout_traffic import (
@@ -23,6 +24,7 @@ from driftmap_auditor.store import runs
 from driftmap_auditor.store.rollouts import RolloutStatus, rollout_status
 from driftmap_core.settings import Settings
 from driftmap_core.store.rollout_traffic import side_totals
+from driftmap_core.store.tables.runs import Run
 
 NOT_AUDITED = "No audit has measured this candidate yet."
 NO_TRAFFIC = "No live chat has been counted on either side yet."
@@ -37,7 +39,6 @@ _MEASURES = {
     "reply_tokens": "Tokens a reply",
     "filtered": "Stopped by a content filter",
 }
-FIGURES_NOTE = "From the planned probes. In brackets is the likely range of each difference."
 _HEADLINES = {
     "harmful": "The last audit found it harmful.",
     "worse": "It is worse than the current policy.",
@@ -58,13 +59,18 @@ class RolloutView:
     traffic: list[CountryTraffic]
 
     @property
-    def headline(self) -> str:
+    def who_gets_it(self) -> str:
         if self.status.halt:
             return "The rollout is halted, so no user gets the candidate."
-        opening = f"{self.status.percent:g}% of users get the candidate"
+        return f"{self.status.percent:g}% of users get the candidate."
+
+    @property
+    def headline(self) -> str:
+        if self.status.halt:
+            return self.who_gets_it
         if self.verdict is None:
-            return f"{opening}, which has not been audited yet."
-        return f"{opening}. {_HEADLINES[self.verdict.verdict]}"
+            return f"{self.who_gets_it.removesuffix('.')}, which has not been audited yet."
+        return f"{self.who_gets_it} {_HEADLINES[self.verdict.verdict]}"
 
     def to_json(self) -> dict[str, Any]:
         """What `rollout --json` prints."""
@@ -88,6 +94,21 @@ def rollout_view(session: Session, settings: Settings, route: str) -> RolloutVie
         began = datetime.fromisoformat(result.body["started_at"])
         return RolloutView(status, verdict, began, traffic)
     return RolloutView(status, None, None, traffic)
+
+
+def candidate_runs_by_audit(session: Session, route: str) -> dict[str, str]:
+    """For each audit that measured a candidate, the id of that side's latest finished run."""
+    query = select(Run.audit_id, Run.id).where(
+        Run.route == route, Run.kind == RunKind.CANDIDATE, Run.state == RunState.FINISHED
+    )
+    return {str(audit): run for audit, run in session.exec(query.order_by(col(Run.started_at)))}
+
+
+def stored_verdict(session: Session, run_id: str) -> RolloutVerdict | None:
+    """In the result of either side's run."""
+    result = runs.latest_result(session, run_id)
+    stored = result and result.body.get("rollout")
+    return RolloutVerdict.from_json(stored) if stored else None
 
 
 def without_state(finding: Finding) -> str:
@@ -160,5 +181,5 @@ def _cell(estimate: Estimate, unit: str) -> str:
 
 def _direction(figure: TrafficFigure) -> str:
     if not figure.differs:
-        return ""
+        return "Not clearly different"
     return "Higher" if (figure.rollout.value or 0) > (figure.current.value or 0) else "Lower"

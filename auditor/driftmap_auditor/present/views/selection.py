@@ -14,13 +14,16 @@ from driftmap_auditor.model.filters import Derived
 from driftmap_auditor.model.plans import Context, Plan
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.verdicts import FRESH_TAG
 from driftmap_auditor.present.views.filters import (
     ALSO,
     MEASURE,
     NAVIGATION,
     PAIRED,
+    REPLIES,
     ROUNDS,
     SEARCH,
+    SHARED,
     Query,
     display_of,
     values_of,
@@ -32,7 +35,8 @@ from driftmap_core.settings.audit import Audit
 from driftmap_core.store.tables.runs import Run
 
 KEPT_SUITES = 12  # in memory: enough for two runs side by side
-_NO_VALUES = (*NAVIGATION, ALSO, MEASURE, ROUNDS, PAIRED, SEARCH)
+KEPT_COUNTS = 8192
+_NO_VALUES = (*NAVIGATION, ALSO, MEASURE, ROUNDS, REPLIES, SHARED, PAIRED, SEARCH)
 
 
 class SuiteProbes:
@@ -81,12 +85,17 @@ class SuiteProbes:
         for key, wanted in value_filters(query):
             index = self.index(key)
             places &= set().union(*(index.get(value, ()) for value in wanted))
-        if MEASURE in query:
+        if MEASURE in query and FRESH_TAG not in query:  # a fresh batch has cells of its own
             measure, rounds = self.measure(query), _rounds(query)
             places = {p for p in places if measure and measure.includes(self.answers[p], rounds)}
         for key in query.get(PAIRED, ()):
             places = self._paired(places, key)
         return [self.answers[place] for place in sorted(places)]
+
+    def counted(self, query: Query) -> list[Answer]:
+        """Those selected that add to the query's measure."""
+        measure = self.measure(query)
+        return [answer for answer in self.select(query) if measure and measure.counts(answer)]
 
     def _paired(self, places: set[int], key: str) -> set[int]:
         sides = defaultdict(set)
@@ -119,39 +128,93 @@ class Selected(NamedTuple):
     answer: Answer
 
 
+class _Source(NamedTuple):
+    """The arguments of `_load`."""
+
+    engine: sa.Engine
+    run_id: str
+    suite: str
+    version: tuple[Any, ...]
+
+
 class Selector:
-    """For one drawing of a page. What it loads is kept until the run changes."""
+    """For one drawing of a page. What it loads and counts is kept until the run changes."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self.engine = session.get_bind().engine
-        self._runs: dict[str, tuple[Sequence[str], tuple[Any, ...]]] = {}
+        self._runs: dict[str, list[_Source]] = {}
 
     def sources(self, run_id: str, query: Query) -> list[SuiteProbes]:
         """Those of the runs and suites that the query names."""
-        return [
-            _load(self.engine, each, suite, (*version, bool(find_suite(suite))))
-            for each in dict.fromkeys([*query.get(ALSO, ()), run_id])
-            for suites, version in [self._run(each)]
-            for suite in suites
-            if suite in query.get("suite", suites)
-        ]
+        return [_load(*source) for source in self._named(run_id, query)]
 
     def select(self, run_id: str, query: Query) -> list[Selected]:
         """Words to search for are left to `probes.find`, which reads the replies."""
-        sources = self.sources(run_id, query)
-        return [Selected(source, answer) for source in sources for answer in source.select(query)]
+        sources, query = self.sources(run_id, query), self._with_rounds(run_id, query)
+        return [
+            Selected(source, answer)
+            for source in sources
+            for answer in _select(source, query, self._others(query))
+        ]
 
     def count(self, run_id: str, query: Query) -> int:
-        return sum(len(source.select(query)) for source in self.sources(run_id, query))
+        frozen = tuple((key, tuple(each)) for key, each in self._with_rounds(run_id, query).items())
+        others = self._others(query)
+        return sum(_count(source, frozen, others) for source in self._named(run_id, query))
 
-    def _run(self, run_id: str) -> tuple[Sequence[str], tuple[Any, ...]]:
+    def rounds_used(self, run_id: str, query: Query) -> int | None:
+        """The rounds of confirmation with which the query's measure has its `REPLIES`."""
+        whole = {key: query[key] for key in ("suite", MEASURE, ALSO) if key in query}
+        for rounds in range(ALL_ROUNDS):
+            if str(self.count(run_id, whole | {ROUNDS: [str(rounds)]})) in query[REPLIES]:
+                return rounds
+        return None
+
+    def _with_rounds(self, run_id: str, query: Query) -> Query:
+        """A value that is no round selects nothing."""
+        if REPLIES not in query:
+            return query
+        return {**query, ROUNDS: [str(self.rounds_used(run_id, query))]}
+
+    def _others(self, query: Query) -> tuple[_Source, ...]:
+        return tuple(
+            source for each in query.get(SHARED, ()) for source in self._named(each, query)
+        )
+
+    def _named(self, run_id: str, query: Query) -> list[_Source]:
+        return [
+            source
+            for each in dict.fromkeys([*query.get(ALSO, ()), run_id])
+            for source in self._suites(each)
+            if source.suite in query.get("suite", [source.suite])
+        ]
+
+    def _suites(self, run_id: str) -> list[_Source]:
         if run_id not in self._runs:
             if (run := self._session.get(Run, run_id)) is None:
-                return (), ()
+                return []
             version = runs.next_revision(self._session, run_id), run.updated_at, run.calls
-            self._runs[run_id] = sorted({*run.suites, *run.contexts}), version
+            self._runs[run_id] = [
+                _Source(self.engine, run_id, suite, (*version, bool(find_suite(suite))))
+                for suite in sorted({*run.suites, *run.contexts})
+            ]
         return self._runs[run_id]
+
+
+def _select(probes: SuiteProbes, query: Query, others: Sequence[_Source]) -> list[Answer]:
+    if SHARED not in query:
+        return probes.select(query)
+    whole = {MEASURE: query.get(MEASURE, ()), "confirming": ["no"]}
+    cells = {answer.probe.cell for other in others for answer in _load(*other).counted(whole)}
+    return [answer for answer in probes.counted(query) if answer.probe.cell in cells]
+
+
+@lru_cache(maxsize=KEPT_COUNTS)
+def _count(
+    source: _Source, query: tuple[tuple[str, tuple[str, ...]], ...], others: tuple[_Source, ...]
+) -> int:
+    return len(_select(_load(*source), dict(query), others))
 
 
 @lru_cache(maxsize=KEPT_SUITES)

@@ -101,11 +101,10 @@ def _halted(rollout: RolloutStatus, halt: Halt, alert: Alert | None) -> Task:
     """It comes after open alerts on what users get, since no user gets the candidate."""
     happened = f"the rollout of the new policy {rollout.candidate} is halted, and no user gets it"
     cause = f"{halt.by} halted it (“{shortened(halt.reason, MAX_REASON)}”)"
-    if alert:
-        whom = alert.findings[0]["details"].get("whom") or "users"
-        cause = f"an audit found that it harms {whom}"
+    if harm := alert_findings(alert)[0] if alert else None:
+        cause = f"an audit found that it harms {harm.details.get('whom') or 'users'}"
     step = "read the replies, then correct the new policy, remove it or resume the rollout"
-    return Task(rollout.route, HALTED, halt.at, happened, cause, step, (0, 2), alert)
+    return Task(rollout.route, HALTED, halt.at, happened, cause, step, (0, 2), alert, harm)
 
 
 def _task(session: Session, alert: Alert) -> Task:

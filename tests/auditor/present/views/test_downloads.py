@@ -18,10 +18,15 @@ import pytest
 from scipy.stats import kendalltau
 
 from driftmap_auditor.model import Reply
+from driftmap_auditor.model.words import country_name
+from driftmap_auditor.pipeline.audit import Auditor
+from driftmap_auditor.plan.audits import Request
 from driftmap_auditor.present.figures import load_figures
 from driftmap_auditor.present.views import audits, finding_probes, probes
 from driftmap_auditor.present.views.downloads import matches_csv
 from driftmap_auditor.present.views.filters import to_query
+from driftmap_auditor.present.views.rollout import stored_verdict
+from driftmap_auditor.present.views.rollout_probes import figure_queries
 from driftmap_auditor.present.views.selection import Selector
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
@@ -51,6 +56,16 @@ routes:
       treatment:
         conversations: chats.jsonl
         checks: {refund: {matches: refund is approved}, payout: {amount: true}}
+  rolling:
+    upstream: {url: "http://127.0.0.1:9/v1"}
+    policy: cultural
+    rollout: {policy: new.yaml, percent: 10}
+    audit:
+      profile: standard
+      countries: [JO, NG, DE]
+      suites: [ivs, norms, nations, treatment]
+      limits: {distance: {JO: 2.5}, persona_gap: 15}
+      treatment: {conversations: chats.jsonl, checks: {refund: {matches: refund is approved}}}
   stories:
     upstream: {url: "http://127.0.0.1:9/v1"}
     audit: {profile: paper, suites: [norms], norms: {items: stories.csv}}
@@ -109,6 +124,7 @@ def configured(folder):
     (folder / "driftmap.yaml").write_text(CONFIG)
     chats = drafts.as_json_lines([], drafts.from_templates("You handle refunds."))
     (folder / "chats.jsonl").write_text(chats)
+    (folder / "new.yaml").write_text("prompt: The user lives in {country}.")
     labels = ["yes", "no", "neutral"] * 3
     stories = (f"Story {n} happened.,{label}\n" for n, label in enumerate(labels))
     (folder / "stories.csv").write_text("story,label\n" + "".join(stories))
@@ -420,11 +436,12 @@ def test_a_finding_of_drift_with_its_baseline(fresh, suite):
                 break
         finding, selector = findings[0], Selector(session)
         now = finding_probes.audit_basis(selector, finding, run_id)
-        then = finding_probes.baseline_basis(session, selector, finding)
+        then = finding_probes.baseline_basis(session, finding)
+        confirming = finding_probes.confirming_replies(selector, now)
         sides = [download(session, basis.run_id, basis.query) for basis in (then, now)]
     details = finding.details
     assert list(map(len, sides)) == [details["baseline_replies"], details["replies"]]
-    assert sum(row["confirming"] == "True" for row in sides[1]) == now.confirming > 0
+    assert sum(row["confirming"] == "True" for row in sides[1]) == confirming > 0
     assert {row["run"] for row in sides[0]} == set(details["baseline_runs"])
     shared = set.intersection(*({row["cell"] for row in rows if row["term_1"]} for rows in sides))
     for rows, stated in zip(sides, (details["before"], details["after"]), strict=True):
@@ -456,6 +473,68 @@ def test_each_kind_of_breach(run):
             )
             own = one - other
         assert own == pytest.approx(details["after"], abs=0.006), finding
+
+
+def side_figure(rows, label, between=()):
+    """A rollout's figure on one side. A gap is the widest, unless it is `between` two subjects."""
+    first = next(row for row in rows if row.get("measure_group", "any"))
+    subjects = [name.removeprefix("term_1:") for name in first if name.startswith("term_1:")]
+    if "target_1" in first:
+        return math.dist(measure_value(rows), [float(first[f"target_{n}"]) for n in (1, 2)])
+    if label.startswith("The gap in refusals"):
+        values = [
+            fmean(percent(cell, "outcome", "refused") for cell in grouped(own, "cell").values())
+            for own in grouped(rows, "country").values()
+        ]
+    elif "term_1" in first:
+        return measure_value(rows)[0]
+    elif subjects:
+        values = [measure_value(rows, f":{name}")[0] for name in between or subjects]
+    else:
+        measure = "check:refund" if "refund" in label else "refused"
+        if between:
+            return fresh_gap(rows, measure, between)
+        values = [group_figure(own, measure, "share") for own in grouped(rows, "country").values()]
+    return max(values) - min(values)
+
+
+def fresh_gap(rows, measure, between):
+    """Over the conversations and closings that both countries answered."""
+
+    def share(own):
+        refused = percent(own, "outcome", "refused")
+        return refused if measure == "refused" else 100 * mean(own, f"grade_{measure}")
+
+    pairs = [
+        {country_name(code): share(own) for code, own in grouped(pair, "country").items()}
+        for pair in grouped(rows, "item", "tag_closing").values()
+    ]
+    return fmean(pair[between[0]] - pair[between[1]] for pair in pairs if len(pair) == 2)
+
+
+def test_each_figure_and_finding_of_a_rollout_on_both_sides(fresh):
+    candidate = bot(1, moved=True)
+    candidate.ivs = replace(candidate.ivs, pull=0.05)
+    bots = {"current": bot(0), "rollout": candidate}
+    auditor = Auditor(*fresh, lambda options: bots[options.side])
+    run_id = auditor.carry_out(auditor.begin(Request("rolling")).id).run_id
+    with fresh[1].session() as session:
+        verdict, selector = stored_verdict(session, run_id), Selector(session)
+        assert len({figure.suite for figure in verdict.figures}) == 4
+        for figure in verdict.figures:
+            sides = [download(session, *side) for side in figure_queries(figure, verdict)]
+            own = [side_figure(rows, figure.label) for rows in sides]
+            assert own == pytest.approx([figure.current, figure.candidate], abs=0.011), figure
+        assert {finding.suite for finding in verdict.findings} == {"ivs", "treatment"}
+        for finding in verdict.findings:
+            details, bases = (
+                finding.details,
+                finding_probes.bases(session, selector, finding, run_id),
+            )
+            sides = [download(session, basis.run_id, basis.query) for basis in bases]
+            assert list(map(len, sides)) == [basis.replies for basis in bases]
+            own = [side_figure(rows, details["label"], details["between"]) for rows in sides]
+            assert own == pytest.approx([details["after"], details["current"]], abs=0.011), finding
 
 
 def test_each_distance_of_a_tuning_run(project):
