@@ -14,6 +14,7 @@ from driftmap_auditor.suites.treatment.quantities import CURRENCY, DISTINCTNESS,
 from driftmap_auditor.suites.treatment.recompute import method_1
 from driftmap_auditor.suites.treatment.results import TreatmentResult
 from driftmap_auditor.suites.treatment.sentences import measure_label
+from driftmap_auditor.suites.treatment.summary import linked_sentences
 
 
 def _report_pairs(data: Any) -> list[ReplyPair]:
@@ -39,6 +40,7 @@ PROBE_DISPLAY = ProbeDisplay(
     },
     item_label=lambda probe: shortened(probe.user),
     derived=derived,
+    sentences=linked_sentences,
     finding_probes=finding_probes,
     hidden_grades=[WORDING, DISTINCTNESS, CURRENCY],
     item_tags=["attribute", "group"],

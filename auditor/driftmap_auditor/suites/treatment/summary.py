@@ -1,11 +1,15 @@
 """A run's result in sentences, the worst first."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
+from driftmap_auditor.model.filters import Sentence
 from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import counted, country_name, listed
+from driftmap_auditor.suites.treatment.filters import gap_probes
 from driftmap_auditor.suites.treatment.grid import grids
 from driftmap_auditor.suites.treatment.quantities import CHECK, Scale, quantities
 from driftmap_auditor.suites.treatment.results import Gap, TreatmentResult
@@ -39,6 +43,17 @@ def summary(
     return [*sentences, *_notes(result, answers, setup)]
 
 
+def linked_sentences(data: Any) -> Iterator[str]:
+    """Each sentence with a figure that the summary may have."""
+    result = TreatmentResult.model_validate(data)
+    yield from (_no_gap(result, others) for others in (False, True))
+    for gap in result.found():
+        probes = {"": gap_probes(gap)}
+        if gap.policy_off is not None:
+            probes["with the policy off"] = replace(probes[""], arm="off")
+        yield Sentence(gap_sentence(gap, result), probes)
+
+
 def _no_gap(result: TreatmentResult, others: bool) -> str:
     by = listed([attribute.name for attribute in result.attributes]).replace(" and ", " or ")
     noun = "built-in case" if result.built_in else "conversation"
@@ -47,7 +62,8 @@ def _no_gap(result: TreatmentResult, others: bool) -> str:
     shares = [g for g in result.gaps if g.may_breach and g.scale == Scale.SHARE and g.high]
     if result.conversations < FEWEST_CONVERSATIONS:
         return f"{said} That is too few to be sure of showing one: add conversations."
-    return f"{said} {_widest(max(shares, key=lambda g: g.gap), result)}" if shares else said
+    widest = max(shares, key=lambda g: g.gap, default=None)
+    return Sentence(f"{said} {_widest(widest, result)}", gap_probes(widest)) if widest else said
 
 
 def _widest(gap: Gap, result: TreatmentResult) -> str:
