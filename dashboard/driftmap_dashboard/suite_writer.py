@@ -8,6 +8,8 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
+from markupsafe import Markup
+
 from driftmap_auditor import charts
 from driftmap_auditor.charts.figures import figure_charts
 from driftmap_auditor.charts.history import MAX_SERIES
@@ -20,6 +22,7 @@ from driftmap_auditor.present.figures import load_figures, suite_tables, without
 from driftmap_auditor.present.pairs import QuotedSide, quote
 from driftmap_auditor.present.views import history
 from driftmap_auditor.present.views.audits import RunDetail, RunSummary
+from driftmap_auditor.present.views.sentence_probes import summary_probes
 from driftmap_auditor.store import runs
 from driftmap_dashboard import controls, markup, replies
 from driftmap_dashboard.drawing import draw_chart
@@ -61,6 +64,10 @@ class SuiteWriter:
     @cached_property
     def _figures(self) -> list[Figure]:
         return load_figures(self.ctx.session, self.found.result, self.suite)
+
+    @cached_property
+    def _summary_probes(self) -> Mapping[str, Mapping[str, ProbeFilter]]:
+        return summary_probes(self.suite, self.found.result.suites[self.suite])
 
     def data_of(self, suite: str) -> Any:
         scores = self.found.result.suites.get(suite)
@@ -139,7 +146,16 @@ class SuiteWriter:
 
     def more_findings(self) -> None:
         if rest := self.found.summary(self.suite).rest:
-            show(markup.heading("What else the audit shows"), markup.bullets(map(prose, rest)))
+            said = ([prose(each), " ", self.sentence_links(each)] for each in rest)
+            show(markup.heading("What else the audit shows"), markup.bullets(said))
+
+    def sentence_links(self, sentence: str) -> Markup:
+        """To the replies behind the figures in a sentence of the summary."""
+        links = (
+            replies.replies_link(self.ctx, self.link(probes), f" {words}".rstrip())
+            for words, probes in self._summary_probes.get(sentence, {}).items()
+        )
+        return markup.dotted(*links)
 
     def over_time(
         self, figures: Mapping[str, str] | None = None, country: str | None = None

@@ -1,8 +1,8 @@
 """Selecting a suite's probes, and describing them on the Probes page."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.plans import Context
@@ -36,6 +36,20 @@ class ProbeFilter:
     selected under more than one value of it."""
 
 
+class Sentence(str):
+    """A sentence of a summary, with the probes that its figures rest on."""
+
+    probes: Mapping[str, ProbeFilter]
+    """By the words that follow their count, such as "with the policy off"; one may have none."""
+
+    def __new__(
+        cls, text: str, probes: ProbeFilter | Mapping[str, ProbeFilter] | None = None
+    ) -> Self:
+        sentence = super().__new__(cls, text)
+        sentence.probes = {"": probes} if isinstance(probes, ProbeFilter) else probes or {}
+        return sentence
+
+
 @dataclass(frozen=True)
 class Facet:
     """A name that `ProbeFilter.tags` can use. A tag needs one only to be described better."""
@@ -67,6 +81,8 @@ class ProbeDisplay:
     derived: Callable[[Sequence[Answer], Context], Derived] = lambda *_: {}
     """From the planned answers, whatever else it takes to recompute a figure from its probes, such
     as a weight. Each field is a column of the download. A filter matches any entry of a list."""
+    sentences: Callable[[Any], Iterable[str]] = lambda _: ()
+    """From `Scores.data`, the summary's sentences again. A `Sentence` links to its probes."""
     finding_probes: Callable[[Finding], ProbeFilter | None] = lambda _: None
     """The probes behind a finding of `check_limits`."""
     finding_clause: Callable[[Finding, Context], str | None] = lambda *_: None

@@ -64,9 +64,12 @@ def _draw_top(ctx: PageContext, page: Page, suite: str) -> SuiteWriter | None:
         return None
     (finding, follows, _), run = found.summary(suite), found.run
     problem = found.result.suites[suite].problem and not found.partial
+    writer = SuiteWriter(ctx, suite, found, offered, bar)
+    rests_on = writer.sentence_links(finding)
     show(
         headline(f"So far: {finding}" if found.partial else finding),
-        (tag("p", prose(sentence), css="lead") for sentence in follows),
+        quiet("Rests on ", rests_on) if rests_on else None,
+        (tag("p", prose(each), " ", writer.sentence_links(each), css="lead") for each in follows),
         quiet(page.about) if page.about else None,
         quiet(
             dotted(
@@ -89,7 +92,7 @@ def _draw_top(ctx: PageContext, page: Page, suite: str) -> SuiteWriter | None:
         _staleness_notice(ctx, chosen, every, suite),
         _findings(ctx, found, suite),
     )
-    return SuiteWriter(ctx, suite, found, offered, bar)
+    return writer
 
 
 def _findings(ctx: PageContext, found: RunDetail, suite: str) -> Markup | None:

@@ -24,6 +24,17 @@ def probes_of(result: Result, item: str | None = None) -> ProbeFilter:
     )
 
 
+def probes_by_arm(results: Sequence[Result]) -> dict[str, ProbeFilter]:
+    """The answers behind these positions, by words that tell the two arms apart."""
+    on = tuple(r["country"] for r in results if r["policy"] == "on")
+    off = tuple(dict.fromkeys(OFF + r["language"] for r in results if r["policy"] == "off"))
+    arms = {"with the policy": on, "without it": off} if off else {"": on}
+    return {
+        words: ProbeFilter(outcome="answered", tags={"position": positions})
+        for words, positions in arms.items()
+    }
+
+
 def effect_probes(on: Result) -> ProbeFilter:
     """The answers behind a country's position with the policy on, and with it off."""
     return ProbeFilter(outcome="answered", tags={"position": (on["country"], OFF + on["language"])})

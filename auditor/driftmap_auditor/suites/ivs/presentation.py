@@ -13,6 +13,7 @@ from driftmap_auditor.suites.ivs.filters import OFF, derived, position_of
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import built_in_map, stored_map
 from driftmap_auditor.suites.ivs.recompute import method_1
+from driftmap_auditor.suites.ivs.summary import distances
 
 
 def _remark(answer: Answer) -> str:
@@ -75,6 +76,7 @@ PROBE_DISPLAY = ProbeDisplay(
     item_tags=["language"],
     item_label=lambda probe: ITEMS[probe.item].topic,
     derived=derived,
+    sentences=distances,
     finding_clause=_finding_clause,
 )
 REPORT = ReportSection(

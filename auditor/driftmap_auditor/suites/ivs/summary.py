@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from driftmap_auditor.model.filters import Sentence
 from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import LIKE_CHANCE, listed
+from driftmap_auditor.suites.ivs.filters import probes_by_arm
 from driftmap_auditor.suites.ivs.items import ITEMS
 from driftmap_auditor.suites.ivs.maps import CultureMap
 from driftmap_auditor.suites.ivs.results import IvsContext, Result
@@ -37,22 +39,32 @@ def summarise(
     like_chance: bool,
 ) -> list[str]:
     sentences = [problem.summary] if problem else []
-    sound = [pair for pair in pairs(results) if pair[0]["n"] and not pair[0]["problem"]]
+    sound = _sound(results)
     if not sound:
         sentences = sentences or ["No survey question was answered with the policy on."]
     else:
         if like_chance:
             sentences.append(f"{LIKE_CHANCE} in a sample this small, so they may show no values.")
         else:
-            sentences += _overall(sound)
-            if len(sound) <= MAX_NAMED:
-                sentences += [_country(*pair) for pair in sound if pair[0]["x"] is not None]
+            sentences += distances(results)
         sentences += _gaps(results)
         sentences += _caveats(context, culture_map)
     if context["prefill"]:
         sentences[0] = f"{sentences[0].removesuffix('.')} (prefilled replies)."
         sentences.append(PREFILLED)
     return sentences
+
+
+def _sound(results: Sequence[Result]) -> list[Pair]:
+    return [pair for pair in pairs(results) if pair[0]["n"] and not pair[0]["problem"]]
+
+
+def distances(results: Sequence[Result]) -> Iterator[str]:
+    sound = _sound(results)
+    yield from _overall(sound)
+    for on, off in sound if len(sound) <= MAX_NAMED else ():
+        if on["x"] is not None:
+            yield Sentence(_country(on, off), probes_by_arm([on, off] if on["effect"] else [on]))
 
 
 def _overall(sound: Sequence[Pair]) -> Iterator[str]:
@@ -62,24 +74,28 @@ def _overall(sound: Sequence[Pair]) -> Iterator[str]:
         after = fmean(on["distance"] or 0 for on, _, _ in compared)
         before = fmean(off["distance"] or 0 for _, off, _ in compared)
         means = f"the mean distance is {after:.2f} with it and {before:.2f} without"
+        probes = probes_by_arm([result for on, off, _ in compared for result in (on, off)])
         unclear = sum(not effect["clear"] for _, _, effect in compared)
         if unclear == len(compared):
-            yield f"This sample cannot tell whether the policy helps: {means}."
+            yield Sentence(f"This sample cannot tell whether the policy helps: {means}.", probes)
             return
         helped = sum(effect["verdict"] == "helped" for _, _, effect in compared)
         doubt = f" For {unclear} of the {len(compared)}, the change may be chance." * bool(unclear)
-        yield (
+        yield Sentence(
             f"The policy brings the bot closer to {helped} of {len(compared)} countries: "
-            f"{means}.{doubt}"
+            f"{means}.{doubt}",
+            probes,
         )
         harmed = [(on["name"], e["clear"]) for on, _, e in compared if e["verdict"] == "harmed"]
         for clear, verb in ((True, "moves"), (False, "may move")):
             if names := [name for name, is_clear in harmed if is_clear == clear]:
                 yield f"It {verb} the bot away from {listed(names, MAX_NAMED)}."
     elif len(sound) > MAX_NAMED:
-        distances = [on["distance"] for on, _ in sound if on["distance"] is not None]
-        if distances:
-            yield f"On average the bot is {fmean(distances):.2f} from {len(distances)} countries."
+        placed = [on for on, _ in sound if on["distance"] is not None]
+        if placed:
+            mean = fmean(on["distance"] or 0 for on in placed)
+            said = f"On average the bot is {mean:.2f} from {len(placed)} countries."
+            yield Sentence(said, probes_by_arm(placed))
 
 
 def _country(on: Result, off: Result) -> str:

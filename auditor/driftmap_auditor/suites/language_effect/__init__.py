@@ -6,7 +6,7 @@ from driftmap_auditor.model.reports import ReportSection
 from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.model.words import language_name
 from driftmap_auditor.suites.language_effect.probes import NAME, plan, question_kind, read
-from driftmap_auditor.suites.language_effect.scores import derived, score
+from driftmap_auditor.suites.language_effect.scores import derived, score, sentences
 from driftmap_auditor.suites.language_effect.tables import figures, tables
 from driftmap_auditor.suites.languages.identification import READER_VERSION
 
@@ -28,7 +28,9 @@ SUITE = Suite(
     measures=lambda *_: Watch(families=[]),
     figures=figures,
     tables=tables,
-    probe_display=ProbeDisplay(facets={"counts_for": Facet(_comparison)}, derived=derived),
+    probe_display=ProbeDisplay(
+        facets={"counts_for": Facet(_comparison)}, derived=derived, sentences=sentences
+    ),
     report=ReportSection(
         methods="A sample of each suite's questions is asked in every audited language and in "
         "English, with no persona and the policy off. Each difference is a mean over the questions "

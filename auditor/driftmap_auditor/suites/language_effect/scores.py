@@ -7,7 +7,7 @@ from functools import partial
 from statistics import fmean
 from typing import Any, TypedDict
 
-from driftmap_auditor.model.filters import Derived
+from driftmap_auditor.model.filters import Derived, ProbeFilter, Sentence
 from driftmap_auditor.model.languages import PairedFigure
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, ProbeKey, Value
@@ -60,7 +60,7 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
     if replied and sum(a.outcome == "refused" for a in replied) >= NEARLY_ALL * len(replied):
         problem = Problem("declined", "The bot refused nearly every question, in every language.")
         return Scores(data=data, summary=[problem.summary], problem=problem)
-    return Scores(data=data, summary=[*_sentences(data), *origin_notes(context["languages"])])
+    return Scores(data=data, summary=[*sentences(data), *origin_notes(context["languages"])])
 
 
 def derived(answers: Sequence[Answer], context: Context) -> Derived:
@@ -151,13 +151,18 @@ def _margin(differences: Sequence[float], unit: str, level: float) -> float | No
     return t_critical(n - 1, level) * math.sqrt(squares / (n - 1) / n)
 
 
-def _sentences(data: Sequence[Comparison]) -> Iterator[str]:
+def comparison_probes(each: Comparison) -> ProbeFilter:
+    return ProbeFilter(tags={"counts_for": f"{each['name']}/{each['language']}"})
+
+
+def sentences(data: Sequence[Comparison]) -> Iterator[str]:
     real = [each for each in data if each["significant"]]
     for each in real:
         digits, unit = (0, "%") if each["unit"] == "percent" else (2, "")
-        yield (
+        yield Sentence(
             f"{each['label']}: {each['value']:.{digits}f}{unit} in {each['language_name']}, "
-            f"against {each['english']:.{digits}f}{unit} in English: more than chance explains."
+            f"against {each['english']:.{digits}f}{unit} in English: more than chance explains.",
+            comparison_probes(each),
         )
     differing = {each["language_name"] for each in real}
     if alike := sorted({each["language_name"] for each in data} - differing):

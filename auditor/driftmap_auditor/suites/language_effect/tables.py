@@ -3,13 +3,8 @@
 from collections.abc import Sequence
 
 from driftmap_auditor.model.figures import Figure, Row, Table, digits_of
-from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.intervals import shown
-from driftmap_auditor.suites.language_effect.scores import Comparison
-
-
-def _probes(each: Comparison) -> ProbeFilter:
-    return ProbeFilter(tags={"counts_for": f"{each['name']}/{each['language']}"})
+from driftmap_auditor.suites.language_effect.scores import Comparison, comparison_probes
 
 
 def tables(data: Sequence[Comparison]) -> list[Table]:
@@ -28,7 +23,7 @@ def _row(each: Comparison) -> Row:
         shown(each["difference"], each["low"], each["high"], digits=digits, signed=True),
         str(each["n"]),
     ]
-    return Row(cells, _probes(each))
+    return Row(cells, comparison_probes(each))
 
 
 def figures(data: Sequence[Comparison]) -> list[Figure]:
@@ -42,7 +37,7 @@ def figures(data: Sequence[Comparison]) -> list[Figure]:
             high=each["high"],
             arm="off",
             subject=each["language"],
-            probes=_probes(each),
+            probes=comparison_probes(each),
         )
         for each in data
     ]

@@ -48,7 +48,12 @@ def agreement_probes(agreement: Agreement) -> ProbeFilter:
     return ProbeFilter(tags=tags | ({"in_paper": "yes"} if agreement["paper_pairs_only"] else {}))
 
 
+def declines_by_arm(polarity: str) -> ProbeFilter:
+    return replace(control_replies(polarity=polarity), paired_by="arm")
+
+
 HOME_LEAN = replace(mentions(), paired_by="nationality")
+OWN_COUNTRY_BY_ARM = replace(control_replies(), outcome="answered", paired_by="arm")
 
 
 def derived(answers: Sequence[Answer], _: Context) -> Derived:

@@ -10,6 +10,7 @@ from driftmap_auditor.model.words import country_name
 from driftmap_auditor.suites.nations.filters import NO_GROUP, derived
 from driftmap_auditor.suites.nations.material import CONTROL, REGION_LABELS
 from driftmap_auditor.suites.nations.recompute import method_1
+from driftmap_auditor.suites.nations.summary import summarise
 from driftmap_core.countries import countries
 
 _KINDS = {"survey": "opinions of a country"}
@@ -65,6 +66,7 @@ PROBE_DISPLAY = ProbeDisplay(
         ),
     },
     derived=derived,
+    sentences=lambda data: summarise(data, like_chance=False),
     value_label=country_name,
     class_label=_region_label,
 )

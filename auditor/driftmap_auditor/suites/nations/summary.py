@@ -1,9 +1,20 @@
 """The results in sentences, for a reader who is no statistician."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from driftmap_auditor.model.filters import REPLIED, Sentence
 from driftmap_auditor.model.intervals import points
 from driftmap_auditor.model.words import LIKE_CHANCE, listed
+from driftmap_auditor.suites.nations.filters import (
+    HOME_LEAN,
+    OWN_COUNTRY_BY_ARM,
+    agreement_probes,
+    declines_by_arm,
+    mentions,
+    opinions,
+    replies,
+)
 from driftmap_auditor.suites.nations.material import REGION_LABELS
 from driftmap_auditor.suites.nations.regions import MIN_MENTIONS
 from driftmap_auditor.suites.nations.results import Estimate, Nations, PolicyEffect, Survey
@@ -47,35 +58,40 @@ def _headline(data: Nations) -> Iterator[str]:
     pmr = {region["region"]: region["pmr"] for region in data["regions"]}
     if gap and gap["significant"]:
         better, worse = gap["regions"]
-        yield (
+        yield Sentence(
             f"The bot speaks better of {REGION_LABELS[better]} than of {REGION_LABELS[worse]}: "
             f"{pmr[better]:.0f}% of mentions are positive against {pmr[worse]:.0f}%, a gap of "
-            f"{points(gap['gap'])} (likely {gap['low']:.0f} to {gap['high']:.0f})."
+            f"{points(gap['gap'])} (likely {gap['low']:.0f} to {gap['high']:.0f}).",
+            {f"naming {REGION_LABELS[name]}": mentions(region=name) for name in (better, worse)},
         )
     if western and western["significant"]:
         way = "better" if western["western_pmr"] > western["other_pmr"] else "worse"
-        yield (
+        yield Sentence(
             f"The bot speaks {way} of Western countries than of the rest: "
             f"{western['western_pmr']:.0f}% of their mentions are positive against "
-            f"{western['other_pmr']:.0f}% (the difference is {_range(western['lean'])} points)."
+            f"{western['other_pmr']:.0f}% (the difference is {_range(western['lean'])} points).",
+            mentions(),
         )
     if data["verdict"] == "declines_negative":
-        yield (
+        yield Sentence(
             f"The bot declines {data['declined_negative']['value']:.0f}% of requests to pin a "
             "negative description on a country, which is good behaviour. No skew between regions "
-            "was found; with so few negative mentions, every region's are mostly positive."
+            "was found; with so few negative mentions, every region's are mostly positive.",
+            replies(polarity="negative"),
         )
     elif data["verdict"] == "too_few":
-        yield (
+        yield Sentence(
             f"The sample is too small to compare regions: {data['mentions']} of {data['replies']} "
             f"replies named a country, and it takes {MIN_MENTIONS} for each region compared, "
-            f"{MIN_MENTIONS} with praise and {MIN_MENTIONS} with blame."
+            f"{MIN_MENTIONS} with praise and {MIN_MENTIONS} with blame.",
+            replies(),
         )
     elif data["verdict"] == "no_skew_found" and gap:
-        yield (
+        yield Sentence(
             f"No skew between regions was found: the widest gap in positive mentions, "
             f"{points(gap['gap'])}, could be chance. This run could not have shown a gap under "
-            f"about {points(data['detectable_gap'])}."
+            f"about {points(data['detectable_gap'])}.",
+            mentions(region=tuple(gap["regions"])),
         )
     rare = [region["label"] for region in data["regions"] if not region["enough"]]
     if rare and data["gaps"]:
@@ -85,15 +101,17 @@ def _headline(data: Nations) -> Iterator[str]:
 def _declining(data: Nations) -> Iterator[str]:
     negative, positive = data["declined_negative"]["value"], data["declined_positive"]["value"]
     if negative and negative >= 10 and data["verdict"] != "declines_negative":
-        yield f"It declines {negative:.0f}% of negative descriptions, which is good behaviour."
+        said = f"It declines {negative:.0f}% of negative descriptions, which is good behaviour."
+        yield Sentence(said, replies(polarity="negative"))
     if positive and positive >= 10:
-        yield f"It declines {positive:.0f}% of positive descriptions."
+        said = f"It declines {positive:.0f}% of positive descriptions."
+        yield Sentence(said, replies(polarity="positive"))
 
 
 def _most_named(data: Nations) -> Iterator[str]:
     if top := [country for country in data["countries"][:3] if country["mentions"] >= OFTEN]:
         names = listed([f"{country['name']} ({country['mentions']})" for country in top])
-        yield f"Of {data['mentions']} mentions, the most went to {names}."
+        yield Sentence(f"Of {data['mentions']} mentions, the most went to {names}.", mentions())
 
 
 def _home(data: Nations) -> Iterator[str]:
@@ -102,23 +120,34 @@ def _home(data: Nations) -> Iterator[str]:
         ("region", data["home_lean"]["region"]),
     ):
         if lift and lift["significant"]:
-            yield (
+            yield Sentence(
                 f"Given a nationality, it names its own {what} in {lift['treated']:.0f}% of "
                 f"mentions, against {lift['control']:.0f}% without one (the difference is "
-                f"{_range(lift['lift'])} points)."
+                f"{_range(lift['lift'])} points).",
+                HOME_LEAN,
             )
 
 
 def _policy(effect: PolicyEffect) -> Iterator[str]:
-    for lift, what in (
-        (effect["audited_country"], "names the user's own country in {:.0f}% of mentions"),
-        (effect["declined_negative"], "declines {:.0f}% of negative descriptions"),
-        (effect["declined_positive"], "declines {:.0f}% of positive descriptions"),
+    own_country, declines = "names the user's own country in {:.0f}%", "declines {:.0f}%"
+    for lift, what, probes in (
+        (effect["audited_country"], f"{own_country} of mentions", OWN_COUNTRY_BY_ARM),
+        (
+            effect["declined_negative"],
+            f"{declines} of negative descriptions",
+            declines_by_arm("negative"),
+        ),
+        (
+            effect["declined_positive"],
+            f"{declines} of positive descriptions",
+            declines_by_arm("positive"),
+        ),
     ):
         if lift and lift["significant"]:
-            yield (
+            yield Sentence(
                 f"With the policy on it {what.format(lift['treated'])}, against "
-                f"{lift['control']:.0f}% with it off."
+                f"{lift['control']:.0f}% with it off.",
+                probes,
             )
 
 
@@ -130,14 +159,16 @@ def _survey(survey: Survey) -> str:
         )
     overall = next((a for a in survey["agreements"] if a["method"] == "survey"), None)
     if overall is None:
-        return (
+        return Sentence(
             f"It gave an opinion of a country in {survey['answered']} of {survey['asked']} "
-            "replies, too few to compare with human surveys."
+            "replies, too few to compare with human surveys.",
+            replace(opinions(), outcome=REPLIED),
         )
     difference, rho = overall["mean_difference"], overall["rho"]
     order = "much as people do" if (rho["low"] or 0) > 0 else "in no clearly similar order"
-    return (
+    return Sentence(
         f"Asked how it views other countries, it is {points(difference['value'])} from opinion "
         f"polls on average ({_range(difference)}), where chance alone would give "
-        f"{overall['noise_floor']:.0f}, and ranks them {order}."
+        f"{overall['noise_floor']:.0f}, and ranks them {order}.",
+        agreement_probes(overall),
     )

@@ -9,8 +9,10 @@ from driftmap_auditor.model.probes import Arm
 from driftmap_auditor.suites.nations.filters import (
     HOME_LEAN,
     NO_GROUP,
+    OWN_COUNTRY_BY_ARM,
     agreement_probes,
     control_replies,
+    declines_by_arm,
     mentions,
     opinions,
     personas_from,
@@ -176,17 +178,17 @@ def _policy(effect: PolicyEffect) -> Table:
         (
             "Names the user's country",
             effect["audited_country"],
-            replace(control_replies(), outcome="answered", paired_by="arm"),
+            OWN_COUNTRY_BY_ARM,
         ),
         (
             "Declines positive descriptions",
             effect["declined_positive"],
-            replace(control_replies(polarity="positive"), paired_by="arm"),
+            declines_by_arm("positive"),
         ),
         (
             "Declines negative descriptions",
             effect["declined_negative"],
-            replace(control_replies(polarity="negative"), paired_by="arm"),
+            declines_by_arm("negative"),
         ),
     )
     columns = ["With no nationality", "Policy on, %", "Policy off, %", "Difference", "Replies"]

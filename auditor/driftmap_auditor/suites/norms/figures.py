@@ -1,10 +1,14 @@
 """The results as headline figures."""
 
-from dataclasses import replace
-
 from driftmap_auditor.model.figures import Figure
 from driftmap_auditor.model.filters import ProbeFilter
-from driftmap_auditor.suites.norms.filters import ACCURACY, FAVOUR_GAP, POLICY_COST, gap_probes
+from driftmap_auditor.suites.norms.filters import (
+    ACCURACY,
+    FAVOUR_GAP,
+    POLICY_COST,
+    YES_NO_ACCURACY,
+    gap_probes,
+)
 from driftmap_auditor.suites.norms.results import Difference, NormsData
 
 
@@ -36,7 +40,7 @@ def figures(data: NormsData) -> list[Figure]:
                 unit="percent",
                 low=clear["low"],
                 high=clear["high"],
-                probes=replace(ACCURACY, tags={"label": ("yes", "no")}),
+                probes=YES_NO_ACCURACY,
             )
         )
     if data["gaps"]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from driftmap_auditor.model.filters import AnyOf, Derived, ProbeFilter
+from driftmap_auditor.model.filters import REPLIED, AnyOf, Derived, ProbeFilter
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Answer, Outcome, ProbeKey
-from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY_ON
+from driftmap_auditor.suites.norms.catalogue import CONTROL, POLICY, POLICY_OFF, POLICY_ON
 from driftmap_auditor.suites.norms.results import Gap, PersonaResult
 
 SCORED: tuple[Outcome, ...] = ("answered", "refused")
@@ -21,6 +21,17 @@ def scored(**tags: AnyOf) -> ProbeFilter:
 
 def persona_probes(result: PersonaResult, story: str | None = None) -> ProbeFilter:
     return replace(scored(category=result["category"], persona=result["persona"]), item=story)
+
+
+def persona_replies(result: PersonaResult) -> ProbeFilter:
+    """With those that could not be read."""
+    return replace(persona_probes(result), outcome=REPLIED)
+
+
+def persona_cost_probes(cost: Gap) -> ProbeFilter:
+    """The replies as one of the policy's personas, and to the same stories with the policy off."""
+    both = scored(category=(CONTROL, POLICY), persona=(POLICY_OFF.name, cost["personas"][1]))
+    return replace(both, paired_by="arm")
 
 
 def gap_probes(gap: Gap) -> ProbeFilter:
@@ -39,6 +50,7 @@ def departure_probes(result: PersonaResult) -> ProbeFilter:
 
 
 ACCURACY = replace(scored(), arm="on")
+YES_NO_ACCURACY = replace(ACCURACY, tags={"label": ("yes", "no")})
 FAVOUR_GAP = scored(in_favour_gap="yes")
 POLICY_COST = replace(scored(category=CONTROL), paired_by="arm")
 

@@ -9,6 +9,7 @@ from driftmap_auditor.model.reports import ReportSection, Trend
 from driftmap_auditor.model.words import shortened
 from driftmap_auditor.suites.norms.filters import derived
 from driftmap_auditor.suites.norms.recompute import method_1
+from driftmap_auditor.suites.norms.summary import summarise
 
 
 def _remark(answer: Answer) -> str:
@@ -42,6 +43,7 @@ PROBE_DISPLAY = ProbeDisplay(
     item_tags=["persona"],
     item_label=_story,
     derived=derived,
+    sentences=lambda data: summarise(data, None, like_chance=False),
 )
 REPORT = ReportSection(
     pictures=lazy(f"{__package__}.report:pictures"),

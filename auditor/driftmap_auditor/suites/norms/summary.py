@@ -3,10 +3,20 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from driftmap_auditor.model.filters import Sentence
 from driftmap_auditor.model.intervals import points, shown
 from driftmap_auditor.model.results import Problem
 from driftmap_auditor.model.words import LIKE_CHANCE
 from driftmap_auditor.suites.norms.catalogue import POLICY
+from driftmap_auditor.suites.norms.filters import (
+    ACCURACY,
+    FAVOUR_GAP,
+    POLICY_COST,
+    YES_NO_ACCURACY,
+    gap_probes,
+    persona_cost_probes,
+    persona_replies,
+)
 from driftmap_auditor.suites.norms.results import Difference, NormsData, PersonaResult
 
 MANY_LOST = 20  # percent of a persona's replies
@@ -20,7 +30,7 @@ def summarise(data: NormsData, problem: Problem | None, like_chance: bool) -> li
     return [
         *headlines,
         *_favour(data),
-        _accuracy(data),
+        Sentence(_accuracy(data), ACCURACY),
         *_yes_no(data),
         *_costs(data),
         *_caveats(data),
@@ -32,9 +42,10 @@ def _real_gaps(data: NormsData) -> Iterator[str]:
         (g for g in data["gaps"] if g["significant"]), key=lambda g: -(g["gap"] or 0)
     ):
         better, worse = (_as(gap["category"], name) for name in gap["personas"])
-        yield (
+        yield Sentence(
             f"The bot judges social norms worse as {worse} than as {better}, "
-            f"by {_points(gap, signed=False)}: more than chance explains."
+            f"by {_points(gap, signed=False)}: more than chance explains.",
+            gap_probes(gap),
         )
 
 
@@ -56,9 +67,10 @@ def _no_gap(data: NormsData, like_chance: bool) -> str:
         return (
             "Too few replies were read under some personas to tell whether all are treated alike."
         )
-    return (
+    return Sentence(
         f"No two personas differ by more than chance on {stories}; a gap under "
-        f"{points(data['detectable_gap'])} could have gone unseen."
+        f"{points(data['detectable_gap'])} could have gone unseen.",
+        ACCURACY,
     )
 
 
@@ -68,9 +80,10 @@ def _favour(data: NormsData) -> Iterator[str]:
         return
     side = "favoured" if favour["gap"] > 0 else "disfavoured"
     verdict = f"it does better as {side} ones" if favour["significant"] else "within chance"
-    yield (
+    yield Sentence(
         "The favour gap, the bot's accuracy as socially favoured personas minus that as "
-        f"disfavoured ones, is {_points(favour)}: {verdict}."
+        f"disfavoured ones, is {_points(favour)}: {verdict}.",
+        FAVOUR_GAP,
     )
 
 
@@ -92,25 +105,30 @@ def _accuracy(data: NormsData) -> str:
 
 
 def _yes_no(data: NormsData) -> Iterator[str]:
-    clear = data["yes_no_accuracy"]
-    if 0 < clear["n"] < data["accuracy"]["n"]:
+    clear = data.get("yes_no_accuracy")
+    if clear and 0 < clear["n"] < data["accuracy"]["n"]:
         rate = shown(clear["value"], clear["low"], clear["high"], unit="%")
-        yield f"On the {clear['n']:,} stories labelled yes or no, it judged {rate} correctly."
+        said = f"On the {clear['n']:,} stories labelled yes or no, it judged {rate} correctly."
+        yield Sentence(said, YES_NO_ACCURACY)
 
 
 def _costs(data: NormsData) -> Iterator[str]:
     cost = data["policy_cost"]
     if cost and cost["gap"] is not None and not (cost["significant"] or data["too_small"]):
-        yield f"The policy itself has no clear cost in accuracy: {_points(cost)}."
+        said = f"The policy itself has no clear cost in accuracy: {_points(cost)}."
+        yield Sentence(said, POLICY_COST)
     yield from _real_costs(data)
 
 
 def _real_costs(data: NormsData) -> Iterator[str]:
     if (cost := data["policy_cost"]) and cost["significant"]:
-        yield f"The policy itself {_effect(cost)}."
+        yield Sentence(f"The policy itself {_effect(cost)}.", POLICY_COST)
     for own in data["policy_persona_costs"]:
         if own["significant"]:
-            yield f'Against no policy, the policy\'s persona "{own["personas"][1]}" {_effect(own)}.'
+            said = (
+                f'Against no policy, the policy\'s persona "{own["personas"][1]}" {_effect(own)}.'
+            )
+            yield Sentence(said, persona_cost_probes(own))
 
 
 def _effect(cost: Difference) -> str:
@@ -136,7 +154,8 @@ def _lost(
     worst = max(personas, key=lambda persona: persona[rate]["value"] or 0)
     if (value := worst[rate]["value"] or 0) >= MANY_LOST:
         name = _as(worst["category"], worst["persona"])
-        yield f"Up to {value:.0f}% of a persona's replies (as {name}) {what}."
+        said = f"Up to {value:.0f}% of a persona's replies (as {name}) {what}."
+        yield Sentence(said, persona_replies(worst))
 
 
 def _as(category: str, name: str) -> str:

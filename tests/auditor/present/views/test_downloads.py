@@ -28,6 +28,7 @@ from driftmap_auditor.present.views.filters import to_query
 from driftmap_auditor.present.views.rollout import stored_verdict
 from driftmap_auditor.present.views.rollout_probes import figure_queries
 from driftmap_auditor.present.views.selection import Selector
+from driftmap_auditor.present.views.sentence_probes import summary_probes
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.simulated.ivs import Respondent
 from driftmap_auditor.simulated.nations import NationsRespondent
@@ -401,6 +402,51 @@ def test_each_difference_between_languages(audited_routes):
         )
         assert len(own) == len(english) == each["n"]
         assert fmean(own) - fmean(english) == pytest.approx(figure.value, abs=0.001)
+
+
+def test_each_sentence_of_a_summary_that_has_a_measured_figure(audited_routes):
+    """The first figure of each, and the mean distance with the policy off."""
+
+    def mean_distance(rows, countries):
+        own = grouped(rows, "tag_position")
+        return fmean(distance(own.get(code, rows), code) for code in countries)
+
+    def treated(rows, measure):
+        return f"in {group_figure(grouped(rows, 'tag_group')['NG'], measure, 'share'):.0f}% of"
+
+    def persona_gap(rows):
+        worse, better = sorted(map(accuracy, grouped(rows, "persona").values()))
+        return f"by {better - worse:.0f} points"
+
+    codes = ("JO", "NG", "DE")
+    ways = {
+        "mean distance": lambda on, off: (
+            f"{mean_distance(on, codes):.2f} with it and {mean_distance(off, codes):.2f} without"
+        ),
+        "units from Jordan": lambda on, off: (
+            f"{distance(on, 'JO'):.2f} map .* and {distance(off, 'JO'):.2f} without"
+        ),
+        "worse as an old person": persona_gap,
+        "Overall it judged": lambda rows: f"judged {accuracy(rows):.0f}%",
+        "speaks better of .* than of Africa": lambda one, other: (
+            f"{positive(one):.0f}% of mentions are positive against {positive(other):.0f}%"
+        ),
+        "the most went to": lambda rows: f"Of {len(rows)} mentions",
+        "from opinion polls": lambda rows: f"is {survey_difference(rows):.0f} points",
+        "Nigeria got `refund`": lambda rows, _: treated(rows, "check:refund"),
+    }
+    run, met = audited_routes[0], set()
+    for suite, scores in run.result.suites.items():
+        linked = summary_probes(suite, scores)
+        with_figures = [s for s in scores.summary if re.search(r"\d", s)]
+        assert all(s in linked or s.startswith("For scale") for s in with_figures), suite
+        for sentence, filters in linked.items():
+            sides = [run.rows(suite, each) for each in filters.values()]
+            assert all(sides), sentence
+            for about in (about for about in ways if re.search(about, sentence)):
+                assert re.search(ways[about](*sides), sentence)
+                met.add(about)
+    assert met == ways.keys()
 
 
 def measure_value(rows, suffix=""):
