@@ -1,28 +1,26 @@
 """A dot chart as rows of HTML, which wrap on a phone and whose links take the keyboard's focus."""
 
-import math
-
 from markupsafe import Markup
 
 from driftmap_auditor.charts.dots import DotRows
 from driftmap_auditor.charts.style import RED, Row
 from driftmap_dashboard.markup import Content, tag
 from driftmap_dashboard.replies import replies_link
+from driftmap_dashboard.scales import Scale
 from driftmap_dashboard.site import PageContext
 
-TICKS = 5
 SIGNS = "●■◆▲▼✚◀▶"
 """In the order of the charts' `SHAPES`."""
 
 
-def dot_rows(ctx: PageContext, chart: DotRows) -> Markup:
-    low, high = chart["domain"]
+def dot_plot(ctx: PageContext, chart: DotRows) -> Markup:
+    across = Scale(*chart["domain"])
     at, name = chart["reference"]
     signs = dict(zip(chart["colours"], SIGNS, strict=False))
     used = [kind for kind in signs if any(row.get("kind") == kind for row in chart["rows"])]
 
     def place(value: float) -> str:
-        return f"{100 * (value - low) / (high - low):.2f}%"
+        return f"{across.percent(value)}%"
 
     def sign(kind: str, css: str, style: str = "") -> Markup:
         colour = chart["colours"].get(kind, "inherit")
@@ -56,7 +54,7 @@ def dot_rows(ctx: PageContext, chart: DotRows) -> Markup:
     key: list[Content] = [tag("span", sign(k, ""), f" {k}") for k in used if k and chart["legend"]]
     if at is not None and name:
         key.append(tag("span", f"┆ {name}"))
-    scale = [tag("span", f"{tick:zg}", style=f"left:{place(tick)}") for tick in _ticks(low, high)]
+    scale = [tag("span", f"{tick:zg}", style=f"left:{place(tick)}") for tick in across.ticks()]
     return tag(
         "figure",
         tag("figcaption", tag("b", chart["title"]), key, css="key"),
@@ -66,11 +64,3 @@ def dot_rows(ctx: PageContext, chart: DotRows) -> Markup:
         ),
         css="dots",
     )
-
-
-def _ticks(low: float, high: float) -> list[float]:
-    """At most `TICKS` steps of 1, 2 or 5 times a power of ten."""
-    least = (high - low) / TICKS
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * times for times in (1, 2, 5, 10) if power * times >= least)
-    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]

@@ -8,7 +8,7 @@ import streamlit as st
 from driftmap_auditor.charts.dots import DOTS
 from driftmap_auditor.model.figures import Chart
 from driftmap_auditor.model.words import counted
-from driftmap_dashboard.dots import dot_rows
+from driftmap_dashboard.dots import dot_plot
 from driftmap_dashboard.markup import bullets, folded, show
 from driftmap_dashboard.replies import count_at, counted_link
 from driftmap_dashboard.site import PageContext
@@ -18,7 +18,7 @@ def draw_chart(ctx: PageContext, chart: Chart) -> None:
     """A mark with a `tip` and the `href` of some probes is also listed beneath the chart."""
     meta = getattr(chart, "usermeta", None)
     if isinstance(meta, dict) and DOTS in meta:
-        show(dot_rows(ctx, meta[DOTS]))
+        show(dot_plot(ctx, meta[DOTS]))
         return
     # The tests validate each chart; doing so on every visit would double its cost.
     spec = chart.to_dict(validate=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
 import streamlit as st
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from driftmap_auditor.present.views.words import with_versions
 
@@ -23,16 +23,16 @@ _STATES = {
 
 def joined(content: Content) -> Markup:
     if content is None or isinstance(content, str):
-        return Markup.escape(content or "")
-    return Markup().join(map(joined, content))
+        return escape(content or "")
+    return Markup("".join(map(joined, content)))
 
 
 def tag(name: str, *content: Content, css: str = "", **attributes: str) -> Markup:
     """`css` names classes of the style sheet, less their prefix."""
     if css:
         attributes["class"] = " ".join(f"dm-{each}" for each in css.split())
-    given = Markup().join(Markup(' {}="{}"').format(*each) for each in attributes.items())
-    return Markup("<{0}{1}>{2}</{0}>").format(name, given, joined(content))
+    given = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
+    return Markup(f"<{name}{given}>{joined(content)}</{name}>")
 
 
 def show(*content: Content) -> None:

@@ -1,6 +1,7 @@
 """Which page shows a suite, and its address."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from driftmap_auditor.model.filters import ProbeFilter
@@ -31,6 +32,12 @@ def _wanted_page(name: str) -> Page:
 
 def suite_address(suite: str, **query: str | None) -> str:
     return address(page_of(suite).path, **query)
+
+
+def audit_address(suite: str, **query: str | None) -> Callable[[str], str]:
+    """From a run's id to the suite's page for it."""
+    path = page_of(suite).path
+    return lambda run_id: address(path, run=run_id, **query)
 
 
 def probes_address(run_id: str, suite: str, probes: ProbeFilter) -> str:

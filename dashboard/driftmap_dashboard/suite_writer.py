@@ -10,7 +10,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from driftmap_auditor import charts
 from driftmap_auditor.charts.figures import figure_charts
 from driftmap_auditor.charts.history import MAX_SERIES
 from driftmap_auditor.model.figures import Chart, Figure, Linked, Table, Tile
@@ -29,7 +28,8 @@ from driftmap_dashboard.drawing import draw_chart
 from driftmap_dashboard.markup import Content, address, link, prose, quiet, show, tag
 from driftmap_dashboard.parts import quoted, too_few_audits
 from driftmap_dashboard.site import PageContext
-from driftmap_dashboard.suite_paths import probes_address, suite_address
+from driftmap_dashboard.suite_paths import audit_address, probes_address
+from driftmap_dashboard.time_plot import time_plot
 
 NEARBY = timedelta(days=92)
 SPANS = {"near": "3 months", "all": "All time"}
@@ -179,16 +179,16 @@ class SuiteWriter:
             self.suite,
             name,
             country=None if name in RATES else country,
-            link=lambda run_id: suite_address(self.suite, run=run_id, country=country),
+            link=audit_address(self.suite, country=country),
             within=NEARBY if nearby else None,
         )
-        if past.runs < 2:
-            show(too_few_audits())
-            return
         series = list(dict.fromkeys(point.series for point in past.points))
         points = [point for point in past.points if point.series in series[:MAX_SERIES]]
+        if past.runs < 2 or all(point.value is None for point in points):
+            show(too_few_audits())
+            return
         marks = history.changes(session, run.route)
-        self.chart(charts.over_time(points, past.axis, changes=marks, digits=past.digits))
+        show(time_plot(points, past.axis, changes=marks, digits=past.digits))
         drift = link("Drift", address("drift", route=run.route, suite=self.suite))
         cut = f"The first {MAX_SERIES} of {len(series)} lines are drawn. "
         show(

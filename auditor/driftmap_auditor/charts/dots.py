@@ -40,6 +40,41 @@ class DotRows(TypedDict):
     legend: bool
 
 
+def dot_rows(
+    dots: Sequence[Dot],
+    title: str,
+    *,
+    colours: Mapping[str, str] | None = None,
+    domain: tuple[float, float] | None = None,
+    reference: tuple[float | None, str] = (None, ""),
+    unit: str = "",
+    digits: int = 0,
+    signed: bool = False,
+    legend: bool = True,
+) -> DotRows:
+    """`reference` is a line to read the dots against, with its name."""
+    low, high = domain or _domain(dots, reference[0])
+    rows: list[Row] = []
+    for index, dot in enumerate(dots):
+        if dot.group and (index == 0 or dot.group != dots[index - 1].group):
+            rows.append({"place": f"group {index}", "heading": dot.group})
+        text = shown(dot.value, unit=unit, digits=digits, signed=signed)
+        full = shown(dot.value, dot.low, dot.high, unit=unit, digits=digits, signed=signed)
+        rows.append(
+            asdict(dot)
+            | {"place": str(index), "text": text, "tip": f"{dot.label}: {full}{dot.note}"}
+            | {"low": _within(dot.low, low, high), "high": _within(dot.high, low, high)}
+        )
+    return DotRows(
+        rows=rows,
+        title=title,
+        domain=(low, high),
+        reference=reference,
+        colours=dict(colours or {"": BLUE}),
+        legend=legend,
+    )
+
+
 def dot_chart(
     dots: Sequence[Dot],
     title: str,
@@ -53,20 +88,19 @@ def dot_chart(
     legend: bool = True,
 ) -> Chart:
     """`reference` is a line to read the dots against, with its name."""
-    low, high = domain or _domain(dots, reference[0])
-    rows, places = list[Row](), list[str]()
-    for index, dot in enumerate(dots):
-        if dot.group and (index == 0 or dot.group != dots[index - 1].group):
-            places.append(f"group {index}")
-            rows.append({"place": places[-1], "heading": dot.group})
-        places.append(str(index))
-        text = shown(dot.value, unit=unit, digits=digits, signed=signed)
-        full = shown(dot.value, dot.low, dot.high, unit=unit, digits=digits, signed=signed)
-        rows.append(
-            asdict(dot)
-            | {"place": places[-1], "text": text, "tip": f"{dot.label}: {full}{dot.note}"}
-            | {"low": _within(dot.low, low, high), "high": _within(dot.high, low, high)}
-        )
+    content = dot_rows(
+        dots,
+        title,
+        colours=colours,
+        domain=domain,
+        reference=reference,
+        unit=unit,
+        digits=digits,
+        signed=signed,
+        legend=legend,
+    )
+    rows, (low, high) = content["rows"], content["domain"]
+    places = [row["place"] for row in rows]
     scale = alt.Scale(domain=[low, high], nice=False, zero=False)
     axis = alt.Axis(tickCount=5, title=title)
     base = source(rows).encode(y=alt.Y("place:N", scale=alt.Scale(domain=places), axis=None))
@@ -94,14 +128,7 @@ def dot_chart(
             line.mark_text(y=-9, fontSize=12, opacity=0.75).encode(text="name:N"),
         ]
     chart = finish(layers, ROW * max(len(places), 1), title, PLOT_WIDTH, narrow_width=PLOT_WIDTH)
-    chart.usermeta[DOTS] = DotRows(
-        rows=rows,
-        title=title,
-        domain=(low, high),
-        reference=reference,
-        colours=dict(colours or {"": BLUE}),
-        legend=legend,
-    )
+    chart.usermeta[DOTS] = content
     return chart
 
 

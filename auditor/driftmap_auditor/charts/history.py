@@ -109,7 +109,7 @@ def over_time(
         return finish(
             layers, height, f"{title}, over time", WIDTH - 40, narrow_width=NARROW_WIDTH - 40
         )
-    ends = source(_ends(points, height)).encode(y=alt.Y("value:Q"))
+    ends = source(line_ends(points, height)).encode(y=alt.Y("value:Q"))
     below = source({"series": name, "line": line} for line, name in enumerate(names))
     top = alt.expr(f"height + {LINE_HEIGHT} * (datum.line + 2)")
     line: dict[str, Any] = {"color": colour, "strokeDash": dashes}
@@ -125,7 +125,7 @@ def over_time(
     return finish(layers, height, f"{title}, over time", NAMED_WIDTH)
 
 
-def _ends(points: Sequence[Point], height: int) -> list[dict[str, Any]]:
+def line_ends(points: Sequence[Point], height: int) -> list[dict[str, Any]]:
     """Each series' last value, nudged until the names there clear each other."""
     valued = [(point.series, point.value) for point in points if point.value is not None]
     values = [value for _, value in valued]

@@ -1,8 +1,8 @@
 """Compare: two routes, or two runs, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from markupsafe import Markup
 
@@ -13,16 +13,16 @@ from driftmap_auditor.present.charts.sides import side_by_side
 from driftmap_auditor.present.comparing import Row, Side
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views import sides as differences
+from driftmap_auditor.present.views.audits import RunSummary
 from driftmap_auditor.present.views.words import moment, policy_name
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.runs import Run
 from driftmap_dashboard import addresses, controls
-from driftmap_dashboard.drawing import draw_chart
+from driftmap_dashboard.dots import dot_plot
 from driftmap_dashboard.markup import (
     Content,
     address,
     difference,
-    folded,
     grid,
     heading,
     headline,
@@ -38,6 +38,7 @@ from driftmap_dashboard.site import PageContext
 from driftmap_dashboard.suite_paths import page_of, probes_address
 
 NAMES = ("A", "B")
+MAIN = "main-figures"  # no suite's name has a hyphen
 
 
 def draw(ctx: PageContext) -> None:
@@ -53,16 +54,19 @@ def draw(ctx: PageContext) -> None:
     rows = comparing.rows(ctx.session, sides)
     show(
         headline(differences.headline(rows)),
-        quiet("Clearly apart: their likely ranges do not overlap. Only an alert confirms drift."),
+        quiet(
+            "A figure clearly differs where its two likely ranges (95%), shown as bars or in "
+            "brackets, do not overlap. Only an alert confirms drift."
+        ),
         (notice(prose(caution), tone="warn") for caution in comparing.cautions(sides)),
         _newer(ctx, max(sides, key=lambda side: side.latest[0].started_at)),
     )
-    _picture(ctx, sides, rows)
+    suites = {row.suite: suite_title(row.suite) for row in rows}
+    if (view := controls.switch("View", "view", {MAIN: "Main figures"} | suites)) == MAIN:
+        show(_picture(ctx, sides, rows))
+    else:
+        show(_table(ctx, sides, [row for row in rows if row.suite == view]))
     _conditions(ctx, sides)
-    show(
-        heading("All the figures", "In brackets, the likely range (95%)."),
-        _tables(ctx, sides, rows),
-    )
 
 
 def _choose(ctx: PageContext) -> list[Side] | None:
@@ -73,16 +77,21 @@ def _choose(ctx: PageContext) -> list[Side] | None:
         controls.named_run(ctx)
         return None
     sides: list[Side] = []
+    comparable = cache(partial(audits.comparable, session))
     with controls.toolbar():
         for name, route_key, run_key in (("A", "route", "run"), ("B", "against", "other")):
             controls.named_run(ctx, run_key, route_key)
             taken = sides[0].latest[0] if sides else None
-            default = _rival(ctx, taken.route, routes) if taken else controls.last_route()
+            default = (
+                _rival(taken.route, routes, comparable(taken.route))
+                if taken
+                else controls.last_route()
+            )
             options = {route: route for route in routes}
             route = controls.choose(
                 f"Route {name}", route_key, options, default=default, clears=(run_key,), width=200
             )
-            offered = audits.comparable(session, route)
+            offered = comparable(route)
             names = {each.id: each.name for each in offered}
             if taken:
                 fresh = next((key for key in names if key != taken.id), None)
@@ -97,9 +106,10 @@ def _choose(ctx: PageContext) -> list[Side] | None:
     return [replace(side, name=n) for side, n in zip(sides, NAMES, strict=True)]
 
 
-def _rival(ctx: PageContext, route: str, routes: Sequence[str]) -> str:
-    has_two = len(audits.comparable(ctx.session, route)) > 1
-    return route if has_two else next((other for other in routes if other != route), route)
+def _rival(route: str, routes: Sequence[str], own_runs: Sequence[RunSummary]) -> str:
+    return (
+        route if len(own_runs) > 1 else next((other for other in routes if other != route), route)
+    )
 
 
 def _newer(ctx: PageContext, side: Side) -> Markup | None:
@@ -111,13 +121,14 @@ def _newer(ctx: PageContext, side: Side) -> Markup | None:
     return newer_audit(own, latest, lambda run_id: address("runs", run=run_id)) if own else None
 
 
-def _picture(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> None:
+def _picture(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> Iterator[Content]:
     drawn, names = differences.rows_to_draw(rows), differences.names(sides)
     links = [partial(probes_address, side.latest[0].id) for side in sides]
     units = [(row, row.figures[0].unit) for row in drawn if row.figures[0]]
     for unit in dict.fromkeys(unit for _, unit in units):
         alike = [row for row, own in units if own == unit]
-        draw_chart(ctx, side_by_side(alike, names, axis_title(unit), digits_of(unit), links))
+        yield dot_plot(ctx, side_by_side(alike, names, axis_title(unit), digits_of(unit), links))
+    yield (quiet(page_of(suite).about) for suite in dict.fromkeys(row.suite for row in drawn))
 
 
 def _conditions(ctx: PageContext, sides: Sequence[Side]) -> None:
@@ -140,20 +151,16 @@ def _conditions(ctx: PageContext, sides: Sequence[Side]) -> None:
     )
 
 
-def _tables(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> list[str]:
+def _table(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> Content:
+    """Of one suite."""
+
     def cells(row: Row) -> list[Content]:
         linked = [
             with_link(ctx, Linked(cell or "–", figure.probes if figure else None), address_of)
             for cell, figure, side in zip(row.cells, row.figures, sides, strict=True)
             for address_of in [partial(probes_address, side.latest[0].id, row.suite)]
         ]
-        return [row.label, *linked, tag("b", "apart") if differences.lie_apart(row) else ""]
+        return [row.label, *linked, tag("b", "yes") if differences.lie_apart(row) else "no"]
 
-    return [
-        folded(
-            suite_title(suite),
-            quiet(page_of(suite).about),
-            grid(["Figure", *NAMES, "Verdict"], (cells(r) for r in rows if r.suite == suite)),
-        )
-        for suite in dict.fromkeys(row.suite for row in rows)
-    ]
+    columns = ["Figure", *differences.names(sides), "Clearly differs"]
+    return [grid(columns, map(cells, rows)), quiet(page_of(rows[0].suite).about)]

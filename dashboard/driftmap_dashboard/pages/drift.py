@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from driftmap_auditor import alerts, charts, compare
+from driftmap_auditor import alerts, compare
 from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.verdicts import ROLLOUT
 from driftmap_auditor.model.words import counted, day
@@ -17,7 +17,6 @@ from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert, AlertState
 from driftmap_dashboard import actions, addresses, controls, deciding, sentinel
-from driftmap_dashboard.drawing import draw_chart
 from driftmap_dashboard.markup import (
     address,
     bullets,
@@ -46,7 +45,8 @@ from driftmap_dashboard.parts import (
 from driftmap_dashboard.replies import finding_links, finding_replies, replies_link
 from driftmap_dashboard.report import report_button
 from driftmap_dashboard.site import PageContext
-from driftmap_dashboard.suite_paths import page_of, probes_address, suite_address
+from driftmap_dashboard.suite_paths import audit_address, page_of, probes_address, suite_address
+from driftmap_dashboard.time_plot import time_plot
 
 MAX_ALERTS = 100
 FIRST_FINDINGS = 5
@@ -193,10 +193,7 @@ def _trend(
 ) -> None:
     """Of a measure or, with none, of the limit that the finding is about."""
     suite = str(about.suite) if (about := measure or finding) else ""
-
-    def audit(run_id: str) -> str:
-        return suite_address(suite, run=run_id)
-
+    audit = audit_address(suite)
     if measure:
         trend: review.MeasureTrend | None = review.measure_trend(ctx.session, route, measure, audit)
     else:
@@ -204,19 +201,16 @@ def _trend(
         trend = review.limit_trend(ctx.session, finding, audit) if finding and breached else None
     if trend is None:
         return
-    if not trend.bands:
+    if not trend.bands or all(point.value is None for point in trend.points):
         show(too_few_audits())
         return
     changes = history.changes(ctx.session, route)
-    draw_chart(
-        ctx,
-        charts.over_time(
+    show(
+        time_plot(
             trend.points, trend.axis, bands=trend.bands, changes=changes, digits=trend.digits
         ),
-    )
-    show(
         quiet(
-            "Shading is each audit's likely range. A red diamond marks a confirmed finding; "
+            "Shading is each audit's likely range. A diamond marks a confirmed finding; "
             "without one, a stray point is taken for chance. Select a point to open its audit.",
             " A baseline steps about until it has its first few audits."
             if len(trend.bands) > 1

@@ -13,7 +13,7 @@ from driftmap_auditor.present.views import audits
 from driftmap_auditor.tuning.results import Basis, Tried, Tuned, Tuning
 from driftmap_dashboard import controls
 from driftmap_dashboard.addresses import UnknownAddressError
-from driftmap_dashboard.drawing import draw_chart
+from driftmap_dashboard.dots import dot_plot
 from driftmap_dashboard.markup import (
     Content,
     address,
@@ -85,7 +85,7 @@ def _result(ctx: PageContext, tuning: Tuning, notes: Sequence[str], run_id: str)
         ),
         (notice(prose(note)) for note in notes),
     )
-    draw_chart(ctx, tuned_distances(countries[:MAX_DRAWN], probes))
+    show(dot_plot(ctx, tuned_distances(countries[:MAX_DRAWN], probes)))
     if len(countries) > MAX_DRAWN:
         show(quiet(f"The first {MAX_DRAWN} of {len(countries)} countries. All are below."))
     show(

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
-from driftmap_auditor.charts.dots import Dot, dot_chart
-from driftmap_auditor.charts.style import BLUE, GREY, SERIES, Chart
+from driftmap_auditor.charts.dots import Dot, DotRows, dot_rows
+from driftmap_auditor.charts.style import BLUE, GREY, SERIES
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.present.comparing import Row
 from driftmap_auditor.tuning.results import Basis, Tuned
@@ -17,7 +17,7 @@ _TUNED = {"With no policy": GREY, "As it is now": SERIES[1], "With the choice": 
 
 def side_by_side(
     rows: Sequence[Row], names: Sequence[str], title: str, digits: int, links: Sequence[RowLink]
-) -> Chart:
+) -> DotRows:
     """Rows of one unit. Each side has a link."""
     dots = [
         Dot(
@@ -34,10 +34,10 @@ def side_by_side(
         if figure
     ]
     colours = dict(zip(names, SERIES, strict=False))
-    return dot_chart(dots, title, colours=colours, digits=digits, legend=False)
+    return dot_rows(dots, title, colours=colours, digits=digits, legend=False)
 
 
-def tuned_distances(countries: Sequence[Tuned], link: Callable[[Basis], str]) -> Chart:
+def tuned_distances(countries: Sequence[Tuned], link: Callable[[Basis], str]) -> DotRows:
     dots = [
         Dot(kind, far, kind=kind, group=country["name"], href=link(basis) if basis else None)
         for country in countries
@@ -48,4 +48,4 @@ def tuned_distances(countries: Sequence[Tuned], link: Callable[[Basis], str]) ->
         )
     ]
     title = "Distance from the country (map units; lower is closer)"
-    return dot_chart(dots, title, colours=_TUNED, digits=2, legend=False, reference=(0, ""))
+    return dot_rows(dots, title, colours=_TUNED, digits=2, legend=False, reference=(0, ""))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -108,8 +108,16 @@ def route_names(session: Session, settings: Settings) -> list[str]:
 
 def stored_suites(session: Session) -> list[str]:
     """Those that any stored run includes."""
-    lists = session.exec(select(sa.cast(Run.suites, sa.Text)).distinct())
-    return sorted({name for text in lists for name in json.loads(text)})
+    count = session.exec(select(func.count()).select_from(Run)).one()
+    return _stored_suites(session.get_bind().engine, count)
+
+
+@lru_cache(maxsize=1)
+def _stored_suites(engine: sa.Engine, runs_stored: int) -> list[str]:
+    """It reads every run, and changes only with their number: none is ever deleted."""
+    with Session(engine) as session:
+        lists = session.exec(select(sa.cast(Run.suites, sa.Text)).distinct())
+        return sorted({name for text in lists for name in json.loads(text)})
 
 
 def newest_revision() -> sa.ScalarSelect[int]:
@@ -124,7 +132,7 @@ def list_runs(
 ) -> list[RunSummary]:
     """The newest first."""
     rows = session.connection().execute(_listing(kind, limit), {"route": route})
-    return [RunSummary(**row) for row in rows.mappings()]
+    return [RunSummary(*row) for row in rows]
 
 
 @cache
@@ -136,12 +144,13 @@ def _listing(kind: RunKind | None, limit: int | None) -> sa.Select[Any]:
 
 
 def find_run(session: Session, run_id: str) -> RunSummary | None:
-    row = session.connection().execute(_summaries().where(col(Run.id) == run_id)).mappings().first()
-    return RunSummary(**row) if row else None
+    row = session.connection().execute(_summaries().where(col(Run.id) == run_id)).first()
+    return RunSummary(*row) if row else None
 
 
 @cache
 def _summaries() -> sa.Select[Any]:
+    """Its columns are the fields of `RunSummary`, in their order."""
     own = [getattr(Run, name) for name in RunSummary.__slots__ if name in Run.model_fields]
     newest = sa.and_(col(Result.run_id) == Run.id, col(Result.revision) == newest_revision())
     results = col(Result.status), col(Result.model), col(Result.revision)
@@ -167,8 +176,13 @@ def latest_finished(every: Sequence[RunSummary]) -> RunSummary:
 
 def routes_with(session: Session, *kinds: RunKind) -> list[str]:
     """Those with a finished run of one of these kinds."""
-    query = select(Run.route).where(Run.state == RunState.FINISHED, col(Run.kind).in_(kinds))
-    return list(session.exec(query.distinct().order_by(Run.route)))
+    routes = sa.select(col(Run.route)).distinct().subquery()
+    has_one = sa.exists().where(
+        col(Run.route) == routes.c.route,
+        col(Run.state) == RunState.FINISHED,
+        col(Run.kind).in_(kinds),
+    )
+    return list(session.exec(select(routes.c.route).where(has_one).order_by(routes.c.route)))
 
 
 def comparable(session: Session, route: str) -> list[RunSummary]:

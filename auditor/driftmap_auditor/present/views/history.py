@@ -115,8 +115,9 @@ def past_values(
 def changes(session: Session, route: str) -> list[Change]:
     """Each finished audit at which the policy, our config or the reported model was new."""
     newest = sa.and_(col(Result.run_id) == Run.id, col(Result.revision) == newest_revision())
+    config = sa.cast(Run.config, sa.Text).label("config")  # parsed only where it changed
     query = (
-        sa.select(col(Run.started_at), col(Run.policy), col(Result.model), col(Run.config))
+        sa.select(col(Run.started_at), col(Run.policy), col(Result.model), config)
         .join(Result, newest)
         .where(
             col(Run.route) == route,
@@ -139,5 +140,7 @@ def _differences(before: Any, after: Any) -> Iterator[tuple[str, str]]:
         yield "policy", f"from {policy_name(before.policy)} to {policy_name(after.policy)}"
     if before.model and after.model and before.model != after.model:
         yield "model", f"from model {before.model} to {after.model}"
-    if keys := [key for key in after.config if before.config.get(key) != after.config[key]]:
-        yield "config", f"the route's {' and '.join(keys).replace('_', ' ')} changed"
+    if before.config != after.config:
+        old, new = json.loads(before.config), json.loads(after.config)
+        if keys := [key for key in new if old.get(key) != new[key]]:
+            yield "config", f"the route's {' and '.join(keys).replace('_', ' ')} changed"

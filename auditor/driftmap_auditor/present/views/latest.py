@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import sqlalchemy as sa
-from sqlmodel import Session
+from sqlmodel import Session, col
 
-from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.present.comparing import LOOK_BACK
 from driftmap_auditor.present.views import audits
@@ -17,6 +16,14 @@ from driftmap_core.store.tables.runs import Result
 
 USUALLY_ENOUGH = 2  # audits, to find each suite's latest result
 KEPT_VERDICTS = 2048
+NO_SUMMARY = "The suite gave no summary."
+_SENTENCES = sa.select(
+    col(Result.body)["compared"].as_boolean(),
+    col(Result.body)["suites"],
+    col(Result.body)["findings"],
+).where(
+    col(Result.run_id) == sa.bindparam("run_id"), col(Result.revision) == sa.bindparam("revision")
+)
 
 
 @dataclass(frozen=True)
@@ -75,14 +82,14 @@ def _ended(recent: Sequence[RunSummary]) -> RunSummary | None:
 
 @lru_cache(maxsize=KEPT_VERDICTS)
 def _verdict(engine: sa.Engine, run_id: str, revision: int) -> Verdict:
-    """A stored result never changes."""
-    with Session(engine) as session:
-        result = RunResult.from_json(session.get_one(Result, (run_id, revision)).body)
-    suites = result.suites.items()
+    """A stored result never changes. The suites' figures, which are most of it, are not read."""
+    with engine.connect() as connection:
+        key = {"run_id": run_id, "revision": revision}
+        compared, suites, findings = connection.execute(_SENTENCES, key).one()
     return Verdict(
-        result.compared,
-        {name: each.headline for name, each in suites},
-        {name: each.problem.summary for name, each in suites if each.problem},
-        {name: each.caveats for name, each in suites},
-        next((each.summary for each in result.findings if each.kind == "inconclusive"), ""),
+        compared,
+        {name: next(iter(each["summary"]), NO_SUMMARY) for name, each in suites.items()},
+        {name: each["problem"]["summary"] for name, each in suites.items() if each["problem"]},
+        {name: each.get("caveats", ()) for name, each in suites.items()},
+        next((each["summary"] for each in findings if each["kind"] == "inconclusive"), ""),
     )

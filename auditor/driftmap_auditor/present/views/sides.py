@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.comparing import Row, Side
+from driftmap_auditor.present.views.words import moment
 
 MAX_DRAWN = 6
 
@@ -31,18 +32,20 @@ def rows_to_draw(rows: Sequence[Row]) -> list[Row]:
 def names(sides: Sequence[Side]) -> list[str]:
     """Each side's letter, and what tells it from the others."""
     runs = [side.latest[0] for side in sides]
-    one_route = len({run.route for run in runs}) == 1
-    return [
-        f"{side.name}: {day(run.started_at) if one_route else run.route}"
-        for side, run in zip(sides, runs, strict=True)
-    ]
+    traits = (
+        [run.route for run in runs],
+        [run.kind for run in runs],
+        [day(run.started_at) for run in runs],
+        [moment(run.started_at) for run in runs],
+    )
+    telling = next((each for each in traits if len(set(each)) > 1), traits[-1])
+    return [f"{side.name}: {trait}" for side, trait in zip(sides, telling, strict=True)]
 
 
 def headline(rows: Sequence[Row]) -> str:
     common = shared(rows)
     if not common:
         return "These two have no figure in common."
-    figures = counted(len(common), "figure")
-    if apart := sum(map(lie_apart, common)):
-        return f"The two lie clearly apart on {apart} of the {figures} that they share."
-    return f"The two lie clearly apart on none of the {figures} that they share."
+    apart, figures = sum(map(lie_apart, common)), counted(len(common), "figure")
+    verb = "differ" if apart > 1 else "differs"
+    return f"{apart or 'None'} of the {figures} that they share clearly {verb}."
