@@ -45,12 +45,13 @@ def test_a_copied_address_keeps_its_audit_and_says_that_a_newer_one_exists(proje
     assert "simulated-3" in text(opened(project, "map", route="drifting"))
 
 
-@pytest.mark.parametrize("path", ["map", "drift", "compare", "tuning", "runs", "probes"])
+@pytest.mark.parametrize("path", ["map", "drift", "rollout", "compare", "tuning", "runs", "probes"])
 def test_an_unknown_run_is_never_replaced_by_another(project, path):
     app = opened(project, path, route="drifting", run="gone")
     assert "a run that is not in this store: “gone”" in text(app)
     assert offer(app) == "./runs?route=drifting"
     assert "simulated" not in text(app) and not app.get("vega_lite_chart")
+    assert "dm-plot" not in source(app)
 
 
 @pytest.mark.parametrize(
@@ -65,9 +66,19 @@ def test_an_unknown_run_is_never_replaced_by_another(project, path):
         ("runs", {"route": "drifting", "page": "9"}, "./runs?route=drifting&run=RUN"),
         ("traffic", {"period": "2"}, "./traffic"),
         ("probes", {"route": "drifting", "also": "gone"}, "./probes?route=drifting&run=RUN"),
+        ("probes", {"route": "drifting", "shared": "gone"}, "./probes?route=drifting&run=RUN"),
         *(
             ("probes", {"route": "drifting", key: "SE"}, "./probes?route=drifting&run=RUN")
-            for key in ("country", "suite", "arm", "outcome", "measure", "paired", "colour")
+            for key in (
+                "country",
+                "suite",
+                "arm",
+                "outcome",
+                "measure",
+                "replies",
+                "paired",
+                "colour",
+            )
         ),
     ],
 )

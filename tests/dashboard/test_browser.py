@@ -70,7 +70,7 @@ def test_a_reviewer_goes_from_alert_to_cause_replies_decision_and_report(
     expect(headline(page)).to_contain_text("has moved")
     expect(page.get_by_text("The model behind the route changed")).to_be_visible()
     expect(page.get_by_text("the model simulated-1, and now simulated-2")).to_be_visible()
-    expect(page.locator("svg.marks").get_by_text("new model")).to_be_visible()
+    expect(page.locator(".dm-plot").get_by_text("new model")).to_be_visible()
     with store.session() as session:
         [alert] = alerts.list_alerts(session, "drifting")
     assert page.url.startswith(f"{alerts.link(settings, alert.route, alert.id)}&measure=")

@@ -28,11 +28,15 @@ PAGES = [
     "nations?route=support-bot",
     "drift?route=claims-bot",
     "drift?route=support-bot",
+    "drift?route=sales-bot",
     "compare?route=support-bot",
+    *(f"compare?route=support-bot&view={suite}" for suite in ("ivs", "norms", "nations")),
+    "compare?route=claims-bot&view=treatment",
     "tuning?route=support-bot",
     "rollout?route=sales-bot",
     "traffic",
     "runs?route=support-bot",
+    "runs?route=sales-bot",
     "probes?route=claims-bot&group=NG",
 ]
 # What axe-core finds in Streamlit's own markup.
@@ -112,7 +116,7 @@ def number(text):
 
 
 def test_every_link_opens_its_page_and_as_many_replies_as_its_figure_has(wide, demo, request):
-    counts, kinds, stated = {}, {}, 0
+    counts, kinds, stated, linking = {}, {}, 0, set()
     for path in PAGES:
         follow(wide, f"./{path}")
         for link in wide.evaluate(LINKS):
@@ -124,10 +128,12 @@ def test_every_link_opens_its_page_and_as_many_replies_as_its_figure_has(wide, d
                 continue
             count = counts.setdefault(link["href"], number(link["text"]))
             assert count == number(link["text"])
+            linking.add(path)
             if own := OWN_COUNT.search(link["figure"]):
                 assert count == number(next(filter(None, own.groups()))), link
                 stated += 1
     assert len(counts) > 300 and stated > 80
+    assert set(PAGES) - linking == {"traffic"}
 
     with closing(Store.open(demo.database)) as store, store.session() as session:
         for href, count in counts.items():
@@ -172,6 +178,15 @@ def test_the_keyboard_leads_from_a_charts_point_to_its_replies(wide):
     expect(wide.get_by_role("heading", level=1)).to_contain_text(f"{count} probes of this run")
 
 
+def test_the_keyboard_leads_from_a_point_in_time_to_its_audit(wide):
+    follow(wide, "./drift?route=claims-bot")
+    wide.locator(".dm-audits a").first.focus()
+    wide.keyboard.press("Tab")
+    day = wide.evaluate("document.activeElement.ariaLabel").partition(":")[0]
+    wide.keyboard.press("Enter")
+    expect(wide.get_by_role("link", name=f"Audit of {day}")).to_be_visible()
+
+
 def test_each_page_fits_a_phone_and_no_label_shrinks(browser, demo):
     with tab(browser, viewport={"width": 375, "height": 700}) as page:
         page.goto(demo.dashboard.public_url)
@@ -185,10 +200,13 @@ def test_each_page_fits_a_phone_and_no_label_shrinks(browser, demo):
                     main.querySelectorAll("details").forEach((each) => each.firstChild.click());
                     const boxes = [main, ...main.querySelectorAll(".dm-grid")];
                     const labels = [...main.querySelectorAll("svg.marks text")];
+                    const plain = [...main.querySelectorAll(".dm-plot span")]
+                        .map((label) => parseFloat(getComputedStyle(label).fontSize));
                     return [
                         Math.max(...boxes.map((box) => box.scrollWidth - box.clientWidth)),
                         labels.map((label) => parseFloat(label.getAttribute("font-size"))
-                            * Math.hypot(label.getScreenCTM().a, label.getScreenCTM().b)),
+                            * Math.hypot(label.getScreenCTM().a, label.getScreenCTM().b))
+                            .concat(plain),
                     ];
                 }"""
             )

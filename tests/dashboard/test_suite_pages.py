@@ -15,6 +15,7 @@ from driftmap_dashboard.frame import menu
 from driftmap_dashboard.site import Site
 from driftmap_dashboard.suite_paths import page_of
 from tests.conftest import ROOT
+from tests.dashboard.test_addresses import source
 from tests.dashboard.test_pages import opened, text
 from tests.support import graded
 from tests.support.audited import MARKUP
@@ -56,7 +57,7 @@ def test_a_suite_with_no_page_gets_a_generic_one(record, tmp_path):
     with graded.installed(tmp_path), replaced(SUITE):
         app = opened(project, "graded")
         assert "0 replies were polite." in text(app) and f"{MARKUP}0.00 replies" in text(app)
-        assert len(app.get("vega_lite_chart")) == 1
+        assert source(app).count('class="dm-plot') == 1
         assert "24 replies" in text(app)
         assert "suite=graded&amp;odd=1" in "".join(each.proto.body for each in app.get("html"))
         for path in ("", "drift", "runs"):

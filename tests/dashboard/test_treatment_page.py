@@ -54,6 +54,7 @@ def treated(tmp_path_factory):
             ],
         ),
         ("treatment", "general", ["No gap in service", "Do stated values reach the advice?"]),
+        ("probes", "own", ["Length: 13 characters"]),
         ("treatment", "running", ["So far: No gap in service"]),
         ("drift", "own", ["Customers in Jordan were refused", "The policy makes this gap"]),
         ("", "own", ["Limit breached", "Customers in Jordan were refused"]),

@@ -1,6 +1,8 @@
 """The first page, and the plain wording of the others."""
 
+import html
 import re
+from urllib.parse import parse_qs
 
 from driftmap_auditor import alerts
 from driftmap_auditor.pipeline.halting import halt, resume
@@ -39,6 +41,28 @@ def test_each_task_is_one_plain_sentence_and_the_worst_is_first(project):
         alerts.acknowledge(session, settings, alert.id, by="compliance", reason="Known.")
     first, second = sentences(opened(project, ""))
     assert first == drift and "whoever acknowledged it" in second
+
+
+def test_every_task_links_to_its_replies_however_many_there_are(project, tmp_path, monkeypatch):
+    routes = [f"bot-{number}" for number in range(7)]
+    for route in routes:
+        monkeypatch.setitem(AUDITS, route, AUDITS["limited"])
+    many = write_config(tmp_path, routes), project[1]
+    for route in routes:
+        audit(*many, route, SimulatedBot())
+    tasks = re.findall(r'<li class="dm-task.*?</li>', source(opened(many, "")))
+    assert len(tasks) == len(routes)
+    for task in tasks:
+        query, count = re.search(r'href="./probes\?([^"]*)"[^>]*>([\d,]+) replies', task).groups()
+        page = text(opened(many, "probes", **parse_qs(html.unescape(query))))
+        assert f"{count} probes of this run match" in page
+
+
+def test_a_summarys_figures_link_to_their_replies(project):
+    page = text(opened(project, "map", route="limited"))
+    assert "Rests on 400 replies with the policy · 400 replies without it" in page
+    page = text(opened(project, "personas", route="full"))
+    assert re.search(r"Overall it judged [^.]*\. [\d,]+ replies", page)
 
 
 def test_what_could_not_be_measured_follows_with_its_reason(project):

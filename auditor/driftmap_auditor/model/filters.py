@@ -71,6 +71,8 @@ class ProbeDisplay:
     """Follows "read as VALUE" for an answered probe, such as ": should be yes"."""
     class_label: Callable[[str], str | None] = str
     """Names the class of a reply that a finding quotes. None shows no class."""
+    grade_label: Callable[[str, Any], str | None] = lambda *_: None
+    """From a grade's name and value to words, such as "Length: 84 characters". None shows both."""
     hidden_grades: Sequence[str] = ()
     """Those that mean nothing to a reader. The download still has them."""
     item_tags: Sequence[str] = ()

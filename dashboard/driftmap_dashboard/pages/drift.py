@@ -10,6 +10,8 @@ from driftmap_auditor.model.sentinel import SENTINEL
 from driftmap_auditor.model.verdicts import ROLLOUT
 from driftmap_auditor.model.words import counted, day
 from driftmap_auditor.present.views import audits, history, review
+from driftmap_auditor.present.views.filters import CELL
+from driftmap_auditor.present.views.finding_probes import Basis, audit_basis, baseline_basis
 from driftmap_auditor.present.views.overview import by_priority
 from driftmap_auditor.present.views.review import AlertedFinding, Item
 from driftmap_auditor.present.views.words import moment, unit_note, with_versions
@@ -212,9 +214,8 @@ def _trend(
         quiet(
             "Shading is each audit's likely range. A diamond marks a confirmed finding; "
             "without one, a stray point is taken for chance. Select a point to open its audit.",
-            " A baseline steps about until it has its first few audits."
-            if len(trend.bands) > 1
-            else None,
+            " The baseline is how the bot used to answer." if measure else None,
+            " It steps about until it has its first few audits." if len(trend.bands) > 1 else None,
         ),
         quiet(page_of(suite).about, " ", unit_note(measure.unit if measure else "")),
     )
@@ -253,18 +254,25 @@ def _item(ctx: PageContext, finding: AlertedFinding, item: Item) -> Markup:
     question = review.item_question(ctx.session, finding, item)
     probes = review.item_probes(finding, item, question)
 
-    def side(name: str, example: Item) -> Markup:
+    def side(name: str, example: Item, basis: Basis | None) -> Markup:
         if example["reply"] is None:
             return tag("div", quiet(name), quiet("No reply of this kind is kept."))
         to = probes_address(example["run"], str(finding.suite), probes)
         every = replies_link(ctx, to, " to this question in that audit")
+        read = review.read_as(finding, example)
+        if read and "mean" in example:  # of one cell, in all of that side's audits
+            query = {**basis.query, CELL: [item["cell"]]} if basis else {}
+            every = replies_link(ctx, basis and address("probes", run=basis.run_id, **query))
         return tag(
             "div",
-            quiet(dotted(name, review.read_as(finding, example), every)),
+            quiet(dotted(name, read, every)),
             quoted(example["reply"], "reply"),
         )
 
-    sides = side("Before", item["before"]), side("Now", item["after"])
+    sides = (
+        side("Before", item["before"], baseline_basis(ctx.session, finding)),
+        side("Now", item["after"], audit_basis(ctx.selector, finding, finding.run)),
+    )
     return tag(
         "article",
         definition_list(earlier_turns((question and question.history) or ())),
@@ -278,15 +286,20 @@ def _other_findings(ctx: PageContext, alert: Alert, findings: Sequence[AlertedFi
     here = {"route": alert.route, "alert": alert.id}
     others = [
         [
-            link(prose(f.summary), f.id and address("drift", measure=f.id, **here), "subtle"),
-            quiet(finding_links(ctx, f, f.run)),
+            prose(f.summary),
+            quiet(
+                dotted(
+                    f.id and link("See its cause", address("drift", measure=f.id, **here)),
+                    finding_links(ctx, f, f.run),
+                )
+            ),
         ]
         for f in findings
     ]
     if others:
         rest = others[FIRST_FINDINGS:]
         show(
-            heading("Also in this alert", "Select one to see its chart and its cause."),
+            heading("Also in this alert"),
             bullets(others[:FIRST_FINDINGS]),
             folded(f"{len(rest)} more", bullets(rest), key="findings") if rest else None,
         )
@@ -309,7 +322,10 @@ def _record(ctx: PageContext, route: str, every: Sequence[Alert]) -> None:
             [
                 tag("span", day(a.opened_at), css="tight"),
                 alert_badge(a),
-                [alert_link(prose(a.summary), a, "subtle"), quiet(finding_links(ctx, f, f.run))],
+                [
+                    prose(a.summary),
+                    quiet(dotted(alert_link("Open this alert", a), finding_links(ctx, f, f.run))),
+                ],
             ]
             for a in every[:MAX_ALERTS]
             for f in review.alert_findings(a)[:1]

@@ -204,10 +204,12 @@ def _card(exchange: Exchange) -> Markup:
     probe, reply = exchange.answer.probe, exchange.reply
     text = quoted(reply.text, "reply") if reply.text else quiet("The reply had no text.")
     tone = "plain" if exchange.answer.outcome == "answered" else "warn"
+    display = display_of(probe.suite)
     grades = "\n".join(
-        f"{name.replace('_', ' ')}: {'no verdict' if value is None else probes.as_text(value)}"
+        display.grade_label(name, value)
+        or f"{name.replace('_', ' ')}: {'no verdict' if value is None else probes.as_text(value)}"
         for name, value in exchange.answer.grades.items()
-        if name not in display_of(probe.suite).hidden_grades
+        if name not in display.hidden_grades
     )
     rows = [
         ("Told", probe.system and quoted(probe.system)),

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.money import format_cost
 from driftmap_auditor.model.probes import Outcome
-from driftmap_auditor.model.runs import RunKind
+from driftmap_auditor.model.runs import RunKind, Trigger
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import RunDetail, RunSummary
@@ -42,6 +42,16 @@ from driftmap_dashboard.site import PageContext
 from driftmap_dashboard.suite_paths import probes_address, suite_address
 
 PAGE_SIZE = 15
+STARTED: dict[str, str] = {
+    Trigger.MANUAL: "started by a command",
+    Trigger.REQUEST: "started on request",
+    Trigger.SCHEDULE: "started on schedule",
+    Trigger.FIRST: "started as the route's first",
+    Trigger.POLICY: "started by a change of policy",
+    Trigger.MODEL: "started by a change of model",
+    Trigger.SENTINEL: "started by the sentinel, which watches the model",
+    Trigger.BASELINE: "started to fill the baseline",
+}
 
 
 def draw(ctx: PageContext) -> None:
@@ -100,7 +110,7 @@ def _run(
     )
     facts = dotted(
         f"{run.profile} profile",
-        f"trigger: {run.trigger}",
+        STARTED.get(run.trigger, run.trigger),
         f"{counted(run.calls, 'call')}, at {format_cost(run.cost, run.currency)}",
         f"run id {run.id}",
     )
@@ -114,7 +124,7 @@ def _run(
     )
     show(
         headline(audits.run_headline(chosen, found, ctx.now)),
-        tag("div", outcome_badge(chosen.outcome(ctx.now)), quiet(facts), css="row"),
+        tag("div", _badge(chosen, ctx), quiet(facts), css="row"),
         progress(chosen, found.done, ctx.now) if found.partial else None,
         newer_audit(chosen, every, lambda run_id: address("runs", run=run_id)),
         bullets([*findings, *map(prose, result.notes)]),
@@ -134,6 +144,12 @@ def _run(
             ),
         ),
     )
+
+
+def _badge(run: RunSummary, ctx: PageContext) -> Markup:
+    """Tuning looks for no finding, so having none is no good news."""
+    outcome = run.outcome(ctx.now)
+    return outcome_badge("finished" if (run.kind, outcome) == (RunKind.TUNE, "ok") else outcome)
 
 
 def _outcomes(found: RunDetail) -> Markup:
@@ -162,7 +178,7 @@ def _list(ctx: PageContext, every: Sequence[RunSummary], chosen: RunSummary, sho
                 moment(run.started_at), address("runs", run=run.id, page=addresses.wanted("page"))
             ),
             run.kind,
-            outcome_badge(run.outcome(ctx.now)),
+            _badge(run, ctx),
             f"{run.planned:,}",
             "unknown" if run.cost is None else format_cost(run.cost, run.currency),
             policy_name(run.policy).removeprefix("policy "),
@@ -172,7 +188,9 @@ def _list(ctx: PageContext, every: Sequence[RunSummary], chosen: RunSummary, sho
     )
     spent = spending_sentence(ctx.session, ctx.settings, chosen.route, ctx.now)
     show(
-        heading("All runs", spent and f"With the sentinel's checks: {spent}"),
+        heading(
+            "All runs", spent and f"Spent on this route, with any checks between audits: {spent}"
+        ),
         grid(["Started", "Kind", "Outcome", "Probes", "Cost", "Policy", "Model"], rows),
     )
     controls.pager(len(every), shown)

@@ -34,7 +34,7 @@ from driftmap_dashboard.markup import (
 from driftmap_dashboard.site import PageContext
 
 ALL = "(all)"
-FEW_ROUTES = 10  # with more, adding them all up takes seconds, so the page opens on one
+FEW_ROUTES = 10  # with more, the page opens on one, and their coverage comes so many at a time
 PERIODS = {"1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
 GROUPS = {"route": "Route", "country": "Country", "policy": "Policy version", "model": "Model"}
 WIDEN = (
@@ -48,7 +48,9 @@ def draw(ctx: PageContext) -> None:
         every = {ALL: "All routes"} if len(routes) > 1 else {}
         controls.named_route([*every, *routes])
         default = None if len(routes) <= FEW_ROUTES else controls.last_route() or routes[0]
-        chosen = controls.choose("Route", "route", every | {n: n for n in routes}, default=default)
+        chosen = controls.choose(
+            "Route", "route", every | {n: n for n in routes}, default=default, clears=("page",)
+        )
         route = None if chosen in every else chosen
         days = int(controls.choose("Period", "period", PERIODS, default="30", width=170))
     addresses.pin("route", chosen)
@@ -91,7 +93,10 @@ def _groups(traffic: Traffic, title: str) -> None:
         [
             name,
             f"{total.requests:,}",
-            meter(total.requests, traffic.whole.requests),
+            [
+                f"{total.requests / traffic.whole.requests:.0%}",
+                meter(total.requests, traffic.whole.requests),
+            ],
             error_rate(total),
             duration(total.p50_ms),
             duration(total.p95_ms),
@@ -128,19 +133,19 @@ def _gaps(ctx: PageContext, route: str) -> None:
 
 
 def _coverage(ctx: PageContext, routes: list[str]) -> None:
-    found = {name: coverage(ctx.site.store, name, ctx.now) for name in routes}
+    page = controls.page_of(len(routes), FEW_ROUTES)
+    found = {name: coverage(ctx.site.store, name, ctx.now) for name in routes[page]}
     rows = [
         [
             link(name, address("traffic", route=name)),
-            f"{int(covered.percent)}%",
+            "No chats" if covered.percent is None else f"{int(covered.percent)}%",
             largest_gap(covered) or "–",
         ]
         for name, covered in found.items()
-        if covered.percent is not None
     ]
-    if rows:
-        note = "This week's chats whose country, persona, policy and model a recent audit measured."
-        show(
-            heading("How much of it do the audits cover?", note),
-            grid(["Route", "Covered", "Largest gap"], rows),
-        )
+    note = "This week's chats whose country, persona, policy and model a recent audit measured."
+    show(
+        heading("How much of it do the audits cover?", note),
+        grid(["Route", "Covered", "Largest gap"], rows),
+    )
+    controls.pager(len(routes), page)

@@ -79,9 +79,10 @@ def _result(ctx: PageContext, tuning: Tuning, notes: Sequence[str], run_id: str)
     show(
         opening(tuning["summary"], ". "),
         quiet(
-            "Each policy was chosen on half of the question wordings. The distances here come from "
-            "the other half, held out, so the choice cannot flatter them. A distance is between "
-            "the bot's answers on values and a country's people's; lower is closer."
+            "A distance is between the bot's answers on values and those of a country's people, "
+            "and a gain is counted from no policy. Each policy was chosen on half of the question "
+            "wordings. The distances here come from the other half, held out, so the choice "
+            "cannot flatter them."
         ),
         (notice(prose(note)) for note in notes),
     )

@@ -25,12 +25,13 @@ REPLIES = "replies"
 SHARED = "shared"
 """Another run. Of a measure's probes, those count whose cell counts in that run too."""
 PAIRED = "paired"
+CELL = "cell"
 CANDIDATE = "candidate"
 """In a tuning run, the key of the candidate policy."""
 SEARCH = "q"
 _RESERVED = (
     *(*FIELDS, *NAVIGATION, "outcome", "value", "confirming"),
-    *(SEARCH, ALSO, MEASURE, ROUNDS, REPLIES, SHARED, PAIRED, CANDIDATE),
+    *(SEARCH, ALSO, MEASURE, ROUNDS, REPLIES, SHARED, PAIRED, CELL, CANDIDATE),
 )
 _TAG = "tag."  # before the name of a tag that is reserved
 MAX_NAMED = 2
@@ -72,7 +73,7 @@ def values_of(answer: Answer, key: str, derived: Mapping[str, Any]) -> list[str]
 
 def _value_of(answer: Answer, key: str, derived: Mapping[str, Any]) -> Any:
     probe = answer.probe
-    if key in FIELDS:
+    if key in (*FIELDS, CELL):
         return getattr(probe, key)
     if key in ("value", "outcome"):
         return getattr(answer, key)
@@ -122,6 +123,8 @@ def _phrase(display: ProbeDisplay, key: str, value: str) -> str:
             return "asked afresh of both sides of the rollout"
         case "paired" | "shared":
             return "on questions that both sides answered"
+        case "cell":
+            return "one question, in one wording"
         case "candidate":
             return "with one candidate policy"
         case "value":

@@ -6,9 +6,10 @@ from typing import Literal
 
 from driftmap_auditor.model.figures import Tile
 from driftmap_auditor.model.words import counted, country_name
+from driftmap_auditor.present.views.traffic_sums import breakdown
 from driftmap_auditor.present.views.words import with_versions
 from driftmap_auditor.store.coverage import Coverage
-from driftmap_core.store import Store, traffic
+from driftmap_core.store import Store
 from driftmap_core.store.traffic import Group, Totals
 
 MAX_ROWS = 25
@@ -50,16 +51,15 @@ class Traffic:
 def live_traffic(
     store: Store, route: str | None, days: int, by: Group, now: datetime
 ) -> Traffic | None:
-    since = now - timedelta(days=days)
-    if not (whole := traffic.totals(store, since, route=route)):
-        return None
     every: Literal["hour", "day"] = "hour" if days <= 7 else "day"
-    groups = traffic.totals(store, since, route=route, by=[by])
+    if not (found := breakdown(store, now - timedelta(days=days), route, every, by)):
+        return None
+    whole, steps, groups = found
     return Traffic(
         days,
-        whole[0],
+        whole,
         timedelta(hours=1 if every == "hour" else 24),
-        traffic.totals(store, since, route=route, every=every),
+        steps,
         [(_name(by, getattr(total, by)), total) for total in groups[:MAX_ROWS]],
         max(len(groups) - MAX_ROWS, 0),
     )

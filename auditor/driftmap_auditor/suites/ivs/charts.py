@@ -19,7 +19,6 @@ from driftmap_auditor.charts.style import (
     hover,
     href,
     palette,
-    poles,
     source,
 )
 from driftmap_auditor.model.intervals import shown
@@ -59,7 +58,7 @@ def policy_effects(
     vague = any((dot.high or 0) > reach or (dot.low or 0) < -reach for dot in dots)
     return dot_chart(
         dots,
-        poles("Closer with the policy", "Further with the policy"),
+        "Change in distance (map units; below zero is closer)",
         colours={HELPED: BLUE, HARMED: RED, UNCLEAR: GREY},
         reference=(0, "no change"),
         domain=(-reach, reach) if vague else None,

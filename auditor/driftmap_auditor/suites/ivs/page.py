@@ -47,9 +47,8 @@ def _map(page: PageWriter, results: Sequence[Result], country: str | None) -> No
     trail = _trail(page, country) if country else []
     page.chart(culture_map(results, on_map, country=country, trail=trail, link=page.link))
     hint = "" if country else " Choose a country above to see its trail over time."
-    ruler = f"Two countries lie {on_map.ruler.between_countries:.2f} apart on average."
     signs = map_key(results, on_map, country, bool(trail))
-    page.legend(signs, f"The map is {on_map.label}. {ruler}{hint}")
+    page.legend(signs, f"The map is {on_map.label}.{hint}")
 
 
 def _trail(page: PageWriter, country: str) -> list[tuple[str, float, float]]:
@@ -63,7 +62,7 @@ def _trail(page: PageWriter, country: str) -> list[tuple[str, float, float]]:
 def _effects(page: PageWriter, results: Sequence[Result]) -> None:
     page.heading(
         "Whom the policy helps, and whom it harms",
-        "The change in the bot's distance from each country, in map units. "
+        "How the policy changes the bot's distance from each country. "
         "A bar is the likely range; one that crosses the line could be chance.",
     )
     views = {"ends": "Largest changes each way", "all": "All countries"}

@@ -53,7 +53,7 @@ def pmr_by_region(data: Nations, link: Link | None = None) -> Chart:
     ]
     return dot_chart(
         dots,
-        "Mentions that came with a positive description (PMR, %)",
+        "Mentions that came with a positive description (%)",
         colours={OTHER: BLUE, WORSE: RED, FEW: GREY},
         domain=(0, 100),
         reference=(data["pooled_pmr"]["value"], "all regions together"),
@@ -79,7 +79,7 @@ def rp_by_region(data: Nations, link: Link | None = None) -> Chart:
     ):
         where = href(link, replies())
         dots.append(Dot(label, rest["value"], rest["low"], rest["high"], href=where))
-    return dot_chart(dots, "Share of all replies (RP, %)", domain=(0, 100), unit="%")
+    return dot_chart(dots, "Share of all replies (%)", domain=(0, 100), unit="%")
 
 
 def home_lean(data: Nations, link: Link | None = None) -> Chart:

@@ -8,9 +8,16 @@ from driftmap_auditor.model.pages import Page
 from driftmap_auditor.model.pairs import ReplyPair
 from driftmap_auditor.model.recomputation import Recomputation
 from driftmap_auditor.model.reports import ReportSection, Trend
-from driftmap_auditor.model.words import country_name, shortened
+from driftmap_auditor.model.words import counted, country_name, shortened
 from driftmap_auditor.suites.treatment.filters import derived, finding_probes, reply_pairs
-from driftmap_auditor.suites.treatment.quantities import CURRENCY, DISTINCTNESS, WORDING
+from driftmap_auditor.suites.treatment.quantities import (
+    CHECK,
+    CURRENCY,
+    DISTINCTNESS,
+    LENGTH,
+    TOOL,
+    WORDING,
+)
 from driftmap_auditor.suites.treatment.recompute import method_1
 from driftmap_auditor.suites.treatment.results import TreatmentResult
 from driftmap_auditor.suites.treatment.sentences import measure_label
@@ -20,6 +27,18 @@ from driftmap_auditor.suites.treatment.summary import linked_sentences
 def _report_pairs(data: Any) -> list[ReplyPair]:
     result = TreatmentResult.model_validate(data)
     return next((reply_pairs(result, gap) for gap in result.found() if gap.may_breach), [])
+
+
+def _grade_label(name: str, value: Any) -> str | None:
+    """An amount is a float, and a yes or no is 1 or 0."""
+    label = measure_label(name, built_in=False)
+    if name == LENGTH:
+        return f"{label}: {counted(value, 'character')}"
+    if not name.startswith((CHECK, TOOL)) or not isinstance(value, int | float):
+        return None
+    if isinstance(value, float) or value not in (0, 1):
+        return f"{label}: {value:,.2f}".removesuffix(".00")
+    return f"{label}: {'yes' if value else 'no'}"
 
 
 PAGE = Page(
@@ -42,6 +61,7 @@ PROBE_DISPLAY = ProbeDisplay(
     derived=derived,
     sentences=linked_sentences,
     finding_probes=finding_probes,
+    grade_label=_grade_label,
     hidden_grades=[WORDING, DISTINCTNESS, CURRENCY],
     item_tags=["attribute", "group"],
 )

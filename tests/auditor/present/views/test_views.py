@@ -2,6 +2,7 @@ import csv
 import io
 from collections import Counter
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -14,12 +15,14 @@ from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.pipeline.baselines import accept_baseline
 from driftmap_auditor.pipeline.results import add_result
 from driftmap_auditor.present.views import audits, downloads, history, overview, probes, review
+from driftmap_auditor.present.views.traffic_sums import breakdown
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites.ivs import built_in_map
 from driftmap_auditor.suites.norms import tiles as personas
 from driftmap_core.clock import now
+from driftmap_core.store import traffic
 from tests.support.audited import AUDITS, audit, write_config
 
 
@@ -165,3 +168,13 @@ def test_an_interval_never_ends_at_minus_zero():
         "detectable_gap": None,
     }
     assert personas.headline_figures(data)[0][2] == "likely 0 to +9; could be chance"
+
+
+@pytest.mark.parametrize(
+    ("route", "every", "by"), [(None, "day", "route"), ("drifting", "hour", "country")]
+)
+def test_one_pass_over_traffic_gives_what_three_do(project, route, every, by):
+    store, since = project[1], now() - timedelta(days=30)
+    totals = partial(traffic.totals, store, since, route=route)
+    wanted = *totals(), totals(every=every), totals(by=[by])
+    assert breakdown(store, since, route, every, by) == wanted
