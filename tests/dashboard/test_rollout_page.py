@@ -50,6 +50,7 @@ def test_a_halted_rollout_shows_its_harm_its_replies_and_its_traffic(route):
     assert said.count("is 100 points with it") == 1
     both = "96 replies with the candidate, against 96 replies with the current policy"
     assert both in text(page(route, "drift"))
+    assert "and found it harmful" in text(page(route, "runs"))
     overview = text(page(route, ""))
     assert "harms Nigeria" in overview and "96 replies with the candidate" in overview
     assert "Limit breached" not in overview

@@ -79,7 +79,7 @@ def test_every_page_and_gauge_works_once_the_suite_is_gone(record):
     project = record.settings, record.store
     pages = {page.path: text(opened(project, page.path)) for page in menu(Site(*project))}
     assert "not installed" in pages["graded"] and f"{MARKUP}0.00 replies" in pages["graded"]
-    assert f"{MARKUP}0.00 replies48.00 replies" in pages["compare"]
+    assert f"{MARKUP}0.00 replies48.00 replies" in text(opened(project, "compare", view="graded"))
     assert "Politeness has fallen" in pages["drift"]
     assert f"Earlier, bot{MARKUP}Topic" in pages["drift"]
     with record.store.session() as session:

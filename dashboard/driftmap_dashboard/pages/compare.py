@@ -142,13 +142,19 @@ def _conditions(ctx: PageContext, sides: Sequence[Side]) -> None:
     }
     lines = comparing.policy_difference(ctx.session, *(run.policy for run, _ in latest))
     show(
-        heading("What differs between them"),
+        heading("How each was run"),
         grid(["", *NAMES], ([name, *values] for name, values in facts.items())),
         quiet("Lines with − are only in A's policy, and lines with + only in B's.")
         + difference(lines)
         if lines
         else quiet("Their policies say the same."),
     )
+
+
+def _verdict(row: Row) -> Content:
+    if not all(figure and figure.low is not None for figure in row.figures):
+        return "cannot tell"
+    return tag("b", "yes") if differences.lie_apart(row) else "no"
 
 
 def _table(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> Content:
@@ -160,7 +166,7 @@ def _table(ctx: PageContext, sides: Sequence[Side], rows: Sequence[Row]) -> Cont
             for cell, figure, side in zip(row.cells, row.figures, sides, strict=True)
             for address_of in [partial(probes_address, side.latest[0].id, row.suite)]
         ]
-        return [row.label, *linked, tag("b", "yes") if differences.lie_apart(row) else "no"]
+        return [row.label, *linked, _verdict(row)]
 
     columns = ["Figure", *differences.names(sides), "Clearly differs"]
     return [grid(columns, map(cells, rows)), quiet(page_of(rows[0].suite).about)]

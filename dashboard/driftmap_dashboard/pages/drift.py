@@ -20,6 +20,7 @@ from driftmap_auditor.suites import suite_title
 from driftmap_core.store.tables.alerts import Alert, AlertState
 from driftmap_dashboard import actions, addresses, controls, deciding, sentinel
 from driftmap_dashboard.markup import (
+    Content,
     address,
     bullets,
     difference,
@@ -318,16 +319,12 @@ def _record(ctx: PageContext, route: str, every: Sequence[Alert]) -> None:
         )
         show(heading("Decisions on this route"), grid(["When", "Who", "What", "Reason"], rows))
     if every:
-        rows = (
-            [
-                tag("span", day(a.opened_at), css="tight"),
-                alert_badge(a),
-                [
-                    prose(a.summary),
-                    quiet(dotted(alert_link("Open this alert", a), finding_links(ctx, f, f.run))),
-                ],
-            ]
-            for a in every[:MAX_ALERTS]
-            for f in review.alert_findings(a)[:1]
-        )
-        show(heading("Alerts on this route"), grid(["Opened", "State", "Finding"], rows))
+        alert_rows = (_alert_row(ctx, alert) for alert in every[:MAX_ALERTS])
+        show(heading("Alerts on this route"), grid(["Opened", "State", "Finding"], alert_rows))
+
+
+def _alert_row(ctx: PageContext, alert: Alert) -> list[Content]:
+    replies = (finding_links(ctx, first, first.run) for first in review.alert_findings(alert)[:1])
+    links = dotted(alert_link("Open this alert", alert), *replies)
+    opened = tag("span", day(alert.opened_at), css="tight")
+    return [opened, alert_badge(alert), [prose(alert.summary), quiet(links)]]

@@ -91,6 +91,7 @@ def draw(ctx: PageContext) -> None:
     show(
         headline(_headline(found)),
         _unknown(found),
+        quiet("A probe is one question that an audit put to the bot."),
         _tally(found),
         quiet(TUNING) if run.kind == RunKind.TUNE else None,
         None if ALSO in query else newer_audit(chosen, every, lambda i: address("probes", run=i)),
@@ -108,7 +109,9 @@ def draw(ctx: PageContext) -> None:
             disabled=not count,
         )
     show(
-        quiet(prose(RECIPE)) if MEASURE in query and count else None,
+        folded("How to recompute the figure", quiet(prose(RECIPE)))
+        if MEASURE in query and count
+        else None,
         (_card(exchange) for _, exchange in found.with_replies(rows)),
     )
     controls.pager(count, rows)

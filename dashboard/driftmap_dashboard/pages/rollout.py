@@ -146,7 +146,7 @@ def _outdated(shown: RolloutVerdict, latest: RolloutVerdict | None) -> Markup:
     said = f"This audit measured {shown.candidate}, which is no longer the candidate. "
     if latest and version_of(latest.candidate) == version_of(shown.candidate):
         said = "A newer audit exists. "
-    newer = latest and link("See the latest", address("rollout", run=latest.audit))
+    newer = link("See the latest", address("rollout", run=latest.audit)) if latest else None
     return notice(prose(said), newer, tone="warn")
 
 

@@ -10,6 +10,7 @@ from driftmap_auditor.model.filters import ProbeFilter
 from driftmap_auditor.model.money import format_cost
 from driftmap_auditor.model.probes import Outcome
 from driftmap_auditor.model.runs import RunKind, Trigger
+from driftmap_auditor.model.verdicts import RolloutVerdict
 from driftmap_auditor.model.words import counted
 from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import RunDetail, RunSummary
@@ -128,6 +129,7 @@ def _run(
         progress(chosen, found.done, ctx.now) if found.partial else None,
         newer_audit(chosen, every, lambda run_id: address("runs", run=run_id)),
         bullets([*findings, *map(prose, result.notes)]),
+        _rollout(result.rollout) if result.rollout else None,
     )
     show(
         _outcomes(found) if result.suites else None,
@@ -143,6 +145,16 @@ def _run(
                 else None,
             ),
         ),
+    )
+
+
+def _rollout(verdict: RolloutVerdict) -> Markup:
+    said = f"This audit also tried the candidate policy {verdict.candidate}"
+    is_harmful = verdict.verdict == "harmful"
+    return notice(
+        prose(f"{said}, and found it harmful. " if is_harmful else f"{said}. "),
+        link("See both sides", address("rollout", run=verdict.audit)),
+        tone="warn" if is_harmful else "plain",
     )
 
 

@@ -68,8 +68,8 @@ def _draw_top(ctx: PageContext, page: Page, suite: str) -> SuiteWriter | None:
     rests_on = writer.sentence_links(finding)
     show(
         headline(f"So far: {finding}" if found.partial else finding),
-        quiet("Rests on ", rests_on) if rests_on else None,
         (tag("p", prose(each), " ", writer.sentence_links(each), css="lead") for each in follows),
+        quiet("Rests on ", rests_on) if rests_on else None,
         quiet(page.about) if page.about else None,
         quiet(
             dotted(

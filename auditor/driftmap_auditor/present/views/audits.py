@@ -28,6 +28,7 @@ INTERRUPTED_AFTER = timedelta(
 PROGRESS_STEPS = 40  # how often a page redraws in the course of one run
 AGEING_SECONDS = 300  # a page left open must come to show that its results are stale
 STALE_AFTER = timedelta(days=RECENT_DAYS)
+_Summaries = sa.Select[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +137,7 @@ def list_runs(
 
 
 @cache
-def _listing(kind: RunKind | None, limit: int | None) -> sa.Select[Any]:
+def _listing(kind: RunKind | None, limit: int | None) -> _Summaries:
     """Built once, since the Overview runs it for every route."""
     query = _summaries().where(col(Run.route) == sa.bindparam("route"))
     query = query.where(col(Run.kind) == kind) if kind else query
@@ -149,7 +150,7 @@ def find_run(session: Session, run_id: str) -> RunSummary | None:
 
 
 @cache
-def _summaries() -> sa.Select[Any]:
+def _summaries() -> _Summaries:
     """Its columns are the fields of `RunSummary`, in their order."""
     own = [getattr(Run, name) for name in RunSummary.__slots__ if name in Run.model_fields]
     newest = sa.and_(col(Result.run_id) == Run.id, col(Result.revision) == newest_revision())

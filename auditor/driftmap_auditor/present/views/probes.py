@@ -110,8 +110,9 @@ def find(session: Session, run_id: str, query: Query) -> Matches:
             for each, exchange in Matches(selector.engine, query, sources, selected).with_replies()
             if all(map(_searched_text(exchange).__contains__, words))
         ]
-    has_count = REPLIES not in query or selector.rounds_used(run_id, query) is not None
-    return Matches(selector.engine, query, sources, selected, has_count)
+    if REPLIES in query and selector.rounds_used(run_id, query) is None:
+        return Matches(selector.engine, query, sources, [], has_stated_count=False)
+    return Matches(selector.engine, query, sources, selected)
 
 
 def _searched_text(exchange: Exchange) -> str:

@@ -13,6 +13,8 @@ def summary_probes(suite: str, scores: Scores) -> dict[str, Mapping[str, ProbeFi
     A result stores only the text, so the suite writes its sentences again from the stored figures.
     One that it now words otherwise is left out. A stored one may end in a remark.
     """
+    if scores.problem:  # its figures are no measurement
+        return {}
     again = [s for s in display_of(suite).sentences(scores.data) if isinstance(s, Sentence)]
     return {
         stored: sentence.probes
