@@ -62,7 +62,7 @@ def test_a_plug_in_goes_through_the_whole_product(project, bot, receiver, instal
     assert drift["details"]["shift"] == pytest.approx(30, abs=2)
     assert [m["data"]["title"] for m in receiver.taken()] == ["Drift on bot (brevity)"]
     visit(installed, "brevity", "A short version has")
-    expect(page.locator("svg.marks").first).to_be_visible()
+    expect(page.locator(".dm-plot").first).to_be_visible()
 
     run("report", "bot", "--out", "with")
     assert "Brevity" in (project.folder / "with" / "report.html").read_text()

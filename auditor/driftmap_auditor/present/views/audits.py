@@ -177,13 +177,16 @@ def latest_finished(every: Sequence[RunSummary]) -> RunSummary:
 
 def routes_with(session: Session, *kinds: RunKind) -> list[str]:
     """Those with a finished run of one of these kinds."""
-    routes = sa.select(col(Run.route)).distinct().subquery()
-    has_one = sa.exists().where(
-        col(Run.route) == routes.c.route,
-        col(Run.state) == RunState.FINISHED,
-        col(Run.kind).in_(kinds),
-    )
-    return list(session.exec(select(routes.c.route).where(has_one).order_by(routes.c.route)))
+    count = session.exec(select(func.count()).select_from(Result)).one()
+    return _routes_with(session.get_bind().engine, kinds, count)
+
+
+@lru_cache(maxsize=4)
+def _routes_with(engine: sa.Engine, kinds: Sequence[RunKind], results_stored: int) -> list[str]:
+    """It reads every run, and changes only with the number of results."""
+    query = select(Run.route).where(Run.state == RunState.FINISHED, col(Run.kind).in_(kinds))
+    with Session(engine) as session:
+        return list(session.exec(query.distinct().order_by(Run.route)))
 
 
 def comparable(session: Session, route: str) -> list[RunSummary]:

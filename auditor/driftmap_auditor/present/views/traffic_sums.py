@@ -45,6 +45,6 @@ def breakdown(
 
 def _totals(rows: Sequence[Sequence[int]], **keys: Any) -> Totals:
     sums = [int(sum(column)) for column in zip(*rows, strict=True)]
-    counts, histogram = dict(zip(COUNTS, sums, strict=False)), sums[len(COUNTS) :]
-    p50, p95 = (percentile(histogram, share) for share in (0.5, 0.95))
-    return Totals(p50_ms=p50, p95_ms=p95, **keys | counts)
+    keys |= zip(COUNTS, sums, strict=False)
+    p50, p95 = (percentile(sums[len(COUNTS) :], share) for share in (0.5, 0.95))
+    return Totals(p50_ms=p50, p95_ms=p95, **keys)
