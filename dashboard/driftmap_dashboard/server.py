@@ -1,5 +1,6 @@
 """Runs Streamlit in this process, on a socket of ours."""
 
+import gc
 import secrets
 import signal
 import tomllib
@@ -59,6 +60,7 @@ def serve(settings: Settings, *, child: bool = False, simulated: bool = False) -
             when_parent_exits(stop)
         else:
             print(f"The dashboard is at {dashboard.public_url}", flush=True)
+        gc.freeze()  # or a full collection walks every imported module, in the middle of a page
         server.run([listener])
 
 
