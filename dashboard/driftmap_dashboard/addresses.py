@@ -37,11 +37,14 @@ class UnknownAddressError(Exception):
 
 def begin(path: str) -> None:
     """Before each drawing of a page."""
-    given = {key: st.query_params.get_all(key) for key in st.query_params}
-    visit = st.session_state.get(_VISIT)
+    given, visit = _given(), st.session_state.get(_VISIT)
     if visit is None or (visit.path, visit.given) != (path, given):
         visit = st.session_state[_VISIT] = _Visit(path, given)
     visit.changed = st.session_state.pop(_CHANGED, False)
+
+
+def _given() -> Parameters:
+    return {key: st.query_params.get_all(key) for key in st.query_params}
 
 
 def _visit() -> _Visit:
@@ -79,7 +82,13 @@ def pin(key: str, value: str | None) -> None:
 
 
 def put(key: str, value: str | None, clears: tuple[str, ...] = ()) -> None:
-    """A reader's choice, which makes one entry in the browser's history."""
+    """A reader's choice, which makes one entry in the browser's history.
+
+    When a link is followed while a page is still drawing, Streamlit reports the controls of the
+    page before as changed. The link's address stands.
+    """
+    if _given() not in (_visit().given, all_wanted()):
+        return
     kept = {k: values for k, values in all_wanted().items() if k not in (key, *clears)}
     st.query_params.from_dict(kept | ({key: [value]} if value else {}))
     st.session_state[_CHANGED] = True

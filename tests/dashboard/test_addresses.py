@@ -97,6 +97,13 @@ def test_a_choice_that_another_audit_lacks_is_dropped_with_that_audit(project):
     assert pinned(app) == {"route": ["drifting"], "run": [older]}
 
 
+def test_a_links_address_outranks_a_control_of_the_page_that_it_leaves(project):
+    app = opened(project, "probes", route="drifting")
+    app.selectbox(key="address country").set_value("JO")
+    app.query_params["route"] = "limited"
+    assert pinned(app.run()) == {"route": ["limited"], "run": [latest(project, "limited")]}
+
+
 def test_probes_open_on_the_latest_finished_audit(project):
     finished = latest(project, "limited")
     audit(*project, "limited", Quitter(after=5, error=KeyboardInterrupt()))
