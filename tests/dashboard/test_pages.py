@@ -21,12 +21,13 @@ from driftmap_auditor.simulated.norms import NormsRespondent
 from driftmap_auditor.store import runs
 from driftmap_auditor.suites import suite_names
 from driftmap_core.clock import now
+from driftmap_core.store import traffic
 from driftmap_core.store.tables.decisions import Decision
 from driftmap_dashboard.frame import OWN_PAGES
 from driftmap_dashboard.markup import link, prose, tag
 from driftmap_dashboard.site import Site
 from driftmap_dashboard.suite_paths import page_of
-from tests.support.audited import MARKUP, Quitter, audit, write_config
+from tests.support.audited import MARKUP, Quitter, audit, chats, write_config
 from tests.support.chatty import ChattyBot
 
 
@@ -104,6 +105,15 @@ def test_a_page_says_what_holds_for_the_route(project, path, route, said):
 def test_an_empty_store_says_what_to_do(tmp_path, store, path):
     page = text(opened((write_config(tmp_path, ["fresh"]), store), path))
     assert re.search("driftmap (audit|tune)|Audit a route|base URL|Add .* to measure it", page)
+
+
+def test_the_pages_that_sum_up_a_history_draw_from_either_database(tmp_path, store):
+    project = write_config(tmp_path, ["limited"]), store
+    for days_ago, model in ((1, "old"), (0, "new")):
+        audit(*project, "limited", SimulatedBot(model=model), days_ago)
+    traffic.record(store, chats("limited", 3))
+    said = {"": "Rests on", "drift": "new model", "compare": "they share", "traffic": "Of 3 chats"}
+    assert [path for path, words in said.items() if words not in text(opened(project, path))] == []
 
 
 @pytest.mark.parametrize("path", ["map", "drift", "compare", "traffic", "runs", "probes"])
