@@ -13,12 +13,13 @@ from tests.support.processes import free_port, listening, running, wait_for
 
 IMAGES = Path(__file__).parent / "images"
 MARGIN = 14  # pixels around a cropped picture
-CROPPED_HEIGHT = 478
 CROPPED = """
 [data-testid=stSidebar], [data-testid=stHeader], [data-testid=stMain] [data-testid=stSelectbox],
 [data-testid=stElementContainer]:has([data-testid=stSelectbox], .dm-ribbon, .dm-tiles),
 .dm-folded, .dm-row:has(.dm-chip) { display: none !important; }
-[data-testid=stMainBlockContainer] { max-width: 680px !important; padding-inline: 20px !important; }
+[data-testid=stMainBlockContainer] { max-width: 740px !important; padding-inline: 20px !important; }
+.dm-area { height: 170px !important; }
+.dm-plot ~ * { visibility: hidden; }
 """
 
 
@@ -47,7 +48,9 @@ def take(browser, url, name, picture):
             settled(page)
             box = page.get_by_role("heading", level=1).bounding_box()
             corner = {"x": box["x"] - MARGIN, "y": box["y"] - MARGIN}
-            clip = corner | {"width": box["width"] + 2 * MARGIN, "height": CROPPED_HEIGHT}
+            chart = page.get_by_role("figure").first.bounding_box()
+            height = chart["y"] + chart["height"] + MARGIN - corner["y"]
+            clip = corner | {"width": box["width"] + 2 * MARGIN, "height": height}
         page.screenshot(path=IMAGES / f"{name}.png", clip=clip, animations="disabled")
 
 

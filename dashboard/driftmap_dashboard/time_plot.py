@@ -134,7 +134,7 @@ class _Plot:
                 change.label if named else "▾",
                 css="change",
                 title=f"{day(change.at)}: {change.detail or change.label}",
-                style=f"left:{self.x(change.at)}%;margin-bottom:{index % TIERS * named * 14}px",
+                style=f"left:{self.x(change.at)}%;padding-bottom:{index % TIERS * named * 14}px",
             )
 
     def findings(self) -> Iterator[Markup]:
