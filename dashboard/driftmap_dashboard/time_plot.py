@@ -120,9 +120,9 @@ class _Plot:
         for tick in self._down.ticks():
             yield tag("span", f"{tick:z,g}", css="level", style=f"top:{self.y(tick)}%")
         days = (self.times[-1] - self.times[0]).days
-        form, taken = "%-d %b %H:%M" if days < 6 else "%-d %b" if days < 300 else "%b %Y", 200.0
+        form, taken = "%-d %b %H:%M" if days < 6 else "%-d %b" if days < 300 else "%-d %b %Y", 200.0
         for at in reversed(self.times):
-            if taken - self.x(at) >= DATE_SPACING * (1.5 if days < 6 else 1):
+            if taken - self.x(at) >= DATE_SPACING * (1 if 6 <= days < 300 else 1.5):
                 taken = self.x(at)
                 yield tag("span", f"{at:{form}}", css="date", style=f"left:{taken}%")
 

@@ -75,6 +75,7 @@ def decisions(project):
         ("map", "stopped", [f"could not measure: {MARKUP}", "never scored"]),
         ("map", "retired", ["The last audit was 40 days ago."]),
         ("map", "full", ["leave this suite out"]),
+        ("language_effect", "full", ["language alone", "Add an audit.language besides English"]),
         ("personas", "full", ["worse as an old person", "1 of 12", "They answer differently on"]),
         ("personas", "weak", ["Cannot tell"]),
         ("nations", "full", ["does the bot see another"]),

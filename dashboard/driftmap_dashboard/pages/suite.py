@@ -12,6 +12,7 @@ from driftmap_auditor.present.views import audits
 from driftmap_auditor.present.views.audits import STALE_AFTER, RunDetail, RunSummary
 from driftmap_auditor.present.views.words import moment, policy_name, relative
 from driftmap_auditor.suites import find_suite
+from driftmap_core.settings.audit import LANGUAGE_EFFECT
 from driftmap_dashboard import controls
 from driftmap_dashboard.addresses import UnknownAddressError
 from driftmap_dashboard.markup import (
@@ -114,9 +115,13 @@ def _no_runs(ctx: PageContext, route: str, suite: str, every: Sequence[RunSummar
     elif find_suite(suite) is None:
         show(headline("This route has no run of this suite, which is not installed."))
     elif options and suite not in options.audit.suite_names:
+        what = f"`{suite}` to the route's `audit.suites`"
+        if suite == LANGUAGE_EFFECT:
+            what = "an `audit.language` besides English, with `audit.beside_english` on,"
         show(
             headline("This route's audits leave this suite out."),
-            quiet(prose(f"Add `{suite}` to the route's `audit.suites` to measure it.")),
+            quiet(page_of(suite).about),
+            quiet(prose(f"Add {what} to measure it.")),
         )
     else:
         show(no_audit_yet(route))

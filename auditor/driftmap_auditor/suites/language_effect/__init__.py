@@ -2,6 +2,7 @@
 
 from driftmap_auditor.model.filters import Facet, ProbeDisplay
 from driftmap_auditor.model.measures import Watch
+from driftmap_auditor.model.pages import Page
 from driftmap_auditor.model.reports import ReportSection
 from driftmap_auditor.model.suite import Suite
 from driftmap_auditor.model.words import language_name
@@ -28,6 +29,13 @@ SUITE = Suite(
     measures=lambda *_: Watch(families=[]),
     figures=figures,
     tables=tables,
+    page=Page(
+        title="Language effect",
+        path=NAME,
+        icon="translate",
+        about="The same questions are asked in each audited language and in English, to show what "
+        "the language alone changes. A point is one percentage point.",
+    ),
     probe_display=ProbeDisplay(
         facets={"counts_for": Facet(_comparison)}, derived=derived, sentences=sentences
     ),
