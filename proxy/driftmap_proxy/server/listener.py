@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 KEEP_ALIVE_SECONDS = 620  # past common load balancers' (60 s to 600 s), so that they close first
 SWEEP_SECONDS = 60
-STOP_POLL_SECONDS = 0.05
+FIRST_STOP_POLL_SECONDS, STOP_POLL_SECONDS = 0.001, 0.05
 BACKLOG = 4096
 # libuv takes one new connection from a socket in each turn of the loop, and with thousands of open
 # streams a turn is long. Each copy of the socket takes one more.
@@ -59,10 +59,12 @@ class Listener:
         for server in self._servers:
             server.close()
         self._deadline = min(self._deadline, time.monotonic() + seconds)
+        pause = FIRST_STOP_POLL_SECONDS
         while (self._connections or self._tasks) and time.monotonic() < self._deadline:
             for connection in list(self._connections):
                 connection.stop()
-            await asyncio.sleep(STOP_POLL_SECONDS)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, STOP_POLL_SECONDS)
         if late := set(self._tasks):
             log.warning("Cutting off the requests that are still open.", extra={"open": len(late)})
             for task in late:
