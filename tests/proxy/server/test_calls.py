@@ -241,3 +241,8 @@ def test_an_offer_of_http_2_is_declined_and_the_body_kept(proxy, wire, name):
     offer = {"Connection": "Upgrade, HTTP2-Settings", "HTTP2-Settings": "AA", name: "h2c"}
     assert proxy.chat(headers=offer).status == 200
     assert wire.last.json["messages"][1:] == HELLO
+
+
+def test_a_header_that_is_not_utf_8_keeps_its_bytes(proxy, wire):
+    proxy.chat(headers={"X-City": "Düzce".encode("latin-1")})
+    assert wire.last.headers["X-City"] == "Düzce"  # read as Latin-1
