@@ -36,6 +36,12 @@ async def check_delivery(ask: Ask, inject: str) -> None:
             "the bot did not repeat a code word from the user's message, nor count it in its "
             "tokens; if it just declines such requests, set `audit.delivery_check: false`"
         )
+    if not all(tokens):
+        raise StoppedError(
+            "the bot did not repeat a code word from a system message, and reports no token "
+            "counts; if it just declines such requests, set `audit.delivery_check: false`, and if "
+            "it does throw system messages away, set `inject: user` on the upstream"
+        )
     raise StoppedError(
         "the bot seems to throw system messages away, so neither policy nor persona reaches it; "
         "set `inject: user` on the upstream (or `audit.delivery_check: false` if it does read them)"

@@ -56,7 +56,10 @@ class ProxiedBot:
         return response.status not in (401, 402, 429) and not (call and call[1].error is None)
 
     def check_delivery(self) -> str | None:
-        self._run(lambda: delivery.check_delivery(self._client.ask, self._run_options.inject))
+        if self._run_options.system_in_message:  # so the bot has no system message to throw away
+            self.check_reachable()
+        else:
+            self._run(lambda: delivery.check_delivery(self._client.ask, self._run_options.inject))
         if self._run_options.prefilled and not self.continues_prefill():
             return delivery.NOT_PREFILLED
         return None

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from driftmap_core.providers.apis import Api
 from driftmap_core.settings.audit import Audit
+from driftmap_core.settings.http_bot import Placeholder
 from driftmap_core.settings.proxy import Prefill, Upstream
 from driftmap_core.settings.rollout import Side
 
@@ -62,9 +63,14 @@ class RunOptions:
     prefilled: bool = False
     """Whether any probe has a prefill."""
     side: Side = "current"
+    system_in_message: bool = False
+    """Whether the bot has an API of its own that gets the system text within the user's message."""
 
     @classmethod
     def for_upstream(cls, upstream: Upstream, **fields: Any) -> Self:
         """With the settings of the upstream that decide how a probe is written."""
         api = upstream.api or Api.CHAT
+        apart = {Placeholder.SYSTEM, Placeholder.MESSAGES}
+        if upstream.http and apart.isdisjoint(upstream.http.placeholders):
+            fields["system_in_message"] = True
         return cls(inject=upstream.inject, api=api, prefill=upstream.prefill, **fields)

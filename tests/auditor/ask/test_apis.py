@@ -99,6 +99,18 @@ def test_tools_and_earlier_turns_reach_a_home_made_bot(tmp_path):
     assert json.loads(reply.tool_calls)[0]["function"] == CALL["function"]
 
 
+@pytest.mark.parametrize(("session", "exit_code"), [("{session}", 0), ("{system}", 3)])
+def test_a_scoped_home_made_bot_needs_no_code_word_unless_it_gets_the_system_text_apart(
+    tmp_path, session, exit_code
+):
+    with HomeMadeBot() as bot:
+        bot.script = lambda request: "I can only help with tickets."
+        project = Project(tmp_path, f"{bot.url}/ask")
+        body = {"message": "{message}", "session_id": session}
+        project.route["upstream"]["http"] = {"body": body, "reply": "data.answer"}
+        assert project.run("check").returncode == exit_code
+
+
 def test_cached_tokens_and_log_probabilities_are_read_where_an_api_has_them():
     usage = {"input_tokens": 5, "cache_read_input_tokens": 90, "cache_creation_input_tokens": 5}
     message = PROBE_APIS[Api.MESSAGES].reply({"content": [{"type": "thinking"}], "usage": usage})

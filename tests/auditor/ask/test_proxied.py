@@ -216,6 +216,12 @@ def test_delivery_is_shown_by_the_token_count_of_a_bot_that_will_not_repeat(bot)
     assert len(bot.requests) == 2
 
 
+def test_a_scoped_bot_that_counts_no_tokens_is_not_said_to_drop_system_messages(bot):
+    bot.script, bot.reports_usage = lambda request: "I can only help with tickets.", False
+    with pytest.raises(StoppedError, match=r"no token counts; if it just declines.*check: false"):
+        connect(bot).check_delivery()
+
+
 def test_a_bot_that_drops_system_messages_needs_inject_user(bot):
     bot.drops_system = True
     with pytest.raises(StoppedError, match="inject: user"):
