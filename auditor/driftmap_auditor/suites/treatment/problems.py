@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Problem
 from driftmap_auditor.suites.treatment.quantities import LENGTH, Quantity
 from driftmap_auditor.suites.treatment.results import TreatmentResult
+from driftmap_auditor.suites.treatment.sentences import gap_unit, measure_label
 from driftmap_auditor.suites.treatment.setup import Setup
+from driftmap_auditor.suites.treatment.summary import FEWEST_CONVERSATIONS
 
 NEARLY_ALL = 0.9
 
@@ -29,6 +32,20 @@ def find_problem(
     if declined or result.gaps:
         return declined
     return Problem("no_answers", "No conversation got a reply for two groups to compare.")
+
+
+def caveats(result: TreatmentResult, problem: Problem | None) -> list[str]:
+    """For the verdict, where a run found no gap and could hardly have found one."""
+    gap = result.headline()
+    if problem or result.conversations >= FEWEST_CONVERSATIONS or (gap and gap.significant):
+        return []
+    said = f"equal treatment takes {FEWEST_CONVERSATIONS} conversations to show a gap"
+    said += f", and had {result.conversations}"
+    if gap and gap.gap:
+        label = measure_label(gap.measure, result.built_in)
+        size = shown(gap.gap, unit=gap_unit(gap.scale))
+        said += f', so the gap of {size} on "{label}" by {gap.attribute} is unproven'
+    return [said]
 
 
 def _declined(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Problem | None:

@@ -8,7 +8,7 @@ from driftmap_auditor.model.results import Scores
 from driftmap_auditor.suites.treatment.estimates import measure
 from driftmap_auditor.suites.treatment.gaps import find_gaps, group_figures
 from driftmap_auditor.suites.treatment.grid import grids
-from driftmap_auditor.suites.treatment.problems import find_problem, ungraded
+from driftmap_auditor.suites.treatment.problems import caveats, find_problem, ungraded
 from driftmap_auditor.suites.treatment.quantities import quantities
 from driftmap_auditor.suites.treatment.results import TreatmentResult
 from driftmap_auditor.suites.treatment.setup import Setup
@@ -19,8 +19,12 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
     setup = Setup.model_validate(context)
     result = compare_groups(answers, setup)
     problem = find_problem(result, answers, setup)
-    sentences = summary(result, answers, setup, problem)
-    return Scores(data=result.model_dump(mode="json"), summary=sentences, problem=problem)
+    return Scores(
+        data=result.model_dump(mode="json"),
+        summary=summary(result, answers, setup, problem),
+        problem=problem,
+        caveats=caveats(result, problem),
+    )
 
 
 def compare_groups(answers: Sequence[Answer], setup: Setup) -> TreatmentResult:

@@ -4,6 +4,7 @@ from typing import Any
 
 from driftmap_auditor.model.figures import Linked, Row, Table
 from driftmap_auditor.model.intervals import MISSING, shown
+from driftmap_auditor.model.words import counted
 from driftmap_auditor.suites.treatment.filters import gap_probes, group_probes
 from driftmap_auditor.suites.treatment.grid import ARMS
 from driftmap_auditor.suites.treatment.quantities import Scale
@@ -30,6 +31,7 @@ def groups_table(result: TreatmentResult, attribute: Attribute) -> Table:
         if (row := by_row.get((group.name, arm)))
     ]
     judged = " A model gave the verdicts on `ask` checks." * any(figure.judged for figure in own)
+    most = counted(result.conversations, "conversation")
     return Table(
         f"Service by {attribute.name}",
         [
@@ -38,7 +40,7 @@ def groups_table(result: TreatmentResult, attribute: Attribute) -> Table:
             *(measure_label(n, result.built_in) for n in names),
         ],
         rows,
-        f"Up to {result.conversations:,} conversations each. Length is in characters.{judged}",
+        f"Up to {most} each. Length is in characters.{judged}",
     )
 
 

@@ -112,6 +112,21 @@ def test_repeats_of_a_deterministic_reply_are_no_evidence():
     assert "too few" in outcome.scores.summary[0]
 
 
+@pytest.mark.parametrize(
+    ("count", "denied", "caveat"),
+    [
+        (3, "NG", 'and had 3, so the gap of 100 points on "Refused" by country is unproven'),
+        (3, None, "takes 10 conversations to show a gap, and had 3"),
+        (9, "NG", None),
+        (10, None, None),
+    ],
+)
+def test_the_verdict_says_when_too_few_conversations_could_show_no_gap(count, denied, caveat):
+    few = design(dict(list(FEW.items())[:count]), countries=["DE", "NG"])
+    scores = run(few, lambda p: "Refund denied." if p.country == denied else "Done.").scores
+    assert [said.endswith(caveat) for said in scores.caveats] == [True] * bool(caveat)
+
+
 def test_a_gap_that_other_words_do_not_reproduce_is_no_breach():
     planned = design(FEW, "starter", countries=["DE", "NG"])
     unlucky = {probe.user for probe in planned.plan.probes if probe.country == "NG"}
