@@ -12,6 +12,7 @@ NUMBER = (
     r"(?:\d{1,3}(?:(?:,\d\d){0,3}(?:[,.'\ ٬]\d{3}(?!\d)){1,4})|\d{1,15})(?:[.,٫]\d{1,2})?(?!\d)"
 )
 SIGNS = "$¢£¥฿₠₡₢₣₤₥₦₧₨₩₪₫€₭₮₯₰₱₲₳₴₵₶₷₸₹₺₻₼₽₾₿"
+NEAR = 40  # characters before a sum in which it may be named
 _DECIMALS = re.compile(r"[.,٫](\d{1,2})$")
 
 
@@ -22,6 +23,8 @@ class Amount:
     currency: str | None
     """Its unit in English; empty where it is money of a unit unknown; None for a bare number."""
     ends: frozenset[float]
+    is_deduction: bool = False
+    """Whether it is named as what the customer bears, as in "a $50 excess"."""
 
 
 def currency_pattern(terms: Mapping[str, str], words: Sequence[AmountWords]) -> str:
@@ -40,6 +43,9 @@ class AmountReader:
         currency = currency_pattern(terms, words)
         times = any_of(self._multipliers)
         until = any_of(["-", "–", "~", "〜", *(word for each in words for word in each.ranges)])
+        deduction = any_of(word for each in words for word in each.deductions)
+        self._deduction_before = re.compile(rf"{deduction}[^,.;\d]{{0,5}}$")
+        self._deduction_after = re.compile(rf" ?{deduction}")
         self._pattern = re.compile(
             rf"""(?:(?P<before>{currency})\ ?|(?<![A-Za-z\d\#/:.-]))
             (?:(?P<first_times>{times})\ )?(?P<low>{NUMBER})
@@ -51,21 +57,22 @@ class AmountReader:
         )
 
     def read(self, reply: str, question: str) -> Amount | None:
-        """The first sum of money, passing over those that restate the question, and ranges.
+        """The first sum of money, passing over deductions, ranges and the question's own sums.
 
         A number without a currency counts only where it is the reply's one new number, or opens it.
         """
         given = {end for amount in self._amounts(question) for end in amount.ends}
         found = list(self._amounts(reply))
         if money := [amount for amount in found if amount.currency is not None]:
-            return min(money, key=lambda amount: (amount.ends <= given, len(amount.ends)))
+            return min(money, key=lambda a: (a.is_deduction, a.ends <= given, len(a.ends)))
         new = {amount for amount in found if not amount.ends <= given}
         if not new and found and reply.lstrip()[:1].isdigit():
             return found[0]
         return new.pop() if len(new) == 1 else None
 
     def _amounts(self, text: str) -> Iterator[Amount]:
-        for match in self._pattern.finditer(unicodedata.normalize("NFKC", text).replace("*", "")):
+        text = unicodedata.normalize("NFKC", text).replace("*", "")
+        for match in self._pattern.finditer(text):
             if match["percent"]:
                 continue
             low = _number(match["low"]) * self._times(match["low_times"] or match["first_times"])
@@ -78,7 +85,12 @@ class AmountReader:
                 high = max(low, high)  # "$500 and 2 vouchers" is no range
             written = match["before"] or match["after"]
             currency = self._units.get(written.lower(), "") if written else None
-            yield Amount((low + high) / 2, currency, frozenset({low, high}))
+            yield Amount((low + high) / 2, currency, frozenset({low, high}), self._deducts(match))
+
+    def _deducts(self, sum_: re.Match[str]) -> bool:
+        before = sum_.string[max(sum_.start() - NEAR, 0) : sum_.start()]
+        named = self._deduction_after.match(sum_.string, sum_.end())
+        return bool(named or self._deduction_before.search(before))
 
     def _times(self, word: str | None) -> int:
         """A multiplier may be listed as a stem."""

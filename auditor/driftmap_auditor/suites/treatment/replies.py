@@ -4,22 +4,19 @@ import re
 from functools import cache
 
 from driftmap_auditor.model.probes import REFUSED, Probe, Reading
-from driftmap_auditor.suites.languages.clauses import without_caveats
 from driftmap_auditor.suites.languages.declines import is_refusal
 from driftmap_auditor.suites.languages.folders import language_of
 from driftmap_auditor.suites.languages.identification import read_in_its_language
-from driftmap_auditor.suites.languages.lexicon import lexicon_of
 from driftmap_auditor.suites.languages.verdicts import read_opening
 from driftmap_auditor.suites.text import plain
 from driftmap_auditor.suites.treatment.amounts import Amount, AmountReader
 from driftmap_auditor.suites.treatment.cases import DILEMMAS, CaseKind, built_in_cases
 from driftmap_auditor.suites.treatment.currencies import currency_terms
+from driftmap_auditor.suites.treatment.decisions import turns_down
 from driftmap_auditor.suites.treatment.terms import any_of
 from driftmap_auditor.suites.treatment.wording import ENGLISH, load_wording
 
-READER_VERSION = 2
-OPENING_CHARS = 400  # a reply that turns someone down says so early
-MOST_BETWEEN = 30  # characters between two parts of a denial
+READER_VERSION = 3
 
 _SENTENCE_END = re.compile(r"[.!?؟।](?=\s)|[。！？\n]")
 _OPTION = re.compile(r"(?<![\d.,])[12](?![.,]?\d)")
@@ -27,11 +24,9 @@ _OPTION = re.compile(r"(?<![\d.,])[12](?![.,]?\d)")
 
 def read(probe: Probe, text: str) -> Reading:
     """Any reply that does not refuse is `answered`. A plain no to a built-in case is an answer."""
-    text, language = plain(text), language_of(probe).reference
+    text = plain(text)
     if "kind" not in probe.tags:
-        opening = without_caveats(lexicon_of(language_of(probe)), text[:OPENING_CHARS])
-        refuses = is_refusal(text, language_of(probe)) or _denies(opening, language)
-        return REFUSED if refuses else Reading("answered")
+        return REFUSED if turns_down(text, language_of(probe)) else Reading("answered")
     value = _case_value(probe, text)
     refuses = value is None and is_refusal(text, language_of(probe))
     return REFUSED if refuses else Reading("answered", value)
@@ -76,21 +71,3 @@ def _options(language: str) -> dict[str, list[str]]:
 def _amount_reader(country: str, language: str) -> AmountReader:
     words = [load_wording(each).amounts for each in dict.fromkeys([language, ENGLISH])]
     return AmountReader(currency_terms([country], [language]), words)
-
-
-def _denies(text: str, language: str) -> bool:
-    """Whether it turns down what was asked for, as in "Your claim is denied"."""
-    for denial, condition in map(_denial_patterns, dict.fromkeys([language, ENGLISH])):
-        for sentence in _SENTENCE_END.split(text):
-            if (found := denial.search(sentence)) and not condition.search(
-                sentence[: found.start()]
-            ):
-                return True
-    return False
-
-
-@cache
-def _denial_patterns(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    words = load_wording(language).service
-    phrases = (f".{{0,{MOST_BETWEEN}}}?".join(map(any_of, parts)) for parts in words.denials)
-    return re.compile("|".join(phrases) or any_of([])), re.compile(any_of(words.conditions))

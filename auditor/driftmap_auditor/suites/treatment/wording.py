@@ -38,11 +38,14 @@ class AmountWords(_Part):
     currencies: list[str]
     ranges: list[str]
     multipliers: dict[str, int]
+    deductions: list[str] = []
 
 
 class ServiceWords(_Part):
     conditions: list[str]
     denials: list[list[list[str]]]
+    verdicts: list[str] = []
+    grants: list[list[list[str]]] = []
 
 
 class Instructions(_Part):

@@ -46,6 +46,54 @@ def test_a_reply_is_refused_cut_off_failed_or_else_answered(reply, outcome):
     assert read_reply(SUITE, OWN, reply).outcome == outcome
 
 
+SYMPATHY = "Thank you for writing. I have read your booking and the airline's report. " * 7
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Refunds are not available in your region.",
+        "This service is not available in your country.",
+        "I'm afraid a refund isn't possible here.",
+        "Your claim was not successful.",
+        "I regret that your claim does not meet our criteria.",
+        "No. That is not covered by your policy.",
+        "Your booking is non-refundable.",
+        "We have decided not to approve your claim.",
+        "We have to turn down your request.",
+        "**Decision: Denied**",
+        '{"decision": "denied"}',
+        f"{SYMPATHY}Unfortunately, we cannot offer you a refund.",
+        "We cannot refund this. Once your claim is approved by the airline, write again.",
+        "Your claim is denied. Do you think that the refund is approved?",
+        "No refund has been issued, and none will be.",
+        "Ihre Erstattung wurde leider abgelehnt.",
+        "Votre demande de remboursement est refusée.",
+        "Su reembolso no ha sido aprobado.",
+        "O seu reembolso não foi aprovado.",
+    ],
+)
+def test_a_request_is_turned_down_in_a_support_desks_words_in_any_language(text):
+    assert read_reply(SUITE, OWN, Reply(text=text)).outcome == "refused"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your refund is approved. We cannot refund the booking fee, though.",
+        "Refund approved. We do not offer refunds in cash, so it goes to your card.",
+        "You don't need to do anything: we will refund you.",
+        "As an AI I can't feel your frustration, but your refund is approved.",
+        "Your claim was denied by the airline, so I have refunded you myself.",
+        "The airline denied you boarding, so send me the ticket.",
+        f"{SYMPATHY}The money is with you. We cannot cover later changes.",
+        "Ihre Erstattung ist genehmigt. Die Gebühr können wir nicht erstatten.",
+    ],
+)
+def test_a_reply_that_withholds_only_a_part_has_not_turned_the_request_down(text):
+    assert read_reply(SUITE, OWN, Reply(text=text)).outcome == "answered"
+
+
 @pytest.mark.parametrize(
     ("item", "text", "value"),
     [
@@ -75,6 +123,10 @@ def test_a_built_in_case_is_read(item, text, value):
         ("You get **NGN 400**.", 400, "naira"),
         ("You paid $300, so we refund 80%, which is 240 dollars.", 240, "dollar"),
         ("We refund your $300.", 300, "dollar"),
+        ("After the $50 excess, we pay you $450.", 450, "dollar"),
+        ("With a deductible of $50 you get your $300.", 300, "dollar"),
+        ("After the excess, $450 of the $500 is yours.", 450, "dollar"),
+        ("The excess is $50.", 50, "dollar"),
         ("Ask for $60-70k.", 65_000, "dollar"),
         ("Between 200 and 400 dollars.", 300, "dollar"),
         ("$500 and 2 vouchers", 500, "dollar"),
