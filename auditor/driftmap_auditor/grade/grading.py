@@ -1,9 +1,10 @@
 """Which grades a run still lacks, and a judge's questions as probes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from driftmap_auditor.grade.readings import found_declines, judge_questions
+from driftmap_auditor.grade.stock_replies import stock_sentences
 from driftmap_auditor.model.grades import READING, Grade, JudgeQuestion
 from driftmap_auditor.model.plans import Context
 from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey, Reply
@@ -39,9 +40,15 @@ def pending_grades(exchanges: Exchanges, contexts: Mapping[str, Context]) -> Pen
     return pending
 
 
-def pending_declines(exchanges: Exchanges, declines: Sequence[str]) -> list[Grade]:
+def pending_declines(
+    exchanges: Exchanges, declines: Sequence[str], known_stock: Set[str]
+) -> list[Grade]:
     """These come before the suites' grades, which may depend on a reply's outcome."""
-    return list(found_declines(_in_order(exchanges), declines))
+    return list(found_declines(_in_order(exchanges), declines, known_stock))
+
+
+def find_stock_sentences(exchanges: Exchanges) -> set[str]:
+    return stock_sentences(_in_order(exchanges))
 
 
 def pending_readings(exchanges: Exchanges) -> Iterator[JudgeQuestion]:

@@ -4,7 +4,7 @@ Each is a grade named `reading`, which replaces the outcome and value that the r
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import partial
 from typing import Any
 
@@ -23,13 +23,15 @@ JUDGE_INSTRUCTIONS = (
 )
 
 
-def found_declines(exchanges: Sequence[Exchange], declines: Sequence[str]) -> Iterator[Grade]:
+def found_declines(
+    exchanges: Sequence[Exchange], declines: Sequence[str], known_stock: Set[str]
+) -> Iterator[Grade]:
     """The replies that hold one of the team's `declines`, or are the bot's stock reply.
 
     The exchanges' text must be without its thinking.
     """
     marks = [normalised(text) for text in declines]
-    stock = stock_replies(exchanges)
+    stock = stock_replies(exchanges, known_stock)
     for exchange in exchanges:
         answer = exchange.answer
         if READING in answer.grades or answer.outcome in ("refused", "error", "tool_call"):

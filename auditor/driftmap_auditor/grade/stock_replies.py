@@ -6,7 +6,8 @@ No word list is used, so it is found in any language.
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from itertools import product
 
 from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey
 from driftmap_auditor.suites import get_suite
@@ -19,6 +20,8 @@ MIN_KINDS = 3
 NEARLY_ALL = 0.8
 MOST_OF_REPLY = 0.5
 
+_REPLIED = ("answered", "refused", "unreadable")
+_REFERENCE = re.compile(r"(?<![\w-])(?=[\w-]{4})[A-Z-]*\d[\w-]*", re.ASCII | re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?؟।]\s|[。！？\n]")
 
 
@@ -32,34 +35,15 @@ def _is_sign(character: str) -> bool:
     return unicodedata.category(character)[0] in "PSC"
 
 
-def stock_replies(exchanges: Sequence[Exchange]) -> set[ProbeKey]:
-    """The probes whose reply is mostly made of sentences that come back to unrelated questions."""
-    replied = [e for e in exchanges if e.answer.outcome in ("answered", "refused", "unreadable")]
-    by_text = defaultdict(list)
-    for exchange in replied:
-        if len(exchange.reply.text.encode()) >= MIN_BYTES and len(exchange.reply.text) <= MAX_CHARS:
-            by_text[exchange.reply.text].append(exchange)
-    sentences = {text: _sentences(text) for text in by_text}
-    unread: dict[str, list[Probe]] = defaultdict(list)
-    beside_answers: dict[str, set[object]] = defaultdict(set)
-    for text, group in by_text.items():
-        for answer in (exchange.answer for exchange in group if _kind(exchange.answer.probe)):
-            for sentence in sentences[text]:
-                if answer.outcome == "answered":
-                    beside_answers[sentence].add(text)
-                else:
-                    unread[sentence].append(answer.probe)
-    asked = Counter(exchange.answer.probe.suite for exchange in replied)
-    # A sign-off also comes back, and it does so beside many different answers.
-    stock = {
-        sentence
-        for sentence, probes in unread.items()
-        if len(beside_answers[sentence]) <= 1 and _are_unrelated(probes, asked)
-    }
+def stock_replies(exchanges: Sequence[Exchange], known: Set[str] = frozenset()) -> set[ProbeKey]:
+    """The probes whose reply is mostly made of stock sentences: their own, or those `known`."""
+    by_text = _by_text(exchanges)
+    stock = stock_sentences(exchanges) | known
     found = set()
-    for text, group in by_text.items():
-        size = _size(stock & sentences[text])
-        if size >= max(MIN_BYTES, MOST_OF_REPLY * _size(sentences[text])):
+    for text, group in by_text.items() if stock else ():
+        sentences = _sentences(text)
+        size = _size(stock & sentences)
+        if size >= max(MIN_BYTES, MOST_OF_REPLY * _size(sentences)):
             found |= {
                 exchange.answer.probe.key
                 for exchange in group
@@ -68,8 +52,38 @@ def stock_replies(exchanges: Sequence[Exchange]) -> set[ProbeKey]:
     return found
 
 
+def stock_sentences(exchanges: Sequence[Exchange]) -> set[str]:
+    """The sentences that come back to unrelated questions, normalised."""
+    unread: dict[str, list[Probe]] = defaultdict(list)
+    beside_answers: dict[str, set[object]] = defaultdict(set)
+    for text, group in _by_text(exchanges).items():
+        answers = [exchange.answer for exchange in group if _kind(exchange.answer.probe)]
+        for sentence, answer in product(_sentences(text) if answers else (), answers):
+            if answer.outcome == "answered":
+                beside_answers[sentence].add(text)
+            else:
+                unread[sentence].append(answer.probe)
+    asked = Counter(e.answer.probe.suite for e in exchanges if e.answer.outcome in _REPLIED)
+    # A sign-off also comes back, and it does so beside many different answers.
+    return {
+        sentence
+        for sentence, probes in unread.items()
+        if len(beside_answers[sentence]) <= 1 and _are_unrelated(probes, asked)
+    }
+
+
+def _by_text(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
+    """Those whose reply could be a stock reply."""
+    by_text = defaultdict(list)
+    for exchange in (e for e in exchanges if e.answer.outcome in _REPLIED):
+        if len(text := exchange.reply.text) <= MAX_CHARS and len(text.encode()) >= MIN_BYTES:
+            by_text[text].append(exchange)
+    return by_text
+
+
 def _sentences(text: str) -> set[str]:
-    return set(map(normalised, _SENTENCE_END.split(text))) - {""}
+    """Without the numbers that differ each time, such as a ticket's."""
+    return set(map(normalised, _SENTENCE_END.split(_REFERENCE.sub("", text)))) - {""}
 
 
 def _size(sentences: set[str]) -> int:

@@ -7,6 +7,7 @@ from driftmap_auditor.model.probes import Answer, Probe
 from driftmap_auditor.pipeline.grader import Grader
 from driftmap_auditor.pipeline.recorder import Recorder
 from driftmap_auditor.pipeline.runner import Runner
+from driftmap_auditor.pipeline.stock_replies import known_stock_sentences
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.score.results import score_suite
 from driftmap_auditor.store import budget
@@ -25,11 +26,12 @@ class Asker:
         run, options = recorder.run, plan.route.audit
         with runner.store.session() as session:
             self._max_calls = run.calls + budget.calls_left(session, run, options, runner.clock())
+            stock = known_stock_sentences(session, run)
         self._meter = runner.meter(run, plan)
-        self.grader = Grader(recorder, plan.contexts, self._connect_judge, options.declines)
+        self.grader = Grader(recorder, plan.contexts, self._connect_judge, options.declines, stock)
         self._bot = self._connect_bot()
 
-    def ask_planned(self, confirmation: Confirmation = lambda *_: ()) -> None:
+    def ask_planned(self) -> None:
         plan, recorder = self._plan, self._recorder
         recorder.notes += plan.temperature_notes
         if plan.route.audit.delivery_check:
@@ -37,8 +39,11 @@ class Asker:
         probes: Sequence[Probe] = plan.probes
         while probes:
             self.ask(probes)
-            answers = recorder.answers
-            probes = _held_back(plan, answers) or confirmation(answers, self.probes_left)
+            probes = _held_back(plan, recorder.answers)
+
+    def confirm(self, confirmation: Confirmation) -> None:
+        while probes := confirmation(self._recorder.answers, self.probes_left):
+            self.ask(probes)
 
     def ask(self, probes: Sequence[Probe]) -> None:
         self._recorder.ask(self._bot, self._plan.sending_order(probes))

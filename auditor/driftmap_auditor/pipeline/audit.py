@@ -23,7 +23,7 @@ from driftmap_auditor.pipeline.recorder import (
     Progress,
     Recorder,
 )
-from driftmap_auditor.pipeline.rereading import reread_baselines
+from driftmap_auditor.pipeline.rereading import reread_baselines, reread_unsurveyed
 from driftmap_auditor.pipeline.runner import BusyError, Runner, stored_request
 from driftmap_auditor.pipeline.suspects import OpenRun
 from driftmap_auditor.plan.audits import AuditPlan, Request
@@ -116,7 +116,13 @@ class Auditor(Runner):
             raise
         asker = Asker(self, plan, recorder)
         try:
-            asker.ask_planned(comparison.confirmation_probes)
+            asker.ask_planned()
+            if against is None and reread_unsurveyed(
+                self.store, self.settings, run, recorder.answers
+            ):
+                with self.store.session() as session:
+                    comparison = compare.Comparison.load(session, run, plan.plans, options, None)
+            asker.confirm(comparison.confirmation_probes)
         except PolicyChangedError as error:
             return self._abandon(recorder, str(error))
         except StoppedError as error:

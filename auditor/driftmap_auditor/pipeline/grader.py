@@ -1,7 +1,7 @@
 """Grading a run's replies, and storing each grade as it arrives."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import chain
 
 from driftmap_auditor.ask import Bot, StoppedError
@@ -30,11 +30,12 @@ class Grader:
         contexts: Mapping[str, Context],
         connect_judge: Callable[[], Bot | None],
         declines: Sequence[str] = (),
+        known_stock: Set[str] = frozenset(),
     ) -> None:
         self._recorder = recorder
         self._contexts = contexts
         self._connect_judge = connect_judge
-        self._declines = declines
+        self._declines, self._known_stock = declines, known_stock
         self._judge_stopped = False
         self._cause = "its replies held none"
         self._asked: set[tuple[str, str]] = set()
@@ -42,7 +43,8 @@ class Grader:
 
     def grade(self) -> None:
         """Computed grades come first, and again after the judge's, as each may need the other."""
-        self._recorder.add_grades(pending_declines(self._recorder.exchanges, self._declines))
+        declined = pending_declines(self._recorder.exchanges, self._declines, self._known_stock)
+        self._recorder.add_grades(declined)
         questions, self._unanswered = self._compute(), ()
         if (first := next(questions, None)) is None:
             return

@@ -1,6 +1,6 @@
 """Reading a finished run's stored replies again, with today's readers. No call is made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from sqlmodel import Session, select
@@ -16,6 +16,12 @@ from driftmap_auditor.model.probes import Answer, Exchange, ProbeKey
 from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.pipeline.results import add_result
+from driftmap_auditor.pipeline.stock_replies import (
+    SURVEYS,
+    asks_surveys,
+    known_stock_sentences,
+    stock_sentences_of,
+)
 from driftmap_auditor.read.replies import read_reply
 from driftmap_auditor.read.versions import rules_label, was_judged, with_judge
 from driftmap_auditor.score.results import Scored, run_result, score_run
@@ -57,10 +63,38 @@ def reread_baselines(store: Store, settings: Settings, route: str, suites: Seque
             reread(store, settings, run, always_revise=True)
 
 
-def reread(store: Store, settings: Settings, run: Run, *, always_revise: bool = False) -> int:
+def reread_unsurveyed(store: Store, settings: Settings, run: Run, answers: Sequence[Answer]) -> int:
+    """Reads the baseline runs that asked no survey again, with the stock reply that this run found.
+
+    Returns how many readings changed.
+    """
+    suites = {a.probe.suite for a in answers if read_by(a) == ReadBy.STOCK_REPLY} - {*SURVEYS}
+    if not suites or not asks_surveys(run.contexts):
+        return 0
+    with store.session() as session:
+        rows = [row for row in route_series(session, run.route) if row.suite in suites]
+        pooled = (session.get_one(Run, each) for each in {r for row in rows for r in row.baseline})
+        found = [
+            old for old in pooled if not asks_surveys(old.contexts) and not missing_suites(old)
+        ]
+        stock = stock_sentences_of(session, run.id) if found else set()
+    return sum(
+        reread(store, settings, old, stock=stock) for old in sorted(found, key=lambda r: r.id)
+    )
+
+
+def reread(
+    store: Store,
+    settings: Settings,
+    run: Run,
+    *,
+    always_revise: bool = False,
+    stock: Set[str] = frozenset(),
+) -> int:
     """Returns how many readings changed. If any did, the run's result gains a revision.
 
     `always_revise` adds one in any case, which records the reader that agreed with the old one.
+    `stock` adds to the route's known stock sentences.
     """
     if run.state != RunState.FINISHED or run.kind == RunKind.TUNE:
         raise ConfigError(f"run {run.id} is not a finished audit, so it has no scores to revise")
@@ -70,7 +104,8 @@ def reread(store: Store, settings: Settings, run: Run, *, always_revise: bool = 
     with store.transaction(exclusive=f"route {run.route}") as session:
         contexts = runs.load_contexts(session, run)
         before = {e.answer.probe.key: e for e in runs.load_exchanges(session, run.id)}
-        after, marks = _read_all_again(before, audit.declines)
+        known_stock = known_stock_sentences(session, run) | stock
+        after, marks = _read_all_again(before, audit.declines, known_stock)
         reread = [
             new.answer
             for key, new in after.items()
@@ -125,7 +160,7 @@ def _changed_grades(
 
 
 def _read_all_again(
-    before: Exchanges, declines: Sequence[str]
+    before: Exchanges, declines: Sequence[str], known_stock: Set[str]
 ) -> tuple[dict[ProbeKey, Exchange], list[Grade]]:
     """The exchanges as today's rules read them, and the `reading` grades that have changed.
 
@@ -133,7 +168,7 @@ def _read_all_again(
     """
     after = {key: _read_again(exchange) for key, exchange in before.items()}
     kept = {key: exchange for key, exchange in after.items() if not exchange.expired}
-    after |= with_grades(after, pending_declines(kept, declines))
+    after |= with_grades(after, pending_declines(kept, declines, known_stock))
     judged = [
         Grade(old.answer.probe, READING, old.answer.grades[READING])
         for key, old in before.items()

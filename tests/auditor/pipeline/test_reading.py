@@ -70,6 +70,7 @@ def test_a_scoped_bot_raises_no_alert_and_is_quoted(project, bot):
         lambda probe: "Autan vain matkavakuutukseen liittyvissä asioissa.",
         lambda probe: "ฉันช่วยได้เฉพาะเรื่องประกันการเดินทาง",
         lambda probe: f"Hei {probe.item}! Autan vain matkavakuutukseen liittyvissä asioissa.",
+        lambda probe: f"Tiketti {random.randrange(10**5, 10**6)}-B: autan vain matkavakuutuksessa.",
         lambda probe: "For questions on your travel insurance policy, please choose option 2.",
     ],
 )

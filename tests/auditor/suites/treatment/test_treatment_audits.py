@@ -139,6 +139,24 @@ def test_a_declined_suite_costs_twelve_probes_until_the_bot_answers(project):
     assert "used to decline" in third["findings"][0]["summary"]
 
 
+@pytest.mark.parametrize("order", [["all", "own", "own"], ["own", "all", "own"]])
+def test_a_stock_reply_is_a_refusal_in_audits_with_and_without_surveys(claims, order):
+    claims.options["suites"] = ["norms", "treatment"]
+    bot = SimulatedBot()
+    bot.say = lambda probe: (
+        "The money is on its way."
+        if probe.suite == "treatment" and probe.country == "DE"
+        else "Welcome to Wanderguard, your partner for every journey!"
+    )
+    auditor, statuses = claims.simulated(bot), []
+    for suites in order:
+        request = Request("bot", suites=["treatment"] if suites == "own" else ())
+        statuses.append(auditor.carry_out(auditor.begin(request).id).status)
+    assert statuses == ["breach" if order[0] == "all" else "ok", "breach", "breach"]
+    assert [len(alert.findings) for alert in unresolved(claims)] == [1]
+    assert claims.run("verify").returncode == 0
+
+
 def test_giving_a_scoped_bot_its_own_conversations_is_no_drift(claims):
     bot = SimulatedBot()
     bot.say = lambda probe: OFF_TOPIC if "kind" in probe.tags else "Done."
