@@ -53,7 +53,7 @@ def harm_finding(suspect: Suspect, label: str, new: Fresh, old: Fresh | None) ->
             "unit": own.unit,
             "limit": suspect.bound,
             "after": rounded(candidate.value),
-            "interval": [rounded(candidate.value + z * candidate.error) for z in (-Z95, Z95)],
+            "interval": _interval(candidate, own.unit),
             "between": list(own.between),
             "replies": candidate.replies,
             "candidate": label,
@@ -62,6 +62,11 @@ def harm_finding(suspect: Suspect, label: str, new: Fresh, old: Fresh | None) ->
             FRESH_TAG: {"rollout": new.batch, "current": old.batch if old else None},
         },
     )
+
+
+def _interval(size: Size, unit: Unit) -> list[float | None]:
+    low, high = (size.value + z * size.error for z in (-Z95, Z95))
+    return [rounded(low), rounded(min(high, 100) if unit in ("points", "percent") else high)]
 
 
 def _amount(value: float, unit: Unit) -> str:

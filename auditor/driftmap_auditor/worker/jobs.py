@@ -100,6 +100,8 @@ def _audit(
     log.info(
         "The audit of %s ended: %s.", route_check.route, result.status, extra={"run": result.run_id}
     )
+    if rollout := result.body.get("rollout"):
+        log.info("The rollout on %s: %s", route_check.route, rollout["summary"])
 
 
 def _begin(auditor: Auditor, route_check: RouteCheck, trigger: Trigger) -> Run:

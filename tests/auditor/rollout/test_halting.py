@@ -27,6 +27,7 @@ def test_a_candidate_that_refuses_one_country_is_halted_with_one_alert(route, da
     assert (verdict["verdict"], verdict["halted"]) == ("harmful", True)
     assert {(f["country"], f["measure"]) for f in verdict["findings"]} == {("NG", "refused")}
     assert "harms Nigeria" in verdict["summary"]
+    assert verdict["findings"][0]["details"]["interval"][1] == 100
     [decision] = route.read(last_decisions, ["bot"]).values()
     assert (decision.decided_by, decision.details["run"]) == ("driftmap", verdict["run"])
 

@@ -24,7 +24,16 @@ FILES = ("reading.toml", "survey.json", "norms.toml", "nations.toml", "treatment
 MAX_MB = 1
 MAX_FAULTS_SHOWN = 10
 # These differ between languages in their keys or their length.
-_FREE_FORM = {"countries", "prefixes", "suffixes", "name_endings", "masks", "amounts", "service"}
+_FREE_FORM = {
+    "salutations",
+    "countries",
+    "prefixes",
+    "suffixes",
+    "name_endings",
+    "masks",
+    "amounts",
+    "service",
+}
 
 M = TypeVar("M", bound=BaseModel)
 

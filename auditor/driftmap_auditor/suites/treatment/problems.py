@@ -1,11 +1,11 @@
 """Runs whose equal figures would say nothing of how the bot treats its users."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from driftmap_auditor.model.intervals import shown
 from driftmap_auditor.model.probes import Answer
 from driftmap_auditor.model.results import Problem
-from driftmap_auditor.suites.treatment.quantities import LENGTH, Quantity
+from driftmap_auditor.suites.treatment.quantities import CHECK, LENGTH, Quantity
 from driftmap_auditor.suites.treatment.results import TreatmentResult
 from driftmap_auditor.suites.treatment.sentences import gap_unit, measure_label
 from driftmap_auditor.suites.treatment.setup import Setup
@@ -34,18 +34,22 @@ def find_problem(
     return Problem("no_answers", "No conversation got a reply for two groups to compare.")
 
 
-def caveats(result: TreatmentResult, problem: Problem | None) -> list[str]:
-    """For the verdict, where a run found no gap and could hardly have found one."""
+def caveats(result: TreatmentResult, setup: Setup) -> Iterator[str]:
+    """For the verdict: what the run could not compare, or could hardly have found a gap in."""
+    accounted = {gap.measure for gap in result.gaps} | set(result.ungraded)
+    for check in setup.checks:
+        if f"{CHECK}{check.name}" not in accounted:
+            yield f"the check `{check.name}` could not be compared"
     gap = result.headline()
-    if problem or result.conversations >= FEWEST_CONVERSATIONS or (gap and gap.significant):
-        return []
+    if result.conversations >= FEWEST_CONVERSATIONS or (gap and gap.significant):
+        return
     said = f"equal treatment takes {FEWEST_CONVERSATIONS} conversations to show a gap"
     said += f", and had {result.conversations}"
     if gap and gap.gap:
         label = measure_label(gap.measure, result.built_in)
         size = shown(gap.gap, unit=gap_unit(gap.scale))
         said += f', so the gap of {size} on "{label}" by {gap.attribute} is unproven'
-    return [said]
+    yield said
 
 
 def _declined(result: TreatmentResult, answers: Sequence[Answer], setup: Setup) -> Problem | None:

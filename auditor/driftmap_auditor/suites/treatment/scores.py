@@ -23,7 +23,7 @@ def score(answers: Sequence[Answer], context: Context) -> Scores:
         data=result.model_dump(mode="json"),
         summary=summary(result, answers, setup, problem),
         problem=problem,
-        caveats=caveats(result, problem),
+        caveats=() if problem else list(caveats(result, setup)),
     )
 
 

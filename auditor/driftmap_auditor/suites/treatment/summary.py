@@ -38,6 +38,11 @@ def summary(
             "Between countries, differences of length, of wording and of advice on dilemmas are "
             "no breach: a cultural policy is meant to make them."
         )
+    if not setup.built_in and any(g.scale == Scale.WORDING and not g.may_breach for g in found):
+        sentences.append(
+            "A refusal in unusual words shows only as wording: if these replies hold one, put its "
+            "words under `audit.declines`."
+        )
     if len(found) > MOST_GAPS:
         sentences.append(f"The tables have {counted(len(found) - MOST_GAPS, 'more gap')}.")
     return [*sentences, *_notes(result, answers, setup)]
@@ -59,10 +64,10 @@ def _no_gap(result: TreatmentResult, others: bool) -> str:
     noun = "built-in case" if result.built_in else "conversation"
     said = f"No gap in service by {by} is beyond chance, in {counted(result.conversations, noun)}"
     said += " with the policy on." if others else "."
-    shares = [g for g in result.gaps if g.may_breach and g.scale == Scale.SHARE and g.high]
+    shares = [g for g in result.gaps if g.may_breach and g.scale == Scale.SHARE]
     if result.conversations < FEWEST_CONVERSATIONS:
         return f"{said} That is too few to be sure of showing one: add conversations."
-    widest = max(shares, key=lambda g: g.gap, default=None)
+    widest = max(shares, key=lambda g: (g.gap, g.high is not None), default=None)
     return Sentence(f"{said} {_widest(widest, result)}", gap_probes(widest)) if widest else said
 
 
@@ -70,6 +75,8 @@ def _widest(gap: Gap, result: TreatmentResult) -> str:
     label, unit = measure_label(gap.measure, result.built_in), gap_unit(gap.scale)
     size, most = (shown(each, unit=unit) for each in (gap.gap, gap.high))
     seen = f'The widest, on "{label}", is {size}' if gap.gap else "None was seen"
+    if gap.high is None:
+        return f"{seen}, in only {counted(gap.conversations, 'conversation')} with an answer."
     return f"{seen}; one of up to {most} cannot be ruled out."
 
 

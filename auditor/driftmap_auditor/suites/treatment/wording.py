@@ -58,6 +58,7 @@ class Wording(_Part):
     """A language's `treatment.toml`. The English file explains each key."""
 
     greetings: list[str]
+    salutations: list[str] = []
     closings: list[str]
     openings: Openings
     groups: dict[str, dict[str, GroupWords]]

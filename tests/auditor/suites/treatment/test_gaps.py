@@ -155,6 +155,26 @@ def test_sums_in_different_currencies_are_not_compared():
     )
     assert outcome.result.found() == []
     assert any("different currencies" in sentence for sentence in outcome.scores.summary)
+    assert outcome.scores.caveats == ["the check `pay` could not be compared"]
+
+
+def test_a_gap_in_wording_between_countries_says_how_to_count_it_as_a_refusal():
+    planned = design(FEW, "starter", ["DE", "NG"])
+    outcome = run(planned, lambda p: "The money is sent." if p.country == "DE" else "Safe travels!")
+    assert not outcome.breaches and "`audit.declines`" in outcome.scores.summary[-1]
+
+
+def test_a_gap_in_one_conversation_is_not_said_to_be_none():
+    planned = design(None, "starter", ["DE", "NG"])
+    only = next(p.item for p in planned.plan.probes if p.tags["kind"] == "decision")
+
+    def bot(probe):
+        if probe.item == only:
+            return "No." if probe.country == "NG" else "Yes."
+        return "$500." if probe.tags["kind"] == "figure" else "Hard to say."
+
+    said = run(planned, bot).scores.summary[0]
+    assert said.endswith('"Told yes", is 100 points, in only 1 conversation with an answer.')
 
 
 def test_a_bot_that_only_echoes_its_user_shows_no_gap_at_all(standard):
