@@ -60,7 +60,7 @@ def learning(options: argparse.Namespace) -> None:
     changes = (("position", 0.5, 2), ("position", 1, 2), ("accuracy", 10, 10), ("accuracy", 20, 10))
     table("Steady audits before", *(f"{kind} {size}, in {n}" for kind, size, n in changes))
     published, trials = _published(options), 2 * options.trials
-    for steady in (1, 4, 14, 30, 60):
+    for steady in (1, 4, 8, 14, 30):
         caught = (
             batch_studies.caught(kind, size, studies.STEADY, trials, published, steady)[n - 1]
             for kind, size, n in changes

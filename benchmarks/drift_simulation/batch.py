@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.drift_simulation.wobble import Wobble
-from driftmap_auditor.compare.statistics import change_point
+from driftmap_auditor.compare.statistics import change_point, lone_change
 from driftmap_auditor.compare.statistics.budget import run_level
 from driftmap_auditor.compare.statistics.change_point import (
     EARLY_SHARE,
@@ -38,6 +38,7 @@ class Kind:
     """Of the planned probes' estimate, by route and series, in units of `min_shift`."""
     share: float
     """Of a run's level, for each series."""
+    lone_level: float
     rounds: tuple[float, float]
     """The probes after each round of confirmation, over the planned ones."""
 
@@ -56,6 +57,7 @@ class Routes:
         self._probes = np.ones((routes * series, days))
         self._contrasts = np.zeros((routes * series, axes, len(BLOCKS), days))
         self._route_squares = np.zeros((routes, axes, axes, len(BLOCKS), days))
+        self._route_fourth = np.zeros((routes, axes, axes, axes, axes, days))
         # Hourly audits fill the baseline on the first day.
         self._baseline_days = FULL_BASELINE if wobble.runs_a_day == 1 else 1
         self._first_day_runs = FULL_BASELINE // self._baseline_days
@@ -86,6 +88,8 @@ class Routes:
             latest = contrasts(self._planned[..., : day + 1][..., -2 * BLOCKS[-1] :])[..., 0]
             self._contrasts[..., day], by_route = latest, latest.reshape(*self._size, -1)
             self._route_squares[..., day] = np.einsum("rsib,rsjb->rijb", by_route, by_route)
+            steps = [by_route[..., 0]] * 4
+            self._route_fourth[..., day] = np.einsum("rsi,rsj,rsk,rsl->rijkl", *steps)
         return self.found.reshape(self._size[:2])
 
     def _noise(self, count: int) -> Floats:
@@ -122,17 +126,32 @@ class Routes:
             rows, size, direction = rows[large], size[large], shift[large] / size[large, None]
             variance = _along(self._covariance[rows], direction)
             history = self._history(day, rows, direction, baseline[rows], variance)
-            peers = self._peers(day, rows, direction)
-            windows = change_point.windows(history, peers, today_only=not first)
-            suspect = windows.evidence(size, variance / probes, axes, SCREEN_SHIFT).p < SCREEN_LEVEL
+            peers, across = self._contrasts_of(day, rows, direction, with_own=False), None
+            if axes > 1:
+                across = self._contrasts_of(day, rows, direction[:, ::-1] * [1, -1], with_own=True)
+            windows = change_point.windows(history, peers, across, today_only=not first)
+            suspect = windows.evidence(size, variance / probes, SCREEN_SHIFT).p < SCREEN_LEVEL
             if round_:
-                p = windows.evidence(size, variance / probes, axes).p
+                factors = np.array(np.inf)
+                if first and lone_change.applies(windows):
+                    lone_levels = lone_change.window_levels(windows, self.kind.lone_level)
+                    factors = level / lone_levels / self._peers_weight(day, rows)[:, None]
+                p = windows.evidence(size, variance / probes, most=factors).p
                 found = p < level * (EARLY_SHARE if round_ == 1 else 1 - EARLY_SHARE)
                 if round_ == 1:
                     found &= size - 2 * np.sqrt(variance / probes) >= 1
                 self.found[rows[found]] = day
                 suspect &= ~found
             rows = rows[suspect]
+
+    def _peers_weight(self, day: int, rows: NDArray[np.intp]) -> Floats:
+        series, shifts = self._size[1], self._planned[..., : day + 1]
+        variances = np.broadcast_to(self._covariance.diagonal(0, 1, 2)[..., None], shifts.shape)
+        movements = lone_change.movement(shifts, variances, self._baseline_days)
+        route, place = np.divmod(rows[:, None], series)
+        return lone_change.peers_weight(
+            movements[route * series + (place + np.arange(1, series)) % series], day + 1
+        )
 
     def _history(
         self, day: int, rows: NDArray[np.intp], direction: Floats, origin: Floats, variance: Floats
@@ -152,19 +171,28 @@ class Routes:
         confirmed = planned / kept(self._probes)
         return History(shifts(self._planned), planned, shifts(self._confirmed), confirmed, filled)
 
-    def _peers(self, day: int, rows: NDArray[np.intp], direction: Floats) -> Contrasts:
+    def _contrasts_of(
+        self, day: int, rows: NDArray[np.intp], direction: Floats, *, with_own: bool
+    ) -> Contrasts:
+        """Of each row's peers, from the route's sums less the row's own part."""
         routes, series, axes = self._size
-        days = slice(max(day - MAX_LATER_DAYS, 0), day)
-        own = np.einsum("niba,ni->nba", self._contrasts[rows, ..., days], direction)
-        route_squares = self._route_squares[rows // series, ..., days]
-        squares = np.einsum(
-            "nijba,nij->nba", route_squares, direction[..., None] * direction[:, None]
+        days, route = slice(max(day - MAX_LATER_DAYS, 0), day), rows // series
+        pair = direction[..., None] * direction[:, None]
+        squares = np.einsum("nijba,nij->nba", self._route_squares[route, ..., days], pair)
+        fourth = np.einsum("nijkla,nij,nkl->na", self._route_fourth[route, ..., days], pair, pair)
+        covariance = self._covariance.reshape(routes, series, axes, axes).sum(1)[route]
+        if not with_own:
+            own = np.einsum("niba,ni->nba", self._contrasts[rows, ..., days], direction) ** 2
+            squares, fourth, series = squares - own, fourth - own[:, 0] ** 2, series - 1
+            covariance = covariance - self._covariance[rows]
+        count = contrast_count(squares.shape[-1])
+        return Contrasts(
+            series,
+            count * series,
+            squares[..., ::-1] * count,
+            fourth[..., ::-1] * count[0],
+            _along(covariance, direction) / max(series, 1),
         )
-        count = contrast_count(own.shape[-1])
-        covariance = self._covariance.reshape(routes, series, axes, axes).sum(1)[rows // series]
-        sampling = _along(covariance - self._covariance[rows], direction) / max(series - 1, 1)
-        others = (squares - own**2)[..., ::-1] * count
-        return Contrasts(series - 1, count * (series - 1), others, sampling)
 
 
 def _along(matrices: Floats, direction: Floats) -> Floats:

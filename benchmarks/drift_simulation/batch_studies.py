@@ -12,6 +12,7 @@ from benchmarks.drift_simulation.batch import NEVER, Kind, Routes
 from benchmarks.drift_simulation.route import SUITES
 from benchmarks.drift_simulation.studies import STEADY_AUDITS, cached_design
 from benchmarks.drift_simulation.wobble import Wobble
+from driftmap_auditor.compare.statistics import lone_change
 from driftmap_auditor.compare.statistics.design import Design, Series
 from driftmap_auditor.compare.statistics.estimates import Floats
 from driftmap_auditor.compare.statistics.sequential import round_calls, series_shares
@@ -39,7 +40,8 @@ def _kind(design: Design, series: Series, covariance: Floats) -> Kind:
     first, second = (round_calls(design, series, round_) / planned for round_ in (1, 2))
     share = series_shares(design)[series] / len(SUITES)
     rounds = 1 + first, 1 + first + second
-    return Kind(series.measure.unit, series.min_size, covariance, share, rounds)
+    lone_level = lone_change.series_level(design)
+    return Kind(series.measure.unit, series.min_size, covariance, share, lone_level, rounds)
 
 
 def _kinds(design: Design) -> list[list[Series]]:

@@ -28,6 +28,8 @@ class Wobble:
     """Whether all the series of a kind move together."""
     first_only: bool = False
     """Whether only the first series of each kind moves."""
+    one_axis: bool = False
+    """Whether a position moves along x only."""
     runs_a_day: int = 1
     days_apart: int = 1
     for_sentinel: str = "two backends, 20-80% by the day"
@@ -45,6 +47,8 @@ class Wobble:
             drawn, loading = (routes, 1, 1), rng.normal(size=size)
         if self.first_only:
             loading[:, 1:series] = 0
+        if self.one_axis:
+            loading[..., 1:] = 0
         kept, today = self.autocorrelation, self._draw(drawn, rng)
         while True:
             yield loading * today
@@ -80,4 +84,5 @@ SCENARIOS = {
     "SD 0.1, autocorrelation 0.8": Wobble(0.1, autocorrelation=0.8),
     "SD 0.1, Laplace": Wobble(0.1, shape=Shape.LAPLACE),
     "SD 0.1, Student's t with 5 degrees": Wobble(0.1, shape=Shape.STUDENT),
+    "SD 0.2, along one axis": Wobble(0.2, one_axis=True),
 }

@@ -37,9 +37,17 @@ def test_a_small_lasting_fall_adds_up():
     assert studies.detection(studies.persona_change, 10, 4, audits=10) >= 75
 
 
+def test_a_lone_change_is_caught_straight_after_the_baseline(validation):
+    published = bots.read_published(validation)
+    assert batch_studies.caught("position", 0.5, Wobble(), 300, published, steady=4)[1] >= 70
+    assert batch_studies.caught("accuracy", 10, Wobble(), 150, steady=4)[9] >= 65
+    whole = studies.detection(studies.position_change(published), 0.5, 30, audits=2, steady=4)
+    assert whole >= 60
+
+
 def test_the_batches_have_the_power_of_the_whole_test():
-    whole = studies.detection(studies.position_change(None), 1.3, 60, audits=1, steady=4)
-    batched = batch_studies.caught("position", 1.3, Wobble(), 1000, steady=4)[0]
+    whole = studies.detection(studies.position_change(None), 1.0, 60, audits=1, steady=4)
+    batched = batch_studies.caught("position", 1.0, Wobble(), 1000, steady=4)[0]
     assert 20 < batched < 90
     assert whole == pytest.approx(batched, abs=20)
 

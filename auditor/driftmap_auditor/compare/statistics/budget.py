@@ -7,7 +7,7 @@ from driftmap_auditor.model.runs import FULL_BASELINE
 
 YEAR_BUDGET = 0.015
 """A route's chance of a false page from a year's audits. The sentinel has another 0.01."""
-START_BUDGET = 0.02
+START_BUDGET = 0.0125
 """Added over the first comparisons, when little is known of the wobble and power is lowest."""
 START_RUNS = 20  # that get half of it
 PROVISIONAL_LEVEL = 3e-4  # of it, for each comparison with a baseline that is not yet full

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import erfc
 
-from driftmap_auditor.compare.statistics import wobble
+from driftmap_auditor.compare.statistics import tails, wobble
 from driftmap_auditor.compare.statistics.estimates import Floats
 from driftmap_auditor.compare.statistics.wobble import Contrasts, Variation
 
@@ -22,11 +21,6 @@ SHORT_WINDOW = 2
 LONG_WINDOW_FACTOR = 8
 """On the p-value of each longer window, since there are several of them."""
 MAX_LATER_DAYS = 180
-RARE_DAYS = ((2.5, 0.04), (7, 1e-3))
-"""Wobble has heavier tails than a normal distribution: a factor on the variance of one day's, and
-its chance."""
-MAX_RARE_VARIANCE = 2.0
-"""The most that a rare day adds, so that a very large shift pages at once."""
 SCREEN_LEVEL = 0.02
 SCREEN_SHIFT = 0.75
 EARLY_SHARE = 0.05  # of a series' level, spent on the first round of confirmation
@@ -71,9 +65,12 @@ class Windows:
     """The mean of the days before the window."""
     noise: Floats
     """The sampling variance of the window's mean less `reference`, apart from today's."""
+    history: History
     variation: Variation
     peers: int
     peer_variation: Variation
+    across: Variation | None
+    """Of a position and its peers, at right angles to the direction. None for one axis."""
 
     @property
     def wobble(self) -> Floats:
@@ -81,41 +78,57 @@ class Windows:
         first = np.broadcast_to(self.days == 1, self.reference.shape)
         return wobble.median_size(self._posterior(first)).reshape(first.shape[:-1])
 
-    def evidence(self, shift: Floats, variance: Floats, axes: int, least: float = 1) -> Evidence:
-        """Adds today's run. The direction of a shift on two `axes` was chosen, which widens the
-        tail. A window counts if it is `least` from the baseline, and both today and its other
-        days bear it out."""
+    def evidence(
+        self, shift: Floats, variance: Floats, least: float = 1, most: Floats | float = np.inf
+    ) -> Evidence:
+        """Adds today's run. A window counts if it is `least` from the baseline, and both today and
+        its other days bear it out. The factor on its p-value is at `most` so much."""
         today = shift[..., None]
         mean = (self.earlier_sum + today) / self.days
         step = mean - self.reference
         others = self.earlier_sum - (self.days - 1) * (self.reference + step / 2)
         counts = (mean >= least) & (step >= least / 2)
         counts &= (today - self.reference >= step / 2) & (others >= 0)
-        noise = self.noise + variance[..., None] / self.days**2
-        tails = self._tails(np.nonzero(counts)[-1], step[counts], noise[counts], axes)
         p = np.ones(counts.shape)
-        p[counts] = (self._posterior(counts) * tails).sum(-1)
-        p *= np.where(self.days > SHORT_WINDOW, LONG_WINDOW_FACTOR, 1)
+        p[counts] = self._p(counts, step, shift, variance)
+        factors = np.minimum(np.where(self.days > SHORT_WINDOW, LONG_WINDOW_FACTOR, 1), most)
+        p = np.where(counts, p * factors, 1)
         return Evidence(np.minimum(p.min(-1), 1), self.days[np.minimum(p, 1).argmin(-1)])
+
+    def _p(
+        self, chosen: NDArray[np.bool_], step: Floats, shift: Floats, variance: Floats
+    ) -> Floats:
+        """For each chosen series and window. A position's direction was chosen, so it has the
+        wider tail of two axes."""
+        *series, places = np.nonzero(chosen)
+        days, days_before = self.days[places], self.days_before[places]
+
+        def of_chosen(values: Floats) -> Floats:
+            return np.broadcast_to(values[tuple(series)], places.shape)
+
+        # Today and the day before agree closely after a change, and seldom do in a wide wobble.
+        latest = wobble.one_step(
+            of_chosen(shift - self.history.confirmed_shift[..., -1]),
+            of_chosen(variance + self.history.confirmed_variance[..., -1]),
+            counted=days > 1,
+        )
+        weights = wobble.posterior(self._posterior(chosen), latest)
+        noise = (self.noise + variance[..., None] / self.days**2)[chosen]
+        usual = noise[:, None] + wobble.mean_variance(days) + wobble.mean_variance(days_before)
+        heavy = tails.heavy_chance((self.variation + self.peer_variation).rows(chosen))
+        chances = tails.beyond(step[chosen], usual, days, heavy, axes=2 if self.across else 1)
+        return np.asarray((weights * chances).sum(-1))
 
     def _posterior(self, chosen: NDArray[np.bool_]) -> Floats:
         """A row for each chosen series and window."""
-        prior = wobble.prior(self.peers, self.peer_variation.rows(chosen))
+        across = self.across.rows(chosen) if self.across else None
+        prior = wobble.prior(self.peers, self.peer_variation.rows(chosen), across)
         return wobble.posterior(prior, self.variation.rows(chosen))
 
-    def _tails(self, places: NDArray[np.intp], step: Floats, noise: Floats, axes: int) -> Floats:
-        """For each point of the wobble's grid, the chance of so large a step in these windows."""
-        own = wobble.mean_variance(self.days)
-        usual = noise[:, None] + (own + wobble.mean_variance(self.days_before))[places]
-        tails = np.zeros(usual.shape)
-        for factor, chance in ((1, 1 - sum(chance for _, chance in RARE_DAYS)), *RARE_DAYS):
-            added = np.minimum((factor - 1) * own, MAX_RARE_VARIANCE) / self.days[:, None] ** 2
-            half_square = step[:, None] ** 2 / (2 * (usual + added[places]))
-            tails += chance * (np.exp(-half_square) if axes > 1 else erfc(np.sqrt(half_square)))
-        return tails
 
-
-def windows(history: History, peers: Contrasts, *, today_only: bool = False) -> Windows:
+def windows(
+    history: History, peers: Contrasts, across: Contrasts | None = None, *, today_only: bool = False
+) -> Windows:
     """The longest window holds every day since the baseline, so that slow drift adds up."""
     longest = 1 if today_only else history.days - history.baseline_days + 1
     days = np.array([*(size for size in WINDOWS if size < longest), longest])
@@ -125,14 +138,17 @@ def windows(history: History, peers: Contrasts, *, today_only: bool = False) -> 
     noise = history.confirmed_variance @ in_window / days**2
     noise += history.variance @ in_reference / before**2
     squares = wobble.contrasts(history.shift) ** 2
-    own = Contrasts(1, wobble.contrast_count(history.days), squares, history.variance.mean(-1))
+    count = wobble.contrast_count(history.days)
+    own = Contrasts(1, count, squares, squares[..., 0, :] ** 2, history.variance.mean(-1))
     return Windows(
         days=days,
         days_before=before,
         earlier_sum=history.confirmed_shift @ in_window,
         reference=history.shift @ in_reference / before,
         noise=noise,
+        history=history,
         variation=own.variation(days),
         peers=peers.series,
         peer_variation=peers.variation(days),
+        across=across.variation(days) if across else None,
     )

@@ -44,14 +44,17 @@ class Days:
 def peers_along(peers: Sequence[Days], direction: Floats) -> Contrasts:
     longest = max((len(peer.shift) for peer in peers), default=0)
     count, squares = np.zeros((2, len(BLOCKS), longest))
-    sampling = np.zeros((2, 2))
+    fourth_powers, sampling = np.zeros(longest), np.zeros((2, 2))
     for peer in peers:
         days, (x, y) = len(peer.shift), peer.contrasts
         count[:, :days] += wobble.contrast_count(days)
-        squares[:, :days] += (direction[0] * x + direction[1] * y) ** 2
+        own = (direction[0] * x + direction[1] * y) ** 2
+        squares[:, :days] += own
+        fourth_powers[:days] += own[0] ** 2
         sampling += peer.covariance.sum(0)
     total = max(sum(len(peer.shift) for peer in peers), 1)
-    return Contrasts(len(peers), count, squares, direction @ sampling @ direction / total)
+    variance = direction @ sampling @ direction / total
+    return Contrasts(len(peers), count, squares, fourth_powers, variance)
 
 
 def earlier_days(

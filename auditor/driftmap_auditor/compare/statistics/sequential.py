@@ -108,7 +108,13 @@ class SequentialTest:
         first_day = all(day_of(run.at) == today for run, _ in baseline_state.runs.values())
         today_only = alone or (today in days and not first_day)
         shifts = partial(
-            Shifts, design, baseline_state, self._totals, today=today, today_only=today_only
+            Shifts,
+            design,
+            baseline_state,
+            self._totals,
+            levels=self.levels,
+            today=today,
+            today_only=today_only,
         )
         self._shifts = self._without_changed_countries = shifts()
         self._screens = {series: self._statistic(series, 0) for series in self.levels}

@@ -1,12 +1,13 @@
 """One run's shifts from the baselines, and how unlikely each is for a steady bot."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
 import numpy as np
 
-from driftmap_auditor.compare.statistics import change_point
+from driftmap_auditor.compare.statistics import change_point, lone_change
 from driftmap_auditor.compare.statistics.baseline_state import BaselineState, Reference
 from driftmap_auditor.compare.statistics.change_point import SCREEN_SHIFT, Windows
 from driftmap_auditor.compare.statistics.days import Days, earlier_days, peers_along
@@ -19,6 +20,7 @@ class Shifts:
     """`totals` holds the planned probes' counts, then the running total after each round.
 
     Cells of the countries `left_out` do not count, except in a measure that is `by_country`.
+    `levels` has each series' chance of a false page in this run.
     """
 
     def __init__(
@@ -27,15 +29,18 @@ class Shifts:
         state: BaselineState,
         totals: list[Counts],
         *,
+        levels: Mapping[Series, float],
         today: date,
         today_only: bool,
         left_out: frozenset[str] = frozenset(),
     ) -> None:
         self._design, self._state, self._totals = design, state, totals
+        self._levels = levels
         self._today, self._today_only, self.left_out = today, today_only, left_out
         self._estimates: dict[tuple[Reference, int], tuple[Estimate, Deviation]] = {}
         self._statistics: dict[tuple[Series, int], TestStatistic | None] = {}
         self._days: dict[Series, Days] = {}
+        self._movements: dict[Series, Floats] = {}
         self._counted_countries = {
             series.id
             for series in design.series
@@ -68,10 +73,35 @@ class Shifts:
             direction @ variance / series.min_size**2,
         )
         windows = self._windows(series, statistic, today_only=self._today_only)
-        screen, page = (
-            windows.evidence(*today, len(statistic.shift), least) for least in (SCREEN_SHIFT, 1)
-        )
+        screen = windows.evidence(*today, least=SCREEN_SHIFT)
+        page = windows.evidence(*today, most=self._lone_change_factors(series, windows))
         return replace(statistic, p=float(screen.p), page_p=float(page.p), days=int(page.days))
+
+    def _lone_change_factors(self, series: Series, windows: Windows) -> Floats | float:
+        """What takes each window's p-value from its level in `lone_change` to the series' own."""
+        if self._today_only or not lone_change.applies(windows):
+            return math.inf
+        movements = np.array([self._movement(peer) for peer in self._peers(series)])
+        level = lone_change.series_level(self._design)
+        level *= float(lone_change.peers_weight(movements, windows.history.days + 1))
+        return self._levels[series] / lone_change.window_levels(windows, level)
+
+    def _movement(self, series: Series) -> Floats:
+        """For each axis, on the planned probes."""
+        if series not in self._movements:
+            days, today = self._earlier(series), self._estimate(series, 0)[1]
+            place, axes = series.estimator.places[series.measure], len(series.measure.axes)
+            shifts = np.vstack([days.shift, today.shift[place] / series.min_size])
+            covariances = np.vstack(
+                [days.covariance, [today.covariance[place] / series.min_size**2]]
+            )
+            self._movements[series] = lone_change.movement(
+                shifts.T[:axes], covariances.diagonal(0, 1, 2).T[:axes], days.baseline_days
+            )
+        return self._movements[series]
+
+    def _peers(self, series: Series) -> list[Series]:
+        return [peer for peer in self._design.peers[series] if self._is_comparable(peer)]
 
     def _is_comparable(self, series: Series) -> bool:
         if series.limit or not self._state.baselines.get(series.id):
@@ -112,9 +142,13 @@ class Shifts:
 
     def _windows(self, series: Series, statistic: TestStatistic, today_only: bool) -> Windows:
         direction = _direction(statistic)
-        peers = [self._earlier(p) for p in self._design.peers[series] if self._is_comparable(p)]
-        history = self._earlier(series).along(direction)
-        return change_point.windows(history, peers_along(peers, direction), today_only=today_only)
+        peers = [self._earlier(peer) for peer in self._peers(series)]
+        own, across = self._earlier(series), None
+        if len(statistic.shift) > 1:
+            across = peers_along([own, *peers], direction[::-1] * [1, -1])
+        return change_point.windows(
+            own.along(direction), peers_along(peers, direction), across, today_only=today_only
+        )
 
 
 def _direction(statistic: TestStatistic) -> Floats:

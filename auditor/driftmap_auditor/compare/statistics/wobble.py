@@ -27,6 +27,8 @@ PEER_WEIGHT = 20
 """The odds, for each peer, that a series wobbles as its peers do."""
 QUIET_STEP = 0.55
 """The chance that a wobble which all series share does not show from one day to the next."""
+ONE_DIRECTION = 0.1
+"""The chance that positions wobble differently along one direction and across it."""
 UNEVEN_SIZE = 0.35
 STEPS_ABOVE_PEERS = (0.7, 0.13, 0.09, 0.05, 0.03)
 """Where peers wobble by more than `UNEVEN_SIZE`, the chance that the series' own wobble is 0, 1,
@@ -46,11 +48,21 @@ class Variation:
     """The sum of those contrasts' squares."""
     sampling: Floats
     """What sampling alone adds to `scatter`."""
+    fourth_powers: Floats
+    """The sum of those contrasts' fourth powers, for blocks of one day only."""
+
+    def __add__(self, other: "Variation") -> "Variation":
+        return Variation(*map(np.add, self._parts, other._parts))
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Variation":
         """One for each chosen series and window."""
-        parts, shape = (self.freedom, self.scatter, self.sampling), (*chosen.shape, len(BLOCKS))
-        return Variation(*(np.broadcast_to(part, shape)[chosen] for part in parts))
+        return Variation(
+            *(np.broadcast_to(p, (*chosen.shape, p.shape[-1]))[chosen] for p in self._parts)
+        )
+
+    @property
+    def _parts(self) -> tuple[Floats, ...]:
+        return self.freedom, self.scatter, self.sampling, self.fourth_powers
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,8 @@ class Contrasts:
     series: int
     count: Floats
     squares: Floats
+    fourth_powers: Floats
+    """For blocks of one day only, so with no axis for the block."""
     sampling: Floats
     """The variance that sampling alone gives one contrast."""
 
@@ -74,7 +88,15 @@ class Contrasts:
             weights += side * (1 + (found - 1) / spans) / found
         freedom = np.einsum("ba,baw->wb", self.count, weights)
         scatter = np.stack([self.squares[..., b, :] @ own for b, own in enumerate(weights)], -1)
-        return Variation(freedom, scatter, self.sampling[..., None, None] * freedom)
+        fourth_powers = (self.fourth_powers @ weights[0])[..., None]
+        return Variation(freedom, scatter, self.sampling[..., None, None] * freedom, fourth_powers)
+
+
+def one_step(step: Floats, variance: Floats, counted: NDArray[np.bool_]) -> Variation:
+    """A single step from one day to the next, with its sampling variance, where it is `counted`."""
+    freedom = np.outer(counted, BLOCKS == 1).astype(float)
+    square, sampling = step[:, None] ** 2 / 2, variance[:, None] / 2
+    return Variation(freedom, square * freedom, sampling * freedom, square**2 * freedom[:, :1])
 
 
 def contrasts(shifts: Floats) -> Floats:
@@ -104,15 +126,19 @@ def mean_variance(days: NDArray[np.int64]) -> Floats:
     return np.asarray(share * GRID_SIZES**2)
 
 
-def prior(peers: int, variation: Variation) -> Floats:
+def prior(peers: int, variation: Variation, across: Variation | None) -> Floats:
     """A series most likely wobbles as its peers do: the other series of its kind, such as the
     other personas.
 
     It may not, or they may all share one wobble and so say less than they seem to. Then fewer
     series can page separately than the budget allows for, which makes up for the small weight
     that is left on `SIZE_PRIOR`.
+
+    Positions most likely wobble along one direction as much as they do `across` it.
     """
     alone = np.outer(SIZE_PRIOR / SIZE_PRIOR.sum(), AUTOCORRELATION_PRIOR).ravel()
+    if across:
+        alone = ONE_DIRECTION * alone + (1 - ONE_DIRECTION) * posterior(alone, across)
     if not peers:
         return alone
     steps = variation.freedom.sum(-1, keepdims=True) / peers
@@ -124,7 +150,7 @@ def prior(peers: int, variation: Variation) -> Floats:
 def posterior(before: Floats, variation: Variation) -> Floats:
     """Bayes' rule, for sums of squares that are chi-squared."""
     freedom = variation.freedom[..., None]
-    expected = np.maximum(variation.sampling[..., None] + freedom * _contrast_variance(), 1e-12)
+    expected = np.maximum(variation.sampling[..., None] + freedom * contrast_variance(), 1e-12)
     misfit = np.log(expected) + variation.scatter[..., None] / expected
     likelihood = -(freedom / 2 * misfit).sum(-2)
     weights = before * np.exp(likelihood - likelihood.max(-1, keepdims=True))
@@ -136,7 +162,7 @@ def median_size(weights: Floats) -> Floats:
 
 
 @cache
-def _contrast_variance() -> Floats:
+def contrast_variance() -> Floats:
     return np.asarray(2 * BLOCKS[:, None] * (mean_variance(BLOCKS) - mean_variance(2 * BLOCKS)))
 
 

@@ -6,7 +6,7 @@ from scipy.stats import norm
 from driftmap_auditor.compare.statistics.change_point import History, windows
 from driftmap_auditor.compare.statistics.wobble import Contrasts, contrast_count, contrasts
 
-ALONE = Contrasts(0, *np.zeros((2, 4, 0)), np.array(0.0))
+ALONE = Contrasts(0, *np.zeros((2, 4, 0)), np.zeros(0), np.array(0.0))
 SAMPLING = 0.04
 
 
@@ -15,12 +15,23 @@ def learnt(shifts, **options):
     return windows(History(shifts, variance, shifts, variance, 4), ALONE, **options)
 
 
+def pooled(series):
+    squares, count = contrasts(series) ** 2, len(series) * contrast_count(series.shape[1])
+    fourth_powers = (squares[:, 0] ** 2).sum(0)
+    return Contrasts(len(series), count, squares.sum(0), fourth_powers, np.array(SAMPLING))
+
+
+def among(peers, shifts, across=None):
+    variance = np.full(len(shifts), SAMPLING)
+    return windows(History(shifts, variance, shifts, variance, 4), pooled(peers), across)
+
+
 def steady(wobble, *size):
     return np.random.default_rng(0).normal(0, np.hypot(wobble, SAMPLING**0.5), size)
 
 
 def evidence(shifts, today, **options):
-    return learnt(shifts, **options).evidence(np.array(today), np.array(SAMPLING), axes=1)
+    return learnt(shifts, **options).evidence(np.array(today), np.array(SAMPLING))
 
 
 @pytest.mark.parametrize("wobble", [0, 0.5, 1, 2.6])
@@ -79,11 +90,39 @@ def test_a_very_large_shift_counts_at_once_whatever_the_rare_days():
 def test_a_change_that_the_peers_share_is_not_taken_for_wobble():
     def p(peers_moved):
         days = steady(0, 4, 20) + np.outer([1.5, *[peers_moved] * 3], np.arange(20) >= 16)
-        squares = (contrasts(days[1:]) ** 2).sum(0)
-        peers = Contrasts(3, 3 * contrast_count(20), squares, np.array(SAMPLING))
-        variance = np.full(20, SAMPLING)
-        found = windows(History(days[0], variance, days[0], variance, 4), peers)
-        return found.evidence(np.array(1.5), np.array(SAMPLING), axes=1).p
+        return among(days[1:], days[0]).evidence(np.array(1.5), np.array(SAMPLING)).p
 
     assert p(1.5) == pytest.approx(p(0))
     assert p(1.5) < 1e-6
+
+
+def test_a_far_day_counts_for_less_where_the_peers_have_had_such_days():
+    """Both wobbles have the same standard deviation."""
+    rng, size = np.random.default_rng(0), (30, 150)
+    light, heavy = (
+        among(days[1:], days[0]).evidence(np.array(5.0), np.array(SAMPLING)).p
+        for wobble in (rng.normal(size=size), rng.standard_t(5, size) * 0.6**0.5)
+        for days in [0.5 * wobble + rng.normal(0, SAMPLING**0.5, size)]
+    )
+    assert light < 1e-6 < heavy / 10
+
+
+def test_a_position_that_is_steady_across_the_shift_is_likelier_steady_along_it():
+    days = steady(0, 4, 4)
+    quiet, wobbling = (
+        among(days[1:], days[0], pooled(across)).evidence(np.array(2.0), np.array(SAMPLING)).p
+        for across in (days[::-1], steady(0.7, 4, 4))
+    )
+    assert quiet < wobbling / 5
+
+
+def test_a_wobble_along_one_direction_is_learnt_though_there_is_none_across_it():
+    days = steady(0.8, 4, 60)
+    assert among(days[1:], days[0], pooled(steady(0, 4, 60))).wobble == 0.8
+
+
+def test_two_days_that_agree_count_for_more_than_two_with_the_same_mean():
+    def p(yesterday, today):
+        return evidence(np.append(steady(0, 4), yesterday), today).p
+
+    assert p(2, 2) < p(2.6, 1.4) / 2
