@@ -4,11 +4,11 @@ The sampler, propagators, queue and HTTP client are OpenTelemetry's, so their `O
 apply. Its span objects and their encoder are not used: they cost as much as relaying a chat.
 """
 
-import logging
 import os
 import random
 import time
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any, ClassVar
 
 from msgspec import Struct
@@ -47,6 +47,7 @@ class Span(Struct):
     attributes: bytes = b""
     ended_ns: int = 0
     failed: bool = False
+    number: int = 0  # counts the spans that have ended
     context: ClassVar = SpanContext(1, 1, False, TraceFlags(TraceFlags.SAMPLED))
     """The SDK's queue reads only whether this is sampled."""
 
@@ -55,16 +56,9 @@ class Tracer:
     """`dropped` is called with a count of lost spans."""
 
     def __init__(self, resource: Resource, scope: str, dropped: Callable[[int], None]) -> None:
-        def count_overflow(record: logging.LogRecord) -> bool:
-            """Counts the SDK's log line for each dropped span, its only report of a full queue."""
-            if overflow := str(record.msg).startswith("Queue full"):
-                dropped(1)
-            return not overflow
-
-        # First in the list, since the SDK's own filter hides repeats.
-        logging.getLogger("opentelemetry.sdk._shared_internal").filters.insert(0, count_overflow)
         self._sampler = TracerProvider(resource=resource, shutdown_on_exit=False).sampler
         self._queue: Any = BatchSpanProcessor(_Exporter(resource, scope, dropped))
+        self._numbers = count(1)
         self._has_defaults = "OTEL_PROPAGATORS" not in os.environ and self._sampler is DEFAULT_ON
 
     def start(
@@ -95,6 +89,7 @@ class Tracer:
     def end(self, span: Span, attributes: bytes, ended_ns: int, failed: bool) -> None:
         """`attributes` joins one or more results of `encode_attributes`."""
         span.attributes, span.ended_ns, span.failed = attributes, ended_ns, failed
+        span.number = next(self._numbers)
         self._queue.on_end(span)
 
     def close(self) -> None:
@@ -108,8 +103,12 @@ class _Exporter(OTLPSpanExporter):
         self._resource = [_key_value(*pair) for pair in resource.attributes.items()]
         self._scope = scope
         self._dropped = dropped
+        self._last_number = 0
 
     def export(self, spans: Sequence[Any]) -> SpanExportResult:
+        # A full queue drops its oldest spans, which leaves gaps in the numbers.
+        self._dropped(spans[-1].number - self._last_number - len(spans))
+        self._last_number = spans[-1].number
         request = ExportTraceServiceRequest()
         batch = request.resource_spans.add(resource={"attributes": self._resource})
         encoded = batch.scope_spans.add(scope={"name": self._scope}).spans
