@@ -18,19 +18,19 @@ from driftmap_auditor.compare.statistics.estimates import Floats
 
 BLOCKS = np.array([1, 2, 4, 8])  # days with an audit
 SIZES = np.array([0, 0.12, 0.2, 0.28, 0.38, 0.5, 0.64, 0.8, 1, 1.3, 1.8, 2.6, 4, 7])
-SIZE_PRIOR = np.array([0.7, *[0.04] * 7, 0.01, 5e-4, 1e-5, *[1e-6] * 3])
+SIZE_PRIOR = np.array([0.7, *[0.04] * 7, 0.02, 1e-3, 1e-5, *[1e-6] * 3])
 """The relative weights of `SIZES`. The last few count only once the days show them."""
 AUTOCORRELATIONS = np.array([0, 0.5, 0.85])
 """Between one audited day and the next."""
 AUTOCORRELATION_PRIOR = np.array([0.5, 0.495, 0.005])
 PEER_WEIGHT = 20
 """The odds, for each peer, that a series wobbles as its peers do."""
-QUIET_STEP = 0.55
+QUIET_STEP = 0.65
 """The chance that a wobble which all series share does not show from one day to the next."""
 ONE_DIRECTION = 0.1
 """The chance that positions wobble differently along one direction and across it."""
 UNEVEN_SIZE = 0.35
-STEPS_ABOVE_PEERS = (0.7, 0.13, 0.09, 0.05, 0.03)
+STEPS_ABOVE_PEERS = (0.55, 0.15, 0.13, 0.1, 0.07)
 """Where peers wobble by more than `UNEVEN_SIZE`, the chance that the series' own wobble is 0, 1,
 2 … places further along `SIZES`. Two backends differ far more in some measures than in others."""
 
