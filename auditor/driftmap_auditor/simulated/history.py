@@ -49,7 +49,7 @@ routes:
       profile: standard
       countries: [JO, BR]
       suites: [ivs]
-      limits: {{distance: 2.5}}
+      limits: {{distance: 2.0}}
   claims-bot:
     upstream: {{url: "http://simulated.invalid/v1", model: simulated}}
     policy: claims.yaml
