@@ -42,6 +42,19 @@ def test_the_forecast_counts_a_prompt_that_only_the_bot_knows(project, bot):
     assert monthly["cost"] == pytest.approx(tokens / 1e6, rel=1e-4)
 
 
+def test_the_forecast_follows_a_tokenizer_that_takes_fewer_tokens(project, bot):
+    bot.system_prompt = "Answer questions about travel insurance briefly. " * 300
+    (project.folder / "prompt.txt").write_text(bot.system_prompt)
+    project.options.update(suites=["ivs"], schedule="0 3 * * *", system_prompt="prompt.txt")
+    answer = bot._reply
+    bot._reply = lambda request, heard: (
+        answer(request, heard) | {"usage": {"prompt_tokens": len(heard) // 5}}
+    )
+    audits = project.json("check")["routes"]["bot"]["monthly"]["parts"]["audits"]
+    counted = project.audit()["tokens"]["prompt"] * 365 / 12
+    assert audits["input_tokens"] == pytest.approx(counted, rel=0.05)
+
+
 def test_a_schedule_that_the_budget_cannot_pay_for_is_named(project):
     project.options.update(profile="standard", schedule="0 * * * *", monthly_calls=10_000)
     done = project.run("check")

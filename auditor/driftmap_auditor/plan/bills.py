@@ -12,6 +12,7 @@ from driftmap_auditor.model.runs import RunKind, RunState
 from driftmap_auditor.plan.audits import AuditPlan
 from driftmap_auditor.plan.prices import Prices
 from driftmap_auditor.plan.sentinel import SentinelPlan
+from driftmap_auditor.plan.tokens import CHARS_PER_TOKEN, TokenCounter
 from driftmap_auditor.store.runs import latest_result
 from driftmap_auditor.store.sentinel import check_usage
 from driftmap_core.store.tables.runs import Run
@@ -19,6 +20,7 @@ from driftmap_core.store.tables.sentinel import SentinelCheck
 
 RECENT_CHECKS = 48
 MIN_REPORTED_SHARE = 0.4  # of our estimate: a lower count of prompt tokens is taken to be made up
+PADDING_SHORTFALL = 0.35  # the share by which we overestimate the delivery check's own text
 
 
 class Purpose(StrEnum):
@@ -94,8 +96,12 @@ def calibration_from_call(plan: AuditPlan, call: tuple[Probe, Reply] | None) -> 
     found = Calibration().with_counts(
         plan.tokens.input_tokens(probe), Usage(1, reply.prompt_tokens or 0)
     )
-    # The call's padding has fewer tokens than its length suggests, which no probe shares.
-    return replace(found, extra_input=max(found.extra_input, 0))
+    if found.extra_input >= 0:
+        return found
+    # Of a count below our estimate, only what the route's system prompt explains holds for probes.
+    fewer = -found.extra_input - PADDING_SHORTFALL * TokenCounter().input_tokens(probe)
+    most = len(plan.tokens.system_prompt) / CHARS_PER_TOKEN
+    return replace(found, extra_input=-min(max(fewer, 0), most))
 
 
 def audit_bill(
