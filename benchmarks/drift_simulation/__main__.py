@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.drift_simulation import batch_studies, bots, studies
 from benchmarks.drift_simulation.wobble import MAIN_SCENARIOS, SCENARIOS
+from benchmarks.sentinel.month import COUNTRIES
 from benchmarks.sentinel.wobble import false_pages as sentinel_false_pages
 from driftmap_auditor.model.intervals import wilson
 
@@ -43,6 +44,13 @@ def false_pages(options: argparse.Namespace) -> None:
         low, high = wilson(either, years)
         figures = f"{either} ({either / years:.1%})", f"{low:.1f} to {high:.1f}%"
         row([name, years, audits.sum(), sum(sentinel), *figures])
+
+
+def many_countries(options: argparse.Namespace) -> None:
+    table("Wobble", f"First months, with {len(COUNTRIES)} countries", "With a false alert")
+    for index, (name, wobble) in enumerate(list(SCENARIOS.items())[:MAIN_SCENARIOS]):
+        paged = batch_studies.paged_years(wobble, options.years, index, 30, tuple(COUNTRIES))
+        row([name, options.years, paged.sum()])
 
 
 def curves(options: argparse.Namespace) -> None:
@@ -126,7 +134,7 @@ def causes(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    batched = false_pages, curves, learning
+    batched = false_pages, many_countries, curves, learning
     counted = counted_routes, targets, gate, flapping, causes, inconclusive
     parts = {f.__name__: f for f in (*batched, *counted)}
     parser = argparse.ArgumentParser(description="Prints the tables of docs/drift.md.")

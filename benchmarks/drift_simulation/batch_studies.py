@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from benchmarks.drift_simulation import bots
 from benchmarks.drift_simulation.batch import NEVER, Kind, Routes
-from benchmarks.drift_simulation.route import SUITES
+from benchmarks.drift_simulation.route import COUNTRIES, SUITES
 from benchmarks.drift_simulation.studies import STEADY_AUDITS, cached_design
 from benchmarks.drift_simulation.wobble import Wobble
 from driftmap_auditor.compare.statistics import lone_change
@@ -21,8 +21,8 @@ AUDITS_AFTER = 10
 
 
 @cache
-def _table(suite: str, bot: str) -> Floats:
-    return bots.chances(cached_design(suite), bots.bot_of(bot, 0))
+def _table(suite: str, bot: str, countries: tuple[str, ...] = COUNTRIES) -> Floats:
+    return bots.chances(cached_design(suite, countries), bots.bot_of(bot, 0))
 
 
 def _covariances(design: Design, members: Sequence[Series], table: Floats) -> Floats:
@@ -51,12 +51,15 @@ def _kinds(design: Design) -> list[list[Series]]:
     ]
 
 
-def paged_years(wobble: Wobble, years: int, seed: int, days: int = 365) -> NDArray[np.bool_]:
+def paged_years(
+    wobble: Wobble, years: int, seed: int, days: int = 365, countries: tuple[str, ...] = COUNTRIES
+) -> NDArray[np.bool_]:
     """Whether each route has a false page, on any measure. The kinds of bot take turns."""
     rng, paged = np.random.default_rng(seed), np.zeros(years, bool)
-    for design in map(cached_design, SUITES):
+    for design in (cached_design(suite, countries) for suite in SUITES):
+        tables = [_table(design.name, bot, countries) for bot in bots.KINDS]
         for members in _kinds(design):
-            each = [_covariances(design, members, _table(design.name, b)) for b in bots.KINDS]
+            each = [_covariances(design, members, table) for table in tables]
             kind = _kind(design, members[0], np.array(each)[np.arange(years) % len(each)])
             found = Routes(kind, wobble, days // wobble.days_apart, rng).audit()
             paged |= (found < NEVER).any(1)

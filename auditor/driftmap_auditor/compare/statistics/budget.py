@@ -19,7 +19,7 @@ MAX_DAYS = 31  # whose parts one day can collect
 SERIES_CALLS = 1600
 RATE_CALLS = 400
 """The most fresh probes for one suspect."""
-EXPECTED_CONFIRMATION = 0.045
+EXPECTED_CONFIRMATION = 0.055
 """Fresh probes for each planned one, on a bot with no wobble. From benchmarks/drift_simulation."""
 
 
