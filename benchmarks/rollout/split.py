@@ -89,8 +89,8 @@ async def costs(scratch, upstream):
         pair = [_proxy(stack, scratch, upstream, each) for each in (rollout, None)]
         named = {"X-Driftmap-User": "user-1"}
         ratios = [
-            await cpu_ratio(pair, "Plain reply, user in the header", named, 3000),
-            await cpu_ratio(pair, "Plain reply, by the first message", {}, 3000),
+            await cpu_ratio(pair, "Plain reply, user in the header", named, 20_000),
+            await cpu_ratio(pair, "Plain reply, by the first message", {}, 20_000),
             await cpu_ratio(pair, "Stream of 100 events", named, 192, stream=True),
         ]
     return max(ratios) <= MAX_RATIO
