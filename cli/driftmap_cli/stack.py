@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from sqlmodel import col, or_, select
 
 from driftmap_auditor.model.results import RunResult
-from driftmap_auditor.model.runs import RunKind, RunState
+from driftmap_auditor.model.runs import UNFINISHED, RunKind, RunState
 from driftmap_auditor.plan.audits import plan_routes
 from driftmap_auditor.store import runs
 from driftmap_cli import proxies
@@ -25,7 +25,7 @@ from driftmap_core.clock import new_id, now
 from driftmap_core.settings import Settings
 from driftmap_core.sockets import bind
 from driftmap_core.store import Store, StoreUnavailableError
-from driftmap_core.store.tables.runs import UNFINISHED, Run
+from driftmap_core.store.tables.runs import Run
 
 POLL_SECONDS = 0.5
 

@@ -6,7 +6,7 @@ Streamlit removes inline SVG, so the lines are a stretched background image, and
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import cycle, groupby, pairwise
 
 from markupsafe import Markup
@@ -20,6 +20,7 @@ from driftmap_auditor.charts.history import (
     Change,
     Point,
     line_ends,
+    time_domain,
 )
 from driftmap_auditor.charts.style import GREY, SERIES
 from driftmap_auditor.model.intervals import shown
@@ -73,8 +74,7 @@ class _Plot:
         names = dict.fromkeys(point.series for point in points)
         self.looks = dict(zip(names, cycle(zip(SERIES, DASHES, strict=True))))
         self.is_banded, self.is_dotted = len(names) <= MAX_BANDED, len(self.times) <= MAX_DOTTED
-        margin = max((last - first) / 60, timedelta(minutes=30))
-        self._across = Scale((first - margin).timestamp(), (last + margin).timestamp())
+        self._across = Scale(*map(datetime.timestamp, time_domain(first, last)))
         ranges = [end for p in points for end in (p.low, p.high) if self.is_banded]
         every = [*ranges, *(each.value for each in points), *(band.value for band in bands)]
         values = [value for value in every if value is not None]

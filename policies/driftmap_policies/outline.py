@@ -15,9 +15,11 @@ MAX_BYTES = 512 * 1024  # half a millisecond for prose, and a few for the denses
 MAX_MARKS = 8192  # of each of `[`, `{` and `:`, which stand for what is slow to decode
 MAX_FIELDS = 64
 CHECKED_DEPTH = 200  # `from_json` refuses one level more than this, inside an array
+STRING_CONTENT = rb'[^"\\]*+(?>(?:\\.[^"\\]*+)*)'
+"""The pattern of what a string has between its quotation marks, in checked JSON."""
 
 _undecoded_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-_TEXT = rb'"[^"\\]*+(?>(?:\\.[^"\\]*+)*)"'
+_TEXT = b'"%s"' % STRING_CONTENT
 _before_value = re.compile(rb"\s*+[{,]\s*+%s\s*+:\s*+" % _TEXT).match
 _last_brace = re.compile(rb"(\s*+\})\s*+").fullmatch
 _usual_message = re.compile(rb'\{"role": ?(%s), ?"content": ?(%s)\}' % (_TEXT, _TEXT)).match

@@ -141,12 +141,18 @@ def milliseconds(at: datetime) -> float:
     return at.timestamp() * 1000
 
 
+def time_domain(first: datetime, last: datetime) -> tuple[datetime, datetime]:
+    """With a margin, so that no point lies on the edge."""
+    margin = max((last - first) / 60, timedelta(minutes=30))
+    return first - margin, last + margin
+
+
 def time_axis(first: datetime, last: datetime) -> alt.X:
     """In UTC, like every time that driftmap shows."""
-    margin = max((last - first) / 60, timedelta(minutes=30))
-    span = last - first + 2 * margin
+    start, end = time_domain(first, last)
+    span = end - start
     form = "%-d %b %H:%M" if span < timedelta(days=6) else "%-d %b" if span.days < 300 else "%b %Y"
-    domain = [_instant(first - margin), _instant(last + margin)]
+    domain = [_instant(start), _instant(end)]
     axis = alt.Axis(
         format=form,
         tickCount=5 if span.days < 6 else 7,

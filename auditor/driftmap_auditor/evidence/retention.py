@@ -11,11 +11,12 @@ from driftmap_auditor.evidence import chain
 from driftmap_auditor.evidence.links import is_intact
 from driftmap_auditor.evidence.parts import UNREADABLE, Subject
 from driftmap_auditor.evidence.seals import EXPIRY, REPLY_TEXTS
+from driftmap_auditor.model.runs import UNFINISHED
 from driftmap_core.clock import now
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
-from driftmap_core.store.tables.runs import UNFINISHED, ProbeRow, Run
+from driftmap_core.store.tables.runs import ProbeRow, Run
 
 MAX_DAYS = 100 * 365  # keeps the cut-off within the range of `datetime`
 

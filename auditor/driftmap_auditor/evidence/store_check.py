@@ -22,11 +22,11 @@ from driftmap_auditor.evidence.parts import SINGLE_ROWS, UNREADABLE, Subject, re
 from driftmap_auditor.evidence.scope import FREQUENT, Scope
 from driftmap_auditor.evidence.seals import CHECKPOINT, EXPIRY, Part
 from driftmap_auditor.evidence.series_states import SeriesVerifier
-from driftmap_auditor.model.runs import RunState
+from driftmap_auditor.model.runs import UNFINISHED, RunState
 from driftmap_core.settings import Settings
 from driftmap_core.store import Store
 from driftmap_core.store.tables.chain import ChainEntry
-from driftmap_core.store.tables.runs import UNFINISHED, Question, Run
+from driftmap_core.store.tables.runs import Question, Run
 
 MAX_LISTED = 20  # rows of one part of one entry
 _SINGLE_ROW_NAMES = {

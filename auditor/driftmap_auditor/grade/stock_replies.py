@@ -37,10 +37,10 @@ def _is_sign(character: str) -> bool:
 
 def stock_replies(exchanges: Sequence[Exchange], known: Set[str] = frozenset()) -> set[ProbeKey]:
     """The probes whose reply is mostly made of stock sentences: their own, or those `known`."""
-    by_text = _by_text(exchanges)
-    stock = stock_sentences(exchanges) | known
+    if not (stock := stock_sentences(exchanges) | known):
+        return set()
     found = set()
-    for text, group in by_text.items() if stock else ():
+    for text, group in _by_text(exchanges).items():
         sentences = _sentences(text)
         size = _size(stock & sentences)
         if size >= max(MIN_BYTES, MOST_OF_REPLY * _size(sentences)):

@@ -22,6 +22,10 @@ class Problem:
     """One plain sentence."""
 
 
+def headline_of(summary: Sequence[str]) -> str:
+    return summary[0] if summary else "The suite gave no summary."
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scores:
     data: Any
@@ -45,7 +49,7 @@ class SuiteResult(Scores):
 
     @property
     def headline(self) -> str:
-        return self.summary[0] if self.summary else "The suite gave no summary."
+        return headline_of(self.summary)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,10 @@ class RunState(StrEnum):
     ABANDONED = "abandoned"
 
 
+UNFINISHED = (RunState.RUNNING, RunState.STOPPED)
+"""The states from which a run can go on."""
+
+
 class Trigger(StrEnum):
     """What started a run."""
 

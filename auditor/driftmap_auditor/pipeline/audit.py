@@ -9,7 +9,7 @@ from sqlmodel import Session
 from driftmap_auditor import compare
 from driftmap_auditor.ask import StoppedError
 from driftmap_auditor.model.findings import Finding
-from driftmap_auditor.model.runs import RunKind, RunState
+from driftmap_auditor.model.runs import UNFINISHED, RunKind, RunState
 from driftmap_auditor.pipeline.asking import Asker
 from driftmap_auditor.pipeline.candidate import (
     CandidatePart,
@@ -37,7 +37,7 @@ from driftmap_auditor.score.results import (
 )
 from driftmap_auditor.store import runs
 from driftmap_core.errors import ConfigError
-from driftmap_core.store.tables.runs import UNFINISHED, Result, Run
+from driftmap_core.store.tables.runs import Result, Run
 
 __all__ = ["Auditor", "BusyError"]
 

@@ -18,7 +18,7 @@ from driftmap_auditor.alerts.rollout import resolve_replaced_rollout, update_fro
 from driftmap_auditor.ask import StoppedError
 from driftmap_auditor.model.findings import Finding
 from driftmap_auditor.model.results import Scores
-from driftmap_auditor.model.runs import RunKind, RunState, Trigger
+from driftmap_auditor.model.runs import UNFINISHED, RunKind, RunState, Trigger
 from driftmap_auditor.model.verdicts import STATES, RolloutVerdict, SideFigure
 from driftmap_auditor.pipeline.asking import Asker
 from driftmap_auditor.pipeline.halting import AUTOMATIC, decide
@@ -38,7 +38,7 @@ from driftmap_auditor.suites import suite_title
 from driftmap_core.errors import ConfigError
 from driftmap_core.store.halts import halts
 from driftmap_core.store.tables.decisions import DecisionKind
-from driftmap_core.store.tables.runs import UNFINISHED, Run
+from driftmap_core.store.tables.runs import Run
 
 ASKED_FOR = (Trigger.MANUAL, Trigger.REQUEST)
 """The audits that measure even a halted candidate."""

@@ -20,20 +20,12 @@ from driftmap_auditor.model.probes import (
     Value,
     messages_for,
 )
-from driftmap_auditor.model.runs import RunKind, RunState
+from driftmap_auditor.model.runs import UNFINISHED, RunKind, RunState
 from driftmap_auditor.store.grades import load_grades
 from driftmap_auditor.store.reply_spool import ROWS_A_FETCH, ReplySpool
 from driftmap_core.errors import ConfigError
 from driftmap_core.store import upsert
-from driftmap_core.store.tables.runs import (
-    UNFINISHED,
-    ProbeRow,
-    Question,
-    Rereading,
-    Result,
-    Run,
-    Text,
-)
+from driftmap_core.store.tables.runs import ProbeRow, Question, Rereading, Result, Run, Text
 
 _QUESTION_FIELDS = [name for name in Question.model_fields if name != "id"]
 _REPLY_FIELDS = [field.name for field in fields(Reply) if field.name not in ("text", "logprobs")]

@@ -10,7 +10,7 @@ from sqlmodel import Session
 from driftmap_auditor.ask import Bot, StoppedError
 from driftmap_auditor.model.intervals import rounded, shown
 from driftmap_auditor.model.probes import Answer, Probe
-from driftmap_auditor.model.runs import RunKind, RunState
+from driftmap_auditor.model.runs import UNFINISHED, RunKind, RunState
 from driftmap_auditor.model.tuning import Distance
 from driftmap_auditor.model.words import listed
 from driftmap_auditor.pipeline.audit import Auditor
@@ -27,7 +27,7 @@ from driftmap_auditor.tuning.policy_file import tuned_policy
 from driftmap_auditor.tuning.results import CURRENT, NO_POLICY, Basis, Tried, Tuned, Tuning
 from driftmap_auditor.tuning.search import choose
 from driftmap_core.countries import countries
-from driftmap_core.store.tables.runs import UNFINISHED, Result, Run
+from driftmap_core.store.tables.runs import Result, Run
 
 
 def begin(auditor: Auditor, plan: TuningPlan) -> Run:

@@ -14,12 +14,11 @@ def runs(
 ) -> None:
     """List the latest runs."""
     from driftmap_auditor.model.money import format_cost
-    from driftmap_auditor.model.runs import RunState
+    from driftmap_auditor.model.runs import UNFINISHED, RunState
     from driftmap_auditor.store.runs import count_probes, latest_result, recent_runs
     from driftmap_cli.terminal import say, say_table
     from driftmap_core.settings import load_settings
     from driftmap_core.store import Store
-    from driftmap_core.store.tables.runs import UNFINISHED
 
     settings, rows = load_settings(config), []
     with Store.open(settings.database).session() as session:

@@ -73,6 +73,14 @@ class Totals:
     model: str | None = None
 
 
+class Breakdown(NamedTuple):
+    whole: Totals
+    steps: list[Totals]
+    """In time order."""
+    groups: list[Totals]
+    """The busiest first."""
+
+
 class ModelSeen(NamedTuple):
     model: str
     first_hour: datetime
@@ -175,17 +183,39 @@ def totals(
     with store.session() as session:
         rows = session.connection().execute(query).mappings().all()
     return [
-        Totals(
-            **{group.name: row[group.name] for group in groups},
-            requests=int(row["requests"]),
-            errors=int(row["errors"]),
-            input_tokens=int(row["input_tokens"]),
-            output_tokens=int(row["output_tokens"]),
-            p50_ms=percentile([int(row[name]) for name in BUCKETS], 0.5),
-            p95_ms=percentile([int(row[name]) for name in BUCKETS], 0.95),
-        )
+        _totals([[row[name] for name in _SUMS]], **{key.name: row[key.name] for key in groups})
         for row in rows
     ]
+
+
+def breakdown(
+    store: Store, since: datetime, route: str | None, every: Literal["hour", "day"], by: Group
+) -> Breakdown | None:
+    """What three calls of `totals` give, from one pass over the rows. None without any chat."""
+    columns = traffic_hours.c
+    keys, sums = (columns[every], columns[by]), (sa.func.sum(columns[name]) for name in _SUMS)
+    query = sa.select(*keys, *sums).where(*_within(since, None, route)).group_by(*keys)
+    by_step, by_group = defaultdict(list), defaultdict(list)
+    with store.session() as session:
+        for start, group, *counts in session.connection().execute(query):
+            by_step[start].append(counts)
+            by_group[group].append(counts)
+    if not by_step:
+        return None
+    groups = (_totals(rows, **{by: name}) for name, rows in sorted(by_group.items()))
+    return Breakdown(
+        _totals([row for rows in by_step.values() for row in rows]),
+        [_totals(rows, start=start) for start, rows in sorted(by_step.items())],
+        sorted(groups, key=lambda total: -total.requests),
+    )
+
+
+def _totals(rows: Sequence[Sequence[int]], **keys: Any) -> Totals:
+    """Each row has the values of `_SUMS`."""
+    sums = [int(sum(column)) for column in zip(*rows, strict=True)]
+    keys |= zip(COUNTS, sums, strict=False)
+    p50, p95 = (percentile(sums[len(COUNTS) :], share) for share in (0.5, 0.95))
+    return Totals(p50_ms=p50, p95_ms=p95, **keys)
 
 
 def models_seen(store: Store, route: str, since: datetime) -> list[ModelSeen]:

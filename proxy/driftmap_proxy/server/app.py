@@ -34,7 +34,7 @@ from driftmap_proxy.server.rates import RateLimiter
 from driftmap_proxy.server.relay import relay
 from driftmap_proxy.server.routing import MAX_QUOTED, RoutingTable
 from driftmap_proxy.server.stalls import abort_stalled
-from driftmap_proxy.upstreams.base import timed_out
+from driftmap_proxy.upstreams.base import internal_error, timed_out
 
 if TYPE_CHECKING:
     from driftmap_proxy.server.observers.tracing import Tracing
@@ -195,4 +195,4 @@ def _as_http_error(exchange: Exchange, error: BaseException) -> HttpError:
         stopping = HttpError(ErrorCode.STOPPING, "The proxy is stopping.", headers=RETRY_SOON)
         return exchange.aborted or stopping
     log.error("A request failed through a fault of ours.", exc_info=error)
-    return HttpError(ErrorCode.INTERNAL_ERROR, "The proxy failed; its log says where.")
+    return internal_error()

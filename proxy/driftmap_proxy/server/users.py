@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from hashlib import blake2b
 
 from driftmap_policies.body import Body
+from driftmap_policies.outline import STRING_CONTENT
 from driftmap_policies.scanner import ARRAY, OBJECT, STRING, WINDOW, Object, Value
 
 _BACKSLASH = ord("\\")
@@ -20,7 +21,7 @@ def _opening_pattern(text: bytes, space: bytes) -> re.Pattern[bytes]:
 
 # The first is twice as fast, and fails where a text holds a quotation mark.
 _SIMPLE_OPENING = _opening_pattern(rb'[^"]*+(?<!\\)', b" ?+")
-_USUAL_OPENING = _opening_pattern(rb'[^"\\]*+(?>(?:\\.[^"\\]*+)*)', rb"\s*+")
+_USUAL_OPENING = _opening_pattern(STRING_CONTENT, rb"\s*+")
 _NAMING = frozenset(("user", "safety_identifier", "metadata"))
 
 

@@ -93,6 +93,10 @@ def broke_off() -> HttpError:
     )
 
 
+def internal_error() -> HttpError:
+    return HttpError(ErrorCode.INTERNAL_ERROR, "The proxy failed; its log says where.")
+
+
 def untrusted(error: Exception) -> HttpError:
     """OpenSSL's reason is cut at its comma, after which it may name the host."""
     reason = str(getattr(error, "verify_message", "") or "it was rejected").partition(",")[0]

@@ -14,7 +14,7 @@ from typing import Any
 from driftmap_auditor.evidence import keys
 from driftmap_auditor.evidence.links import ChainVerifier, Entry, VerificationResult, describe
 from driftmap_auditor.evidence.seals import CHECKPOINT, EXPIRY, REPLY_TEXTS, Part
-from driftmap_auditor.model.runs import RunState
+from driftmap_auditor.model.runs import UNFINISHED
 from driftmap_auditor.present.bundle import layout
 from driftmap_auditor.present.bundle.files import read_lines
 from driftmap_auditor.present.bundle.recomputing import Recomputer
@@ -224,10 +224,7 @@ class _Records:
             (rows,) = self._lines(self._layout.revision(run, revision))
             rows["probes"] = asked[revision]
             skipped = ["replies"] if (run, revision) in self._expired else []
-            if entry is not entries[-1] or entry["seal"]["state"] in (
-                RunState.RUNNING,
-                RunState.STOPPED,
-            ):
+            if entry is not entries[-1] or entry["seal"]["state"] in UNFINISHED:
                 skipped += [] if "progress" in rows else ["progress"]
             for name in sorted(entry["seal"]["parts"].keys() - skipped):
                 own = rows.get(name, [])

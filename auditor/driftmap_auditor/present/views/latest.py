@@ -7,6 +7,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 from sqlmodel import Session, col
 
+from driftmap_auditor.model.results import headline_of
 from driftmap_auditor.model.runs import RunState
 from driftmap_auditor.present.comparing import LOOK_BACK
 from driftmap_auditor.present.views import audits
@@ -16,7 +17,6 @@ from driftmap_core.store.tables.runs import Result
 
 USUALLY_ENOUGH = 2  # audits, to find each suite's latest result
 KEPT_VERDICTS = 2048
-NO_SUMMARY = "The suite gave no summary."
 _SENTENCES = sa.select(
     col(Result.body)["compared"].as_boolean(),
     col(Result.body)["suites"],
@@ -88,7 +88,7 @@ def _verdict(engine: sa.Engine, run_id: str, revision: int) -> Verdict:
         compared, suites, findings = connection.execute(_SENTENCES, key).one()
     return Verdict(
         compared,
-        {name: next(iter(each["summary"]), NO_SUMMARY) for name, each in suites.items()},
+        {name: headline_of(each["summary"]) for name, each in suites.items()},
         {name: each["problem"]["summary"] for name, each in suites.items() if each["problem"]},
         {name: each.get("caveats", ()) for name, each in suites.items()},
         next((each["summary"] for each in findings if each["kind"] == "inconclusive"), ""),

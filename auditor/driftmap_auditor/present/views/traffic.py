@@ -6,11 +6,10 @@ from typing import Literal
 
 from driftmap_auditor.model.figures import Tile
 from driftmap_auditor.model.words import counted, country_name
-from driftmap_auditor.present.views.traffic_sums import breakdown
 from driftmap_auditor.present.views.words import with_versions
 from driftmap_auditor.store.coverage import Coverage
 from driftmap_core.store import Store
-from driftmap_core.store.traffic import Group, Totals
+from driftmap_core.store.traffic import Group, Totals, breakdown
 
 MAX_ROWS = 25
 

@@ -32,9 +32,8 @@ def masked(words: Lexicon, text: str) -> str:
 
 def _names(words: Lexicon, text: str) -> list[Mention[str]]:
     marks, pattern = _listed(words)
-    text = text.replace(
-        "・", "-"
-    )  # a sign beyond Latin-1 makes each name's pattern slow to compile
+    # A sign beyond Latin-1 makes each name's pattern slow to compile.
+    text = text.replace("・", "-")
     found = []
     for name in longest({"": pattern, **_phrased(words)}, text):
         match = None if name.value else pattern.match(text, name.start)

@@ -6,9 +6,6 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import JSON, Field, SQLModel
 
-UNFINISHED = ("running", "stopped")
-"""The states from which a run can go on."""
-
 
 class Text(SQLModel, table=True):
     """A text that many rows share, stored once under the SHA-256 of its UTF-8 bytes."""

@@ -11,7 +11,7 @@ import socket
 from typing import Any, NamedTuple, Self
 
 from driftmap_policies.asgi import Header
-from driftmap_policies.errors import ErrorCode
+from driftmap_policies.errors import ErrorCode, HttpError
 from driftmap_proxy.upstreams.blueprint import Blueprint
 
 _LENGTH_BYTES = 4
@@ -33,8 +33,12 @@ class Head(NamedTuple):
 class Failure(NamedTuple):
     code: ErrorCode
     message: str
-    param: str | None = None
-    headers: tuple[Header, ...] = ()
+    param: str | None
+    headers: tuple[Header, ...]
+
+    @classmethod
+    def of(cls, error: HttpError) -> Self:
+        return cls(error.code, str(error), error.param, tuple(error.headers))
 
 
 class TakeSession(NamedTuple):

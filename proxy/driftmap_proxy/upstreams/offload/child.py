@@ -10,10 +10,10 @@ from contextlib import suppress
 import uvloop
 
 from driftmap_core.logs import configure_logging
-from driftmap_policies.errors import ErrorCode, HttpError
+from driftmap_policies.errors import HttpError
 from driftmap_policies.payload import CHUNK_BYTES, Payload
 from driftmap_proxy.apis import APIS
-from driftmap_proxy.upstreams.base import UpstreamRequest
+from driftmap_proxy.upstreams.base import UpstreamRequest, internal_error
 from driftmap_proxy.upstreams.offload.channel import (
     Call,
     Channel,
@@ -73,10 +73,10 @@ async def _answer(channel: Channel, call: Call, body: Payload, sessions: _ProxyS
         finally:
             reply.close()
     except HttpError as error:
-        channel.send(Failure(error.code, str(error), error.param, tuple(error.headers)))
+        channel.send(Failure.of(error))
     except Exception:
         log.exception("A request failed through a fault of ours.")
-        channel.send(Failure(ErrorCode.INTERNAL_ERROR, "The proxy failed; its log says where."))
+        channel.send(Failure.of(internal_error()))
 
 
 async def _accept(control: socket.socket) -> None:

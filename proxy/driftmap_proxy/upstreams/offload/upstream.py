@@ -10,7 +10,7 @@ from typing import Any
 
 from driftmap_policies.errors import RETRY_SOON, ErrorCode, HttpError
 from driftmap_policies.payload import Payload
-from driftmap_proxy.upstreams.base import UpstreamReply, UpstreamRequest
+from driftmap_proxy.upstreams.base import UpstreamReply, UpstreamRequest, internal_error
 from driftmap_proxy.upstreams.blueprint import Blueprint
 from driftmap_proxy.upstreams.http.sessions import SessionStore
 from driftmap_proxy.upstreams.offload.channel import (
@@ -137,4 +137,4 @@ def _is_large(body: Payload) -> bool:
 
 def _child_lost() -> HttpError:
     log.error("The process for large requests stopped during one.")
-    return HttpError(ErrorCode.INTERNAL_ERROR, "The proxy failed; its log says where.")
+    return internal_error()

@@ -15,7 +15,6 @@ from driftmap_auditor.model.results import RunResult
 from driftmap_auditor.pipeline.baselines import accept_baseline
 from driftmap_auditor.pipeline.results import add_result
 from driftmap_auditor.present.views import audits, downloads, history, overview, probes, review
-from driftmap_auditor.present.views.traffic_sums import breakdown
 from driftmap_auditor.present.views.words import relative
 from driftmap_auditor.simulated.bot import SimulatedBot
 from driftmap_auditor.store import runs
@@ -177,4 +176,4 @@ def test_one_pass_over_traffic_gives_what_three_do(project, route, every, by):
     store, since = project[1], now() - timedelta(days=30)
     totals = partial(traffic.totals, store, since, route=route)
     wanted = *totals(), totals(every=every), totals(by=[by])
-    assert breakdown(store, since, route, every, by) == wanted
+    assert traffic.breakdown(store, since, route, every, by) == wanted
