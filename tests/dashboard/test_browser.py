@@ -73,7 +73,9 @@ def test_a_reviewer_goes_from_alert_to_cause_replies_decision_and_report(
     expect(page.locator(".dm-plot").get_by_text("new model")).to_be_visible()
     with store.session() as session:
         [alert] = alerts.list_alerts(session, "drifting")
-    assert page.url.startswith(f"{alerts.link(settings, alert.route, alert.id)}&measure=")
+    address = re.escape(alerts.link(settings, alert.route, alert.id))
+    expect(page).to_have_url(re.compile(f"^{address}&measure="))
+    settled(page)
 
     quoted = page.locator(".dm-sides > div").nth(1)
     question = page.locator(".dm-question").first.inner_text()
@@ -81,7 +83,10 @@ def test_a_reviewer_goes_from_alert_to_cause_replies_decision_and_report(
     expect(headline(page)).to_contain_text("probes of this run match")
     expect(page.locator(".dm-probe").first).to_contain_text("simulated-2")
     expect(page.locator(".dm-probe", has_text=question.splitlines()[0]).first).to_be_visible()
+    settled(page)
     page.go_back()
+    expect(headline(page)).to_contain_text("has moved")
+    settled(page)
 
     page.get_by_text("Accept as the new baseline").click()
     expect(page.get_by_text("becomes the new normal")).to_be_visible()
