@@ -1,6 +1,8 @@
 """Running the real command, and waiting for things without fixed sleeps."""
 
+import itertools
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -11,9 +13,22 @@ from contextlib import contextmanager, suppress
 COMMAND = [sys.executable, "-m", "driftmap_cli"]
 
 
+def _own_ports():
+    """Each of up to eight test workers has its own ports, below those that the kernel hands out."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 8
+    ports = range(20_000 + worker, 32_000, 8)
+    return itertools.cycle(random.Random().sample(ports, len(ports)))
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays free for the seconds that a server takes to start."""
+    for port in itertools.islice(_PORTS, 100):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no free port on 127.0.0.1")
 
 
 def wait_for(condition, timeout=120, every=0.05):
