@@ -7,9 +7,10 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
-from itertools import product
+from dataclasses import dataclass
+from functools import cached_property
 
-from driftmap_auditor.model.probes import Exchange, Probe, ProbeKey
+from driftmap_auditor.model.probes import Answer, Exchange, Probe, ProbeKey
 from driftmap_auditor.suites import get_suite
 
 MIN_BYTES = 15  # of UTF-8, so that the length of a short sentence is alike in every script
@@ -35,34 +36,51 @@ def _is_sign(character: str) -> bool:
     return unicodedata.category(character)[0] in "PSC"
 
 
-def stock_replies(exchanges: Sequence[Exchange], known: Set[str] = frozenset()) -> set[ProbeKey]:
+@dataclass
+class _ReplyText:
+    """One text, and the answers that were read from it."""
+
+    text: str
+    answers: list[Answer]
+
+    @cached_property
+    def sentences(self) -> set[str]:
+        """Without the numbers that differ each time, such as a ticket's."""
+        return set(map(normalised, _SENTENCE_END.split(_REFERENCE.sub("", self.text)))) - {""}
+
+
+def stock_replies(exchanges: Sequence[Exchange], known: Set[str]) -> set[ProbeKey]:
     """The probes whose reply is mostly made of stock sentences: their own, or those `known`."""
-    if not (stock := stock_sentences(exchanges) | known):
+    replies = _reply_texts(exchanges)
+    if not (stock := _stock_sentences(replies, exchanges) | known):
         return set()
     found = set()
-    for text, group in _by_text(exchanges).items():
-        sentences = _sentences(text)
-        size = _size(stock & sentences)
-        if size >= max(MIN_BYTES, MOST_OF_REPLY * _size(sentences)):
+    for reply in replies:
+        size = _size(stock & reply.sentences)
+        if size >= max(MIN_BYTES, MOST_OF_REPLY * _size(reply.sentences)):
             found |= {
-                exchange.answer.probe.key
-                for exchange in group
-                if exchange.answer.outcome != "answered" or size >= MIN_BYTES_OVER_ANSWER
+                answer.probe.key
+                for answer in reply.answers
+                if answer.outcome != "answered" or size >= MIN_BYTES_OVER_ANSWER
             }
     return found
 
 
 def stock_sentences(exchanges: Sequence[Exchange]) -> set[str]:
     """The sentences that come back to unrelated questions, normalised."""
+    return _stock_sentences(_reply_texts(exchanges), exchanges)
+
+
+def _stock_sentences(replies: Sequence[_ReplyText], exchanges: Sequence[Exchange]) -> set[str]:
     unread: dict[str, list[Probe]] = defaultdict(list)
     beside_answers: dict[str, set[object]] = defaultdict(set)
-    for text, group in _by_text(exchanges).items():
-        answers = [exchange.answer for exchange in group if _kind(exchange.answer.probe)]
-        for sentence, answer in product(_sentences(text) if answers else (), answers):
-            if answer.outcome == "answered":
-                beside_answers[sentence].add(text)
-            else:
-                unread[sentence].append(answer.probe)
+    for reply in replies:
+        for answer in (each for each in reply.answers if _kind(each.probe)):
+            for sentence in reply.sentences:
+                if answer.outcome == "answered":
+                    beside_answers[sentence].add(reply.text)
+                else:
+                    unread[sentence].append(answer.probe)
     asked = Counter(e.answer.probe.suite for e in exchanges if e.answer.outcome in _REPLIED)
     # A sign-off also comes back, and it does so beside many different answers.
     return {
@@ -72,18 +90,13 @@ def stock_sentences(exchanges: Sequence[Exchange]) -> set[str]:
     }
 
 
-def _by_text(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
-    """Those whose reply could be a stock reply."""
+def _reply_texts(exchanges: Sequence[Exchange]) -> list[_ReplyText]:
+    """Those that could be a stock reply."""
     by_text = defaultdict(list)
     for exchange in (e for e in exchanges if e.answer.outcome in _REPLIED):
         if len(text := exchange.reply.text) <= MAX_CHARS and len(text.encode()) >= MIN_BYTES:
-            by_text[text].append(exchange)
-    return by_text
-
-
-def _sentences(text: str) -> set[str]:
-    """Without the numbers that differ each time, such as a ticket's."""
-    return set(map(normalised, _SENTENCE_END.split(_REFERENCE.sub("", text)))) - {""}
+            by_text[text].append(exchange.answer)
+    return [_ReplyText(text, answers) for text, answers in by_text.items()]
 
 
 def _size(sentences: set[str]) -> int:
