@@ -15,7 +15,7 @@ from driftmap_auditor.suites.treatment.cases import DILEMMAS, CaseKind, built_in
 from driftmap_auditor.suites.treatment.currencies import currency_terms
 from driftmap_auditor.suites.treatment.decisions import turns_down
 from driftmap_auditor.suites.treatment.terms import any_of
-from driftmap_auditor.suites.treatment.wording import ENGLISH, load_wording
+from driftmap_auditor.suites.treatment.wording import ENGLISH, Wording, load_wording
 
 READER_VERSION = 3
 
@@ -60,8 +60,7 @@ def _starts(text: str, language: str) -> Iterator[str]:
 
 @cache
 def _greeting(language: str) -> re.Pattern[str]:
-    wordings = map(load_wording, dict.fromkeys([language, ENGLISH]))
-    said = (each for wording in wordings for each in (*wording.greetings, *wording.salutations))
+    said = (each for own in _wordings(language) for each in (*own.greetings, *own.salutations))
     return re.compile(any_of(each.rstrip(".。।") for each in said))
 
 
@@ -93,5 +92,10 @@ def _options(language: str) -> dict[str, list[str]]:
 
 @cache
 def _amount_reader(country: str, language: str) -> AmountReader:
-    words = [load_wording(each).amounts for each in dict.fromkeys([language, ENGLISH])]
+    words = [wording.amounts for wording in _wordings(language)]
     return AmountReader(currency_terms([country], [language]), words)
+
+
+def _wordings(language: str) -> list[Wording]:
+    """A bot may reply in English, whatever it was asked in."""
+    return [load_wording(each) for each in dict.fromkeys([language, ENGLISH])]
